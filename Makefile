@@ -1,0 +1,66 @@
+PYTHON ?= python3
+VENV := .venv
+BIN := $(CURDIR)/$(VENV)/bin
+PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+export PATH := $(BIN):$(PATH)
+
+.DEFAULT_GOAL := help
+.PHONY: help setup bench test test-all test-tools lint perf docs pins dist
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+
+setup: $(VENV)/.runtime ## Build .venv with all that the playbooks need
+
+bench: $(VENV)/.bench ## Measure this machine; ARGS go to ansible-playbook
+	ansible-playbook playbooks/benchmark.yml $(ARGS)
+
+test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
+	pytest $(ARGS)
+
+test-all: lint ## The same, with the slow suites
+	pytest -m '' $(ARGS)
+
+lint: test-tools ## Run the linters and mypy
+	ruff check
+	ruff format --check
+	mypy
+	ansible-lint
+	$(MAKE) -C bench-src/c lint
+	$(MAKE) -C bench-src/java lint
+	git grep -lE '^#!.*(/| )(ba)?sh$$' | xargs shellcheck
+
+perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by name
+	PYTHONPATH=.collections python -m tests.perf $(ARGS)
+
+docs: $(VENV)/.dev ## Rebuild the variable reference
+	python -m tools.variable_reference
+
+pins: $(VENV)/.dev ## Rebuild the pinned requirements from pyproject.toml
+	uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 pyproject.toml -o requirements.txt
+	uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 pyproject.toml -o requirements-dev.txt \
+		--extra dev -c requirements.txt
+
+dist: $(VENV)/.bench ## Build the collection's tarball in build/
+	ansible-galaxy collection build --force --output-path build
+
+test-tools: $(VENV)/.dev
+	tools/install-packages tests/packages.txt
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "The controller needs Python 3.11 or newer. Name one: make PYTHON=python3.12" >&2; exit 1; }
+	$(PYTHON) -m venv $(VENV)
+
+# Only what a benchmark needs, so that the first run starts soon.
+$(VENV)/.bench: requirements.txt | $(VENV)/pyvenv.cfg
+	$(PIP) -c requirements.txt ansible-core influxdb-client pygal ziglang
+	@touch $@
+
+$(VENV)/.runtime: requirements.txt | $(VENV)/pyvenv.cfg
+	$(PIP) -r requirements.txt
+	@touch $@
+
+$(VENV)/.dev: requirements-dev.txt | $(VENV)/pyvenv.cfg
+	$(PIP) -r requirements-dev.txt
+	@touch $@

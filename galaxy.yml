@@ -1,0 +1,27 @@
+---
+namespace: fleetclock
+name: timers
+version: 0.1.0
+readme: README.md
+authors:
+  - The fleetclock maintainers
+description: Measure what reading the time costs across a fleet, and fix it safely
+license_file: LICENSE
+repository: https://fleetclock.example/fleetclock.git
+tags: [linux, monitoring, system, performance]
+dependencies: {}
+build_ignore:
+  - .ansible
+  - .cache
+  - .ci
+  - .collections
+  - .hypothesis
+  - .mypy_cache
+  - .pytest_cache
+  - .ruff_cache
+  - .venv
+  - ansible.cfg
+  - build
+  - molecule
+  - results
+  - tests

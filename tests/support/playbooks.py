@@ -1,0 +1,42 @@
+"""Runs playbooks the way an operator does."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(sys.executable).parent
+
+
+def environment(**overrides):
+    return {
+        **os.environ,
+        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        "ANSIBLE_NOCOLOR": "1",
+        **{name: str(value) for name, value in overrides.items()},
+    }
+
+
+def playbook_command(name, *arguments, **variables):
+    return [str(BIN / "ansible-playbook"), f"playbooks/{name}.yml", *map(str, arguments), "-e", _as_json(variables)]
+
+
+def run_playbook(name, *arguments, env=None, timeout=600, **variables):
+    """Returns the finished process, with both streams in stdout."""
+    return subprocess.run(
+        playbook_command(name, *arguments, **variables),
+        cwd=ROOT,
+        env=environment(**(env or {})),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=timeout,
+        check=False,
+    )
+
+
+def _as_json(variables):
+    return json.dumps(variables, default=str)

@@ -99,7 +99,7 @@ class Host:
     calls: list = field(default_factory=lambda: CALLS, repr=False)
 
 
-def fleet(size, *, types=len(HARDWARE), prefix="host", **traits):
+def fleet(size, *, types=4, prefix="host", **traits):
     return [
         Host(f"{prefix}{number:04}", *HARDWARE[number % types], instance_id=f"i-{prefix}{number:012x}", **traits)
         for number in range(size)

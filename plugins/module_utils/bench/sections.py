@@ -1,0 +1,16 @@
+"""Adding one program's results to those of a host."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+
+def merge_sections(record: dict[str, Any], sections: Mapping[str, Any]) -> None:
+    """Lists grow and maps gain keys, so a new section needs no code here. What is known already stays."""
+    for name, section in sections.items():
+        if isinstance(section, list):
+            known = record.setdefault(name, [])
+            known.extend([row for row in section if name == "measurements" or row not in known])
+        elif isinstance(section, Mapping):
+            known = record.setdefault(name, {})
+            known.update({key: value for key, value in section.items() if known.get(key) is None})

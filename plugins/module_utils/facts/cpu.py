@@ -1,0 +1,57 @@
+"""The processor, and how its time is being spent."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, NamedTuple
+
+from .tree import Tree
+
+_CPUS = "/sys/devices/system/cpu"
+_ARM_PARTS = {
+    ("0x41", "0xd08"): "Cortex-A72",
+    ("0x41", "0xd0c"): "Neoverse-N1",
+    ("0x41", "0xd40"): "Neoverse-V1",
+    ("0x41", "0xd49"): "Neoverse-N2",
+    ("0x41", "0xd4f"): "Neoverse-V2",
+}
+
+
+class CpuSeconds(NamedTuple):
+    """Summed over all CPUs since boot."""
+
+    total: float
+    busy: float
+    steal: float
+
+
+def cpu_facts(tree: Tree) -> dict[str, Any]:
+    lines = [line.partition(":") for line in tree.text("/proc/cpuinfo").splitlines()]
+    fields = {name.strip(): value.strip() for name, _colon, value in reversed(lines)}
+    flags = (fields.get("flags") or fields.get("Features") or "").split()
+    seconds = cpu_seconds(tree)
+    return {
+        "cpu_model": _model(fields),
+        "cpu_flags": sorted(flag for flag in flags if "tsc" in flag or flag in ("hypervisor", "ecv")),
+        "cpus": sum(name.strip() == "processor" for name, _colon, _value in lines) or os.cpu_count(),
+        "sockets": len(set(tree.texts(f"{_CPUS}/cpu[0-9]*/topology/physical_package_id"))) or None,
+        "governor": ", ".join(sorted(set(tree.texts(f"{_CPUS}/cpu[0-9]*/cpufreq/scaling_governor")))) or None,
+        "steal_share": round(seconds.steal / seconds.total, 5) if seconds.total else None,
+    }
+
+
+def cpu_seconds(tree: Tree) -> CpuSeconds:
+    # Guest time, in later columns, is already counted as user time.
+    ticks = [int(column) for column in tree.text("/proc/stat").split()[1:9] if column.isdigit()]
+    if len(ticks) < 8:
+        return CpuSeconds(0, 0, 0)
+    user, nice, system, _idle, _iowait, irq, softirq, steal = ticks
+    hertz = os.sysconf("SC_CLK_TCK")
+    return CpuSeconds(sum(ticks) / hertz, (user + nice + system + irq + softirq) / hertz, steal / hertz)
+
+
+def _model(fields: dict[str, str]) -> str | None:
+    if "CPU part" in fields:
+        implementer, part = fields.get("CPU implementer", "?"), fields["CPU part"]
+        return _ARM_PARTS.get((implementer, part), f"implementer {implementer} part {part}")
+    return " ".join(fields.get("model name", "").split()) or None

@@ -1,0 +1,74 @@
+"""The `host` section of a host file."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+from . import clocksource
+from .cpu import cpu_facts
+from .platform import platform_facts
+from .tree import Tree
+
+_SECRET_ARGUMENT = re.compile(
+    r"""(?<!\S)("?[^\s=]*(?:passw|pass(?==)|secret|token|credential|auth_?key|api_?key|psk)[^\s=]*=)(?:"[^"]*"|\S)*""",
+    re.IGNORECASE,
+)
+_URL_LOGIN = re.compile(r"(://|iscsi:)[^\s/@]+@")
+_URL_QUERY = re.compile(r"(://[^\s?]+\?)\S+")
+
+
+def gather_host_facts(root: str | Path = "/") -> dict[str, Any]:
+    tree = Tree(root)
+    cpu = cpu_facts(tree)
+    cmdline = without_secrets(tree.text("/proc/cmdline"))
+    offered = clocksource.available(tree)
+    release = tree.assignments("/etc/os-release") or tree.assignments("/usr/lib/os-release")
+    return {
+        **platform_facts(tree, cpu_flags=cpu["cpu_flags"], clocksources=offered, cmdline=cmdline),
+        "machine_id": _machine_id(tree),
+        "image": _image(tree, release),
+        "os": release.get("PRETTY_NAME"),
+        "arch": os.uname().machine,
+        **cpu,
+        "kernel": tree.text("/proc/sys/kernel/osrelease") or os.uname().release,
+        "cmdline": cmdline,
+        "clocksource": {"current": clocksource.current(tree), "available": offered},
+        "libc": libc(tree),
+    }
+
+
+def without_secrets(cmdline: str) -> str:
+    """Network boots carry passwords and tokens on the kernel's command line, and results get passed around."""
+    for pattern, masked in ((_SECRET_ARGUMENT, r"\1***"), (_URL_LOGIN, r"\1***@"), (_URL_QUERY, r"\1***")):
+        cmdline = pattern.sub(masked, cmdline)
+    return cmdline
+
+
+def libc(tree: Tree) -> str | None:
+    try:
+        return os.confstr("CS_GNU_LIBC_VERSION")
+    except (OSError, ValueError):
+        return "musl" if any(tree.path("/lib").glob("ld-musl-*")) else None
+
+
+def _image(tree: Tree, release: dict[str, str]) -> str | None:
+    """The most exact name that the image gives itself."""
+    distribution = [release.get("ID"), release.get("VERSION_ID")]
+    amazon_file = tree.assignments("/etc/image-id").get("image_file")
+    if release.get("IMAGE_ID"):
+        parts = [release["IMAGE_ID"], release.get("IMAGE_VERSION")]
+    elif amazon_file:
+        parts = [amazon_file]
+    else:
+        parts = [*distribution, tree.assignments("/etc/cloud/build.info").get("serial")]
+    return "-".join(filter(None, parts)) or None
+
+
+def _machine_id(tree: Tree) -> str | None:
+    """A digest, because machine-id(5) asks that the id itself stay on the machine."""
+    machine_id = tree.text("/etc/machine-id")
+    return hashlib.sha256(f"fleetclock {machine_id}".encode()).hexdigest()[:16] if machine_id else None

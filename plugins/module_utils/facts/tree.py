@@ -1,0 +1,45 @@
+"""Reading /proc, /sys and /etc, where any file may be missing or closed to us."""
+
+from __future__ import annotations
+
+import os
+import re
+from pathlib import Path
+
+_MAX_BYTES = 8 * 1024 * 1024
+_ASSIGNMENT = re.compile(r"""^\s*(\w+)\s*[=:]\s*(["']?)(.*?)\2\s*$""", re.MULTILINE)
+
+
+class Tree:
+    """A host's files below `root`, which is `/` except in tests."""
+
+    def __init__(self, root: str | Path = "/") -> None:
+        self.root = Path(root)
+
+    def path(self, name: str) -> Path:
+        return self.root / name.lstrip("/")
+
+    def exists(self, name: str) -> bool:
+        return os.path.exists(self.path(name))
+
+    def text(self, name: str) -> str:
+        """The file's text without surrounding space; empty if it cannot be read."""
+        try:
+            with self.path(name).open("rb") as stream:
+                return stream.read(_MAX_BYTES).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
+        except OSError:
+            return ""
+
+    def link(self, name: str) -> str:
+        try:
+            return os.readlink(self.path(name))
+        except OSError:
+            return ""
+
+    def texts(self, pattern: str) -> list[str]:
+        found = sorted(self.root.glob(pattern.lstrip("/")))
+        return [text for text in (self.text(str(path.relative_to(self.root))) for path in found) if text]
+
+    def assignments(self, name: str) -> dict[str, str]:
+        """The NAME=value or `name: value` lines of a file such as os-release."""
+        return {key: value for key, _quote, value in _ASSIGNMENT.findall(self.text(name))}

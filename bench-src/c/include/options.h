@@ -1,0 +1,15 @@
+// The command line.
+#pragma once
+
+#include "benchmark.h"
+#include "plan.h"
+
+struct options {
+    const struct profile *profile;
+    bool json;
+    int max_workers; // 0 if not given
+    bool selected[MAX_BENCHMARKS];
+};
+
+// Exits after --help, --list or a mistake.
+struct options parse_options(int argc, char **argv);

@@ -1,0 +1,41 @@
+// A whole run, and the ways to print it.
+#pragma once
+
+#include "options.h"
+#include "probe.h"
+#include "resolution.h"
+#include "rounds.h"
+
+struct measurement {
+    const char *benchmark;
+    const struct team *team;
+    enum path path;
+    struct summary ns_per_call;
+    double calls_per_second;
+    double system_share; // negative if no kernel tick fell in the measurement
+    bool busy;           // the workers were kept off their CPUs for much of the time
+    struct resolution resolution;
+};
+
+struct skip {
+    const char *what;
+    char reason[REASON_SIZE];
+};
+
+struct results {
+    struct host host;
+    struct plan plan;
+    struct measurement *measurements;
+    int measurement_count;
+    struct skip skipped[MAX_BENCHMARKS];
+    int skipped_count;
+    int rounds;
+    bool pinned, executed, clocksource_changed;
+    int64_t elapsed_ns;
+};
+
+void measure(const struct options *options, struct results *results);
+void free_results(struct results *results);
+
+void print_json(const struct results *results);
+void print_table(const struct results *results);

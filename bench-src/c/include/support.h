@@ -1,0 +1,30 @@
+// Small things that every other file needs.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <stdio.h>
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define MICROSECOND INT64_C(1000)
+#define MILLISECOND INT64_C(1000000)
+#define SECOND INT64_C(1000000000)
+
+enum { EXIT_USAGE = 2 };
+
+// Prints the message and ends the process with that status.
+__attribute__((noreturn, format(printf, 2, 3))) void fail(int status, const char *format, ...);
+
+// Zeroed memory. These never return NULL.
+void *allocate(size_t count, size_t size);
+void *reallocate(void *memory, size_t count, size_t size);
+
+int64_t monotonic_ns(void);
+void sleep_ns(int64_t duration);
+
+// Both take a printf format for the path.
+__attribute__((format(printf, 1, 2))) FILE *open_text(const char *format, ...);
+__attribute__((format(printf, 3, 4))) bool read_line(char *line, size_t size, const char *format, ...);
+
+bool comma_list_has(const char *list, const char *word);

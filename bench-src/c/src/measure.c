@@ -1,0 +1,103 @@
+// The course of a run: try each benchmark, plan, run the rounds, sum up.
+#include "results.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Workers that ran for less of the wall time than this were competing for their CPUs.
+#define BUSY_BELOW 0.9
+
+// What is learnt of a benchmark apart from its cost.
+struct survey {
+    bool runnable[MAX_BENCHMARKS];
+    enum path paths[MAX_BENCHMARKS];
+    struct watch watches[MAX_BENCHMARKS];
+};
+
+static void survey_benchmarks(const struct options *options, struct survey *survey, struct results *results)
+{
+    for (int index = 0; index < catalog_size(); index++) {
+        if (!options->selected[index])
+            continue;
+        const struct benchmark *benchmark = catalog_at(index);
+        struct skip skip = {.what = benchmark->name};
+        survey->runnable[index] = try_benchmark(benchmark, skip.reason);
+        if (!survey->runnable[index]) {
+            results->skipped[results->skipped_count++] = skip;
+            continue;
+        }
+        survey->paths[index] = prove_path(benchmark);
+        if (benchmark->read && !(benchmark->prepare && benchmark->prepare()))
+            survey->watches[index] = start_watch(benchmark);
+    }
+}
+
+static void look_between_rounds(struct survey *survey, struct results *results)
+{
+    for (struct watch *watch = survey->watches; watch < survey->watches + MAX_BENCHMARKS; watch++)
+        if (watch->clock)
+            continue_watch(watch);
+
+    char clocksource[CLOCKSOURCE_SIZE];
+    read_clocksource("", clocksource);
+    if (!strcmp(clocksource, results->host.clocksource))
+        return;
+    results->clocksource_changed = true;
+    if (clocksource_is_fragile(clocksource) && !results->plan.gentle)
+        fail(EXIT_FAILURE, "the clocksource changed from %s to %s, which this run's load could stall; run again",
+             results->host.clocksource, clocksource);
+}
+
+static struct measurement sum_up(struct row *row, struct survey *survey, bool is_solo)
+{
+    struct cpu_usage usage = row->usage;
+    double sampled_ns = usage.user_ns + usage.system_ns;
+    struct measurement measurement = {
+        .benchmark = catalog_at(row->benchmark)->name,
+        .team = row->team,
+        .path = survey->paths[row->benchmark],
+        .ns_per_call = summarize(&row->batches, &row->round_medians),
+        .calls_per_second = quantile(&row->rates, 0.5),
+        .system_share = sampled_ns > 0 ? fmin(1, fmax(0, usage.system_ns / sampled_ns)) : -1,
+        .busy = usage.running_ns && usage.running_ns < BUSY_BELOW * usage.wall_ns,
+    };
+    if (is_solo && survey->watches[row->benchmark].clock)
+        measurement.resolution = finish_watch(&survey->watches[row->benchmark]);
+    return measurement;
+}
+
+void measure(const struct options *options, struct results *results)
+{
+    int64_t started = monotonic_ns();
+    struct survey survey = {0};
+    *results = (struct results){.host = inspect_this_host()};
+    struct pace pace = choose_pace(monotonic_ns);
+    survey_benchmarks(options, &survey, results);
+    results->plan = make_plan(options->profile, &results->host, pace, options->max_workers, survey.runnable);
+
+    // A host that falls far behind the plan gets fewer rounds.
+    const struct plan *plan = &results->plan;
+    struct rounds rounds = prepare_rounds(plan);
+    int64_t late = monotonic_ns() + plan->expected_ns * 5 / 4 + SECOND / 4;
+    while (rounds.completed < plan->rounds && (rounds.completed < FEWEST_ROUNDS || monotonic_ns() < late)) {
+        run_round(plan, &rounds);
+        look_between_rounds(&survey, results);
+    }
+
+    results->measurements = allocate(rounds.row_count, sizeof *results->measurements);
+    for (struct row *row = rounds.rows; row < rounds.rows + rounds.row_count; row++)
+        results->measurements[results->measurement_count++] = sum_up(row, &survey, row->team == plan->teams);
+    results->rounds = rounds.completed;
+    results->pinned = rounds.pinned;
+    results->executed = rounds.executed;
+    results->elapsed_ns = monotonic_ns() - started;
+    free_rounds(&rounds);
+}
+
+void free_results(struct results *results)
+{
+    free(results->measurements);
+    free(results->plan.teams);
+    free(results->host.cpus);
+}

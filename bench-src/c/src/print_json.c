@@ -1,0 +1,181 @@
+#include "results.h"
+
+// Whether the next member of an object or array needs a comma before it.
+static bool follows_member;
+
+static void begin_member(const char *name)
+{
+    if (follows_member)
+        fputs(", ", stdout);
+    if (name)
+        printf("\"%s\": ", name);
+    follows_member = true;
+}
+
+static void open_group(const char *name, char bracket)
+{
+    begin_member(name);
+    putchar(bracket);
+    follows_member = false;
+}
+
+static void close_group(char bracket)
+{
+    putchar(bracket);
+    follows_member = true;
+}
+
+static void put_literal(const char *name, const char *literal)
+{
+    begin_member(name);
+    fputs(literal, stdout);
+}
+
+static void put_text(const char *name, const char *text)
+{
+    put_literal(name, text ? "\"" : "null");
+    if (!text)
+        return;
+    for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++)
+        printf(*letter < ' ' || *letter > '~' || *letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);
+    putchar('"');
+}
+
+static void put_flag(const char *name, bool flag)
+{
+    put_literal(name, flag ? "true" : "false");
+}
+
+static void put_count(const char *name, int count)
+{
+    begin_member(name);
+    printf("%d", count);
+}
+
+// Always with a decimal point, so that a figure has one type wherever it is stored.
+static void put_figure(const char *name, double figure)
+{
+    begin_member(name);
+    printf("%.3f", figure);
+}
+
+static void put_if_known(const char *name, double figure)
+{
+    if (figure > 0)
+        put_figure(name, figure);
+}
+
+static void put_variant(struct variant variant)
+{
+    if (!variant.placement && !variant.smt)
+        return;
+    open_group("variant", '{');
+    if (variant.placement)
+        put_text("placement", placement_name(variant.placement));
+    if (variant.smt)
+        put_text("smt", smt_name(variant.smt));
+    close_group('}');
+}
+
+static void put_cost(struct summary cost)
+{
+    open_group("ns_per_call", '{');
+    put_figure("median", cost.median);
+    put_figure("min", cost.min);
+    put_figure("p99", cost.p99);
+    put_figure("ci_low", cost.ci_low);
+    put_figure("ci_high", cost.ci_high);
+    close_group('}');
+}
+
+static void put_cpu_time(double system_share)
+{
+    if (system_share < 0)
+        return;
+    open_group("cpu_time", '{');
+    put_figure("user_share", 1 - system_share);
+    put_figure("system_share", system_share);
+    close_group('}');
+}
+
+static void put_resolution(struct resolution resolution)
+{
+    if (!resolution.claimed_ns && !resolution.observed_ns)
+        return;
+    open_group("resolution", '{');
+    put_if_known("claimed_ns", resolution.claimed_ns);
+    put_if_known("observed_ns", resolution.observed_ns);
+    put_if_known("period_ns", resolution.period_ns);
+    close_group('}');
+}
+
+static void put_weaknesses(bool busy, bool clocksource_changed)
+{
+    if (!busy && !clocksource_changed)
+        return;
+    open_group("weak", '[');
+    if (busy)
+        put_text(NULL, "busy");
+    if (clocksource_changed)
+        put_text(NULL, "clocksource-changed");
+    close_group(']');
+}
+
+static void put_measurement(const struct measurement *measurement, const struct results *results)
+{
+    open_group(NULL, '{');
+    put_text("language", "c");
+    put_text("harness", "native");
+    put_text("benchmark", measurement->benchmark);
+    put_count("threads", measurement->team->workers);
+    put_text("workers", worker_kind_name(measurement->team->kind));
+    put_variant(measurement->team->variant);
+    put_text("path", path_name(measurement->path));
+    put_figure("calls_per_second", measurement->calls_per_second);
+    put_cost(measurement->ns_per_call);
+    put_cpu_time(measurement->system_share);
+    put_resolution(measurement->resolution);
+    put_weaknesses(measurement->busy, results->clocksource_changed);
+    close_group('}');
+}
+
+static void put_conditions(const struct results *results)
+{
+    open_group("conditions", '{');
+    put_text("clocksource", *results->host.clocksource ? results->host.clocksource : NULL);
+    put_count("allowed_cpus", results->host.cpu_count);
+    if (results->host.quota_cpus)
+        put_figure("quota_cpus", results->host.quota_cpus);
+    else
+        put_literal("quota_cpus", "null");
+    put_count("workers", results->plan.most_workers);
+    put_flag("gentle", results->plan.gentle);
+    put_flag("pinned", results->pinned);
+    put_count("rounds", results->rounds);
+    put_flag("fresh_processes", results->executed);
+    put_figure("planned_seconds", (double)results->plan.expected_ns / SECOND);
+    put_figure("elapsed_seconds", (double)results->elapsed_ns / SECOND);
+    close_group('}');
+}
+
+void print_json(const struct results *results)
+{
+    open_group(NULL, '{');
+    open_group("measurements", '[');
+    for (int index = 0; index < results->measurement_count; index++)
+        put_measurement(&results->measurements[index], results);
+    close_group(']');
+
+    open_group("skipped", '[');
+    for (const struct skip *skip = results->skipped; skip < results->skipped + results->skipped_count; skip++) {
+        open_group(NULL, '{');
+        put_text("what", skip->what);
+        put_text("reason", skip->reason);
+        close_group('}');
+    }
+    close_group(']');
+
+    put_conditions(results);
+    close_group('}');
+    putchar('\n');
+}

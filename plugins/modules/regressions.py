@@ -1,0 +1,69 @@
+"""Documents the action plugin of the same name."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: regressions
+short_description: Find the hosts and groups whose clocks got slower
+version_added: 0.1.0
+description:
+  - Judges one run against each host's history, its peers, and each group's past or a named baseline.
+  - Writes C(regressions.json) and C(regressions.xml) (JUnit) into the run's folder, and rebuilds its report.
+  - Runs on the controller and contacts no host. In check mode it judges and writes nothing.
+  - A regression does not fail this task, so that the verdicts can be published first. Fail on RV(failure).
+options:
+  results_dir:
+    description: The folder that holds the runs.
+    type: str
+    required: true
+  run_id:
+    description: The run to judge. Without it, the newest one that set out to measure.
+    type: str
+  baseline_run:
+    description: A run to hold each group against, in place of its own past.
+    type: str
+  baseline_image:
+    description: An image to hold each group against, in place of its own past.
+    type: str
+  acknowledgements:
+    description: A YAML file on the controller that lists accepted changes.
+    type: str
+  strict:
+    description: Whether an inconclusive verdict is a failure too.
+    type: bool
+    default: false
+requirements:
+  - ruptures and pygal, on the controller
+author:
+  - The fleetclock maintainers (@fleetclock)
+"""
+
+EXAMPLES = r"""
+- name: Hold the newest run against the image in service
+  fleetclock.timers.regressions:
+    results_dir: results
+    baseline_image: base-2026.03
+    strict: true
+  run_once: true
+  register: gate
+  failed_when: gate.failure is not none
+"""
+
+RETURN = r"""
+run:
+  description: The C(id), C(path), C(started) and C(kind) of the run that was judged.
+  returned: success
+  type: dict
+verdict:
+  description: V(pass), V(fail) or V(inconclusive).
+  returned: success
+  type: str
+regressions:
+  description: How many regressions there are, not counting acknowledged ones.
+  returned: success
+  type: int
+failure:
+  description: Why a pipeline should stop, or null. A damaged host file in the judged run is a reason too.
+  returned: success
+  type: str
+"""

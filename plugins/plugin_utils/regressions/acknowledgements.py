@@ -1,0 +1,140 @@
+"""The file in which a team lists the changes that it has accepted."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+import yaml
+
+from ...module_utils.errors import FleetclockError
+from .verdicts import KINDS, Entry
+
+MAX_BYTES = 1024 * 1024
+_NARROWING = ("host", "instance_type", "image", "first_bad_run")
+_CONDITIONS = (*_NARROWING, "kind", "subject")
+_LIST_KEY = "acknowledged"
+# Editors and chat tools put these where a space was typed.
+_ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
+
+
+@dataclass(frozen=True)
+class Acknowledgement:
+    line: int
+    reason: str
+    conditions: Mapping[str, str]
+
+    def covers(self, regression: Entry) -> bool:
+        return all(_matches(regression.get(name), pattern) for name, pattern in self.conditions.items())
+
+
+def read_acknowledgements(path: Path) -> list[Acknowledgement]:
+    try:
+        with path.open("rb") as stream:
+            content = stream.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB. Remove old entries")
+        return parse_acknowledgements(content)
+    except OSError as error:
+        raise FleetclockError(
+            f"Cannot read {path}: {error.strerror}. Correct timer_results_acknowledgements, or leave it out."
+        ) from error
+    except ValueError as error:
+        raise FleetclockError(f"Cannot use {path}: {error}.") from error
+
+
+def parse_acknowledgements(content: bytes) -> list[Acknowledgement]:
+    """Works on YAML's nodes: they know their line, and an image named 2026.10 stays text."""
+    try:
+        documents = list(yaml.compose_all(_decode(content), Loader=yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"line {mark.line + 1} is" if mark else "it is"
+        raise ValueError(
+            f"{where} not valid YAML ({getattr(error, 'problem', None) or 'it holds what text should not'}). "
+            "Indent with spaces, and quote a value that has a colon or starts with *"
+        ) from error
+    return [_acknowledgement(node) for document in documents for node in _items(document)]
+
+
+def set_aside(
+    regressions: Sequence[Entry], acknowledgements: Sequence[Acknowledgement]
+) -> tuple[list[Entry], list[Entry], list[Acknowledgement]]:
+    """The regressions that stand, those that are accepted, and the acknowledgements that matched none."""
+    standing, accepted = [], []
+    used: set[int] = set()
+    for regression in regressions:
+        covering = [one for one in acknowledgements if one.covers(regression)]
+        used.update(map(id, covering))
+        if covering:
+            accepted.append({**regression, "reason": covering[0].reason})
+        else:
+            standing.append(regression)
+    return standing, accepted, [one for one in acknowledgements if id(one) not in used]
+
+
+def _decode(content: bytes) -> str:
+    try:
+        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8. Save the file as UTF-8") from error
+    return _ODD_SPACES.sub(" ", text)
+
+
+def _items(node: Any) -> list[Any]:
+    if isinstance(node, yaml.MappingNode) and [name.value for name, _ in node.value] == [_LIST_KEY]:
+        node = node.value[0][1]
+    if isinstance(node, yaml.SequenceNode):
+        return list(node.value)
+    if node.value == "":
+        return []
+    raise ValueError(f"line {_line(node)} should start a list. Begin each entry with '- ', as in '- host: db1'")
+
+
+def _acknowledgement(node: Any) -> Acknowledgement:
+    fields = _fields(node)
+    reason = fields.pop("reason", None)
+    if not reason:
+        raise ValueError(f"the entry at line {_line(node)} has no reason. Say why the change is accepted")
+    if not fields.keys() & set(_NARROWING):
+        raise ValueError(f"the entry at line {_line(node)} would match the whole fleet. Add {_either(_NARROWING)}")
+    if "kind" in fields:
+        fields["kind"] = fields["kind"].lower()
+        if fields["kind"] not in KINDS:
+            raise ValueError(f"the entry at line {_line(node)} has the kind {fields['kind']!r}. Use {_either(KINDS)}")
+    return Acknowledgement(_line(node), reason, fields)
+
+
+def _fields(node: Any) -> dict[str, str]:
+    if not isinstance(node, yaml.MappingNode):
+        raise ValueError(f"the entry at line {_line(node)} should be pairs such as 'host: db1' and 'reason: ...'")
+    fields: dict[str, str] = {}
+    for key, value in node.value:
+        name = re.sub(r"[ -]", "_", key.value.lower()) if isinstance(key, yaml.ScalarNode) else "?"
+        if name not in (*_CONDITIONS, "reason"):
+            raise ValueError(f"line {_line(key)} has the key {name!r}. Use {_either((*_CONDITIONS, 'reason'))}")
+        if name in fields:
+            raise ValueError(f"line {_line(key)} repeats {name}. Begin a new entry with '- '")
+        if not isinstance(value, yaml.ScalarNode) or not value.value.strip():
+            raise ValueError(f"{name} at line {_line(key)} needs one value. Write an entry for each, or use *")
+        fields[name] = value.value.strip()
+        if name != "reason" and fields[name][0] in "“”‘’":
+            raise ValueError(f"{name} at line {_line(key)} is in curly quotes. Use straight ones")
+    return fields
+
+
+def _matches(value: str | None, pattern: str) -> bool:
+    # Brackets are part of some host names, so only * and ? are special.
+    return value is not None and fnmatchcase(value, pattern.replace("[", "[[]"))
+
+
+def _line(node: Any) -> int:
+    return int(node.start_mark.line) + 1
+
+
+def _either(words: Sequence[str]) -> str:
+    return f"{', '.join(words[:-1])} or {words[-1]}"

@@ -1,0 +1,123 @@
+"""Reads the judged run, its history and its baseline from the results folder."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ...module_utils.errors import FleetclockError
+from ..host_file import HostFile
+from ..run_folder import RunFolder, check_run_id, find_run, list_runs
+from .judge import Baseline
+from .samples import Sample, sample_of
+
+# History ends at whichever comes first, so that a check takes bounded time in a folder that only grows.
+MAX_HISTORY_RUNS = 400
+MAX_HISTORY_FILES = 30_000
+LEAST_HISTORY_RUNS = 5
+BASELINE_RUNS = 10
+_MEASURING_KINDS = ("benchmark", "compare", "qualify")
+
+
+@dataclass
+class Run:
+    folder: RunFolder
+    record: dict[str, Any] = field(default_factory=dict)
+    samples: list[Sample] = field(default_factory=list)
+    failures: list[dict[str, Any]] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    @property
+    def has_figures(self) -> bool:
+        return any(sample.calls for sample in self.samples)
+
+    @property
+    def meant_to_measure(self) -> bool:
+        """A benchmark that failed everywhere is still the newest one: an older run must not pass in its place."""
+        measuring = (self.record.get("kind") or "benchmark") in _MEASURING_KINDS
+        return self.has_figures or (measuring and bool(self.failures or self.problems))
+
+
+def read_run(folder: RunFolder) -> Run:
+    run = Run(folder)
+    for record in folder.hosts(run.problems):
+        # A folder may have been copied or renamed, and its name is what operators type.
+        run.record = run.record or {**record["run"], "id": folder.id}
+        record["run"] = {**record["run"], "id": folder.id}
+        run.samples.append(sample_of(record))
+        if record["host"]["status"] != "ok":
+            run.failures.append(_failure(record))
+    return run
+
+
+class Archive:
+    def __init__(self, results_dir: str, run_id: str | None) -> None:
+        self._folders = list_runs(results_dir)
+        self._read: dict[RunFolder, Run] = {}
+        self.run = self._run(find_run(results_dir, run_id)) if run_id else self._newest()
+        if not self.run.record:
+            raise FleetclockError(f"No host file of run {self.run.folder.id} is readable. {self.run.problems[0]}")
+        self._earlier = self._folders[: self._folders.index(self.run.folder)][::-1]
+
+    @property
+    def problems_elsewhere(self) -> list[str]:
+        return [problem for run in self._read.values() if run is not self.run for problem in run.problems]
+
+    def history(self) -> list[Sample]:
+        """Oldest first. Of the runs without figures, only the newest few are worth their share of the limits."""
+        runs: list[Run] = []
+        files = 0
+        for folder in self._earlier:
+            measured = sum(run.has_figures for run in runs)
+            if measured >= MAX_HISTORY_RUNS or (files >= MAX_HISTORY_FILES and measured >= LEAST_HISTORY_RUNS):
+                break
+            is_measuring = ((folder.run() or {}).get("kind") or "benchmark") in _MEASURING_KINDS
+            if is_measuring or len(runs) - measured < LEAST_HISTORY_RUNS:
+                runs.append(self._run(folder))
+                files += len(runs[-1].samples)
+        return [sample for run in reversed(runs) for sample in run.samples]
+
+    def baseline_run(self, run_id: str) -> Baseline:
+        if check_run_id(run_id) == self.run.folder.id:
+            raise FleetclockError(
+                f"Run {run_id} cannot be its own baseline. Measure the candidate, or name it in timer_results_run_id."
+            )
+        samples = [sample for folder in self._folders if folder.id == run_id for sample in self._run(folder).samples]
+        return Baseline(f"run {run_id}", samples)
+
+    def baseline_image(self, image: str) -> Baseline:
+        """The image's hosts in the latest runs that have any, the judged run included."""
+        runs: list[list[Sample]] = []
+        for folder in (self.run.folder, *self._earlier):
+            if len(runs) == BASELINE_RUNS:
+                break
+            if hosts := [one for one in self._run(folder).samples if one.facts.image == image and one.calls]:
+                runs.append(hosts)
+        return Baseline(f"image {image}", [sample for hosts in reversed(runs) for sample in hosts], image)
+
+    def _run(self, folder: RunFolder) -> Run:
+        if folder not in self._read:
+            self._read[folder] = read_run(folder)
+        return self._read[folder]
+
+    def _newest(self) -> Run:
+        runs = map(self._run, reversed(self._folders))
+        newest = next((run for run in runs if run.meant_to_measure), None) or self._run(self._folders[-1])
+        # A run with no readable file has no known start, and sorts first.
+        for folder in self._folders:
+            if folder.run():
+                break
+            if _written(folder) >= _written(newest.folder):
+                raise FleetclockError(
+                    f"Run {folder.id} may be the newest, but none of its host files is readable. "
+                    f"{self._run(folder).problems[0]} To judge another run, set timer_results_run_id."
+                )
+        return newest
+
+
+def _failure(record: HostFile) -> dict[str, Any]:
+    return {name: record["host"].get(name) for name in ("name", "status", "error")}
+
+
+def _written(folder: RunFolder) -> float:
+    return (folder.path / "hosts").stat().st_mtime

@@ -1,0 +1,209 @@
+"""Costs against a history, against peers and against a baseline. Pure functions of samples."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field
+from typing import Callable, Iterable, Sequence, TypeVar
+
+import numpy as np
+
+from .samples import Call, Sample, Values, all_calls, merged, row_medians, table
+from .shifts import Bar, Shift, latest_shift, noise_within, shift_between
+from .subjects import SMALLEST_NS, Subject, subjects_of
+
+T = TypeVar("T")
+# Equal machines differ for good, by their silicon and their neighbours, so a peer must stand out further.
+_SMALLEST_AMONG_PEERS = math.log(1.15)
+_PEER_FALSE_ALARMS = 1 / 3
+_ENOUGH_RUNS = 3
+_MANY_PEERS = 30
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one subject moved. The costs are those of its example call, scaled by the subject's median."""
+
+    subject: Subject
+    shift: Shift
+    example: Call
+    reference_ns: float
+    # What the judged host or group is held against, and the first of its own samples that differs.
+    good: Sample
+    bad: Sample
+    history: Sequence[tuple[Sample, float]] = ()
+
+    @property
+    def ratio(self) -> float:
+        return math.exp(self.shift.size)
+
+    def ns(self, score: float) -> float:
+        return self.reference_ns * math.exp(score)
+
+    @property
+    def slower(self) -> bool:
+        return self.shift.slower and self.ns(self.shift.after) - self.ns(self.shift.before) >= SMALLEST_NS
+
+
+@dataclass
+class Comparison:
+    """`main` is how the clocksource calls moved, or None if the two sides have no sound figure of them in common."""
+
+    main: Change | None = None
+    slowdowns: list[Change] = field(default_factory=list)
+
+    @property
+    def verdict(self) -> str:
+        if self.slowdowns:
+            return "fail"
+        return "pass" if self.main and (self.main.shift.steady or self.main.shift.slower) else "inconclusive"
+
+    def add(self, change: Change | None) -> None:
+        if change and change.subject.scope == "main":
+            self.main = change
+        if change and change.slower:
+            self.slowdowns.append(change)
+
+    def explained(self, subject: Subject) -> float:
+        """How much of a subject's rise is already reported under a wider one."""
+        wider = (one for one in self.slowdowns if subject.columns[0] in one.subject.columns)
+        return max((one.shift.size for one in wider), default=0.0)
+
+    def is_news(self, subject: Subject, rise: float) -> bool:
+        return subject.scope == "main" or rise > self.explained(subject) + subject.smallest
+
+
+def against_history(latest: Sample, past: Sequence[Sample], *, host_spread: float = 0.0) -> Comparison:
+    """`past` is oldest first. For merged samples, `host_spread` is how much the group's hosts differ."""
+    samples = [*of_like_profile(past, latest), latest]
+    excess = table(samples, latest.calls) - latest.costs
+    comparison = Comparison()
+    for subject in subjects_of(latest.calls):
+        scores = subject.scores(excess)
+        if math.isnan(scores[-1]) or not comparison.is_news(subject, -np.fmin.reduce(scores)):
+            continue
+        history = [(one, score) for one, score in zip(samples, scores.tolist()) if not math.isnan(score)]
+        if len(history) < 2:
+            continue
+        bar = _bar(subject, [one for one, _ in history], host_spread)
+        shift = latest_shift([score for _, score in history], bar)
+        if comparison.is_news(subject, shift.size):
+            good, bad = history[shift.last_good or 0][0], history[shift.first_bad or -1][0]
+            comparison.add(Change(subject, shift, *_example(subject, latest), good, bad, history))
+    return comparison
+
+
+def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -> Comparison:
+    """Are the candidates slower than the baseline? Each side is any number of hosts from any number of runs.
+
+    The hardware may differ. Hosts of one run share its luck, so each run counts once, by its median host.
+    """
+    after = [merged(hosts) for hosts in grouped((one for one in candidates if one.usable), _run_of).values()]
+    before = [merged(hosts) for hosts in grouped((one for one in baseline if one.usable), _run_of).values()]
+    comparison = Comparison()
+    if not (before and after):
+        return comparison
+    latest, before = after[-1], of_like_profile(before, after[-1])
+    spread = max(spread_of(candidates), spread_of(baseline))
+    excesses = [table(side, latest.calls) - latest.costs for side in (before, after)]
+    for subject in subjects_of(latest.calls):
+        scores = [subject.scores(excess) for excess in excesses]
+        old, new = map(_known, scores)
+        if not (old and new):
+            continue
+        bar = _bar(subject, before + after, spread)
+        shift = shift_between(old, new, noise_within([old, new], bar), bar)
+        if comparison.is_news(subject, shift.size):
+            pairs = zip(before + after, np.concatenate(scores).tolist())
+            history = [(one, score) for one, score in pairs if not math.isnan(score)]
+            comparison.add(Change(subject, shift, *_example(subject, latest), before[-1], after[0], history))
+    return comparison
+
+
+def against_peers(hosts: Sequence[Sample], others: Sequence[Sample] = ()) -> list[Comparison]:
+    """Each of the hosts against the rest of them and the others."""
+    everyone = [*hosts, *others]
+    typical = merged(everyone)
+    excess = table(everyone, typical.calls) - typical.costs
+    comparisons = [Comparison() for _ in hosts]
+    for subject in subjects_of(typical.calls):
+        scores = subject.scores(excess)
+        known = _known(scores)
+        if len(known) < 2:
+            continue
+        shift_of, lowest = _among(known, subject), min(known)
+        for host, score, comparison in zip(hosts, scores.tolist(), comparisons):
+            if math.isnan(score) or not comparison.is_news(subject, score - lowest):
+                continue
+            shift = shift_of(score)
+            if comparison.is_news(subject, shift.size):
+                good = typical if len(everyone) > 2 else next(one for one in everyone if one is not host)
+                comparison.add(Change(subject, shift, *_example(subject, typical), good, host))
+    return comparisons
+
+
+def spread_of(hosts: Sequence[Sample]) -> float:
+    """The standard deviation of the clocksource calls' cost among hosts, not counting outliers."""
+    calls = all_calls(hosts)
+    if len(hosts) < 3 or not calls:
+        return 0.0
+    costs = table(hosts, calls)
+    scores = _known(subjects_of(calls)[0].scores(costs - row_medians(costs.T)))
+    return noise_within([scores], Bar(0, 0, usual_noise=0.01)).deviation if scores else 0.0
+
+
+def of_like_profile(past: Sequence[Sample], latest: Sample) -> list[Sample]:
+    """A smoke run barely warms the JVM up, so it is held against its own kind where there are enough."""
+    measured = [one for one in past if one.calls]
+    alike = [one for one in measured if _is_smoke(one) == _is_smoke(latest)]
+    return alike if len(alike) >= _ENOUGH_RUNS else measured
+
+
+def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, list[Sample]]:
+    groups: dict[T, list[Sample]] = {}
+    for sample in samples:
+        groups.setdefault(by(sample), []).append(sample)
+    return groups
+
+
+def _among(scores: list[float], subject: Subject) -> Callable[[float], Shift]:
+    bar = Bar(
+        max(subject.smallest, _SMALLEST_AMONG_PEERS), subject.false_alarms * _PEER_FALSE_ALARMS, subject.usual_noise
+    )
+
+    def against_the_rest(score: float) -> Shift:
+        rest = list(scores)
+        rest.remove(score)
+        return shift_between(rest, [score], noise_within([rest], bar), bar)
+
+    if len(scores) < _MANY_PEERS:
+        return against_the_rest
+    # One host hardly moves the statistics of many, and leaving each out would cost the square of their number.
+    common = shift_between(scores, [0.0], noise_within([scores], bar), bar)
+    return lambda score: Shift(common.before, score, common.error, common.limit)
+
+
+def _bar(subject: Subject, samples: Sequence[Sample], host_spread: float) -> Bar:
+    hosts = min(samples[-1].hosts, max(one.hosts for one in samples[:-1]))
+    # The median of many hosts is steadier than one host, but what they all share does not average out.
+    usual = subject.usual_noise * max(0.5, 1 / math.sqrt(hosts))
+    if len(set(map(_is_smoke, samples))) > 1:
+        usual *= 2
+    return Bar(subject.smallest, subject.false_alarms, usual, host_spread / math.sqrt(hosts))
+
+
+def _example(subject: Subject, reference: Sample) -> tuple[Call, float]:
+    column = next(column for column in subject.columns if not math.isnan(reference.costs[column]))
+    return reference.calls[column], math.exp(reference.costs[column])
+
+
+def _known(scores: Values) -> list[float]:
+    return [score for score in scores.tolist() if not math.isnan(score)]
+
+
+def _is_smoke(sample: Sample) -> bool:
+    return sample.profile == "smoke"
+
+
+def _run_of(sample: Sample) -> str:
+    return sample.run

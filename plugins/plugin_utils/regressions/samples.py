@@ -1,0 +1,191 @@
+"""The little that a comparison needs from a host file, small enough to keep a fleet's history in memory."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any, Iterable, Mapping, NamedTuple, Sequence, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..host_file import HostFile, current_clocksource
+from ..measurement import key
+
+Values = NDArray[np.float64]
+T = TypeVar("T")
+_HOW_WORKERS_RUN = ("threads", "workers", "placement", "smt")
+
+
+class Call(NamedTuple):
+    """A measurement's identity less its clocksource, so that costs compare across a change of source."""
+
+    language: str
+    benchmark: str
+    name: str
+    threads: int
+    layout: str
+
+
+class Facts(NamedTuple):
+    """What may explain a change of cost."""
+
+    kernel: str | None
+    image: str | None
+    clocksource: str | None
+    jvm: str | None
+    cpu_model: str | None
+    instance_type: str | None
+    libc: str | None
+    governor: str | None
+    tool_version: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """One host in one run, or the medians of several."""
+
+    name: str
+    instance_id: str | None
+    run: str
+    started: str
+    profile: str | None
+    facts: Facts
+    calls: tuple[Call, ...]
+    # Logarithms of ns, so that a difference is a ratio. NaN where the figure is weak.
+    costs: Values
+    by_vdso: frozenset[str]
+    by_syscall: frozenset[str]
+    weak: frozenset[str]
+    hosts: int = 1
+
+    @property
+    def group(self) -> str:
+        return ", ".join(filter(None, (self.facts.instance_type, self.facts.cpu_model))) or "unknown hardware"
+
+    @property
+    def usable(self) -> bool:
+        return not np.isnan(self.costs).all()
+
+
+def sample_of(record: HostFile) -> Sample:
+    host, run = record["host"], record["run"]
+    rows = {call: row for row in _rows_in_service(record) if (call := _call(key(row))).benchmark != "empty_loop"}
+    return Sample(
+        name=host["name"],
+        instance_id=_text(host.get("instance_id")),
+        run=run["id"],
+        started=run["started"],
+        profile=_text(run.get("profile")),
+        facts=_shared(_facts(record)),
+        calls=_shared(tuple(rows)),
+        costs=np.array(
+            [math.nan if row.get("weak") else math.log(row["ns_per_call"]["median"]) for row in rows.values()]
+        ),
+        by_vdso=_taking("vdso", rows),
+        by_syscall=_taking("syscall", rows),
+        weak=_shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split())),
+    )
+
+
+def merged(samples: Sequence[Sample]) -> Sample:
+    """The typical host among several of one run: median costs, and the most common facts and paths."""
+    calls = all_calls(samples)
+    return replace(
+        samples[0],
+        facts=Facts(*(Counter(values).most_common(1)[0][0] for values in zip(*(one.facts for one in samples)))),
+        calls=calls,
+        costs=row_medians(table(samples, calls).T),
+        by_vdso=_in_most([one.by_vdso for one in samples]),
+        by_syscall=_in_most([one.by_syscall for one in samples]),
+        hosts=len(samples),
+    )
+
+
+def all_calls(samples: Iterable[Sample]) -> tuple[Call, ...]:
+    return tuple(dict.fromkeys(call for calls in dict.fromkeys(one.calls for one in samples) for call in calls))
+
+
+def table(samples: Sequence[Sample], calls: tuple[Call, ...]) -> Values:
+    """A row for each sample and a column for each call, with NaN where one was not measured."""
+    rows = [
+        one.costs if one.calls is calls else np.append(one.costs, math.nan)[_positions(one.calls, calls)]
+        for one in samples
+    ]
+    return np.array(rows).reshape(len(samples), len(calls))
+
+
+def row_medians(values: Values) -> Values:
+    """As numpy.nanmedian, which is many times slower on small tables and warns of empty rows."""
+    if values.shape[1] == 0:
+        return np.full(len(values), math.nan)
+    ordered = np.sort(values, axis=1)
+    known = np.count_nonzero(~np.isnan(values), axis=1)
+    rows = np.arange(len(values))
+    medians: Values = (ordered[rows, (known - 1) // 2] + ordered[rows, known // 2]) / 2
+    return medians
+
+
+def _rows_in_service(record: HostFile) -> list[dict[str, Any]]:
+    """A comparison of clocksources also holds figures of sources that the host does not run on."""
+    current = current_clocksource(record)
+    rows = [row for row in record["measurements"] if row["ns_per_call"]["median"] > 0]
+    if record["run"].get("kind") != "compare" and len({str(row.get("clocksource")) for row in rows}) == 1:
+        return rows
+    return [row for row in rows if row.get("clocksource") == current]
+
+
+def _facts(record: HostFile) -> Facts:
+    known = {
+        **record["host"],
+        "clocksource": current_clocksource(record),
+        "tool_version": record["run"].get("tool_version"),
+    }
+    return Facts(*(_text(known.get(name)) for name in Facts._fields))
+
+
+def _text(value: Any) -> str | None:
+    if isinstance(value, Mapping):
+        value = [part for _, part in sorted(value.items())]
+    if isinstance(value, list):
+        value = " ".join(str(part) for part in value if part)
+    return str(value) if value else None
+
+
+def _taking(path: str, rows: Mapping[Call, Mapping[str, Any]]) -> frozenset[str]:
+    return _shared(frozenset(call.name for call, row in rows.items() if row.get("path") == path))
+
+
+def _in_most(sets: Sequence[frozenset[str]]) -> frozenset[str]:
+    counts = Counter(name for names in sets for name in names)
+    return frozenset(name for name, count in counts.items() if 2 * count > len(sets))
+
+
+@lru_cache(maxsize=65536)
+def _call(identity: tuple[tuple[str, str], ...]) -> Call:
+    names = dict(identity)
+    language, benchmark = names.pop("language"), names.pop("benchmark")
+    threads = int(names["threads"]) if names["threads"].isdecimal() else 1
+    layout = " ".join(f"{name}={names.pop(name)}" for name in _HOW_WORKERS_RUN if name in names)
+    details = ", ".join(
+        value for name, value in names.items() if name != "clocksource" and (name, value) != ("harness", "native")
+    )
+    return Call(language, benchmark, f"{language} {benchmark}" + (f" ({details})" if details else ""), threads, layout)
+
+
+@lru_cache(maxsize=1024)
+def _positions(own: tuple[Call, ...], wanted: tuple[Call, ...]) -> list[int]:
+    position = {call: index for index, call in enumerate(own)}
+    return [position.get(call, len(own)) for call in wanted]
+
+
+@lru_cache(maxsize=4096)
+def _first_seen(value: Any) -> Any:
+    return value
+
+
+def _shared(value: T) -> T:
+    """One copy of a value that thousands of host files repeat."""
+    return _first_seen(value)  # type: ignore[no-any-return]

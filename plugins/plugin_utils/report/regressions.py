@@ -1,0 +1,65 @@
+"""The outcome of the regression check, with history charts. All of it comes from regressions.json."""
+
+from __future__ import annotations
+
+from datetime import datetime, timezone
+from typing import Any, Mapping
+
+from ...module_utils.errors import FleetclockError
+from ..host_file import parse_time
+from ..regressions.summary import headline
+from ..regressions.verdicts import FILE_NAME, read_verdicts
+from .charts import as_svg, new_chart
+from .fleet import Fleet
+
+MAX_ROWS = 100
+_LEVELS = {"fail": "critical", "inconclusive": "warning", "pass": "ok"}
+_DATES_SHOWN = 5
+
+
+def section(fleet: Fleet) -> dict[str, Any] | None:
+    try:
+        verdicts = read_verdicts(fleet.folder.path)
+        if verdicts is None:
+            return None
+        return {
+            "verdicts": verdicts,
+            "headline": headline(verdicts),
+            "level": _LEVELS.get(verdicts["verdict"], "warning"),
+            "charts": [(chart, _history_chart(chart)) for chart in verdicts.get("charts", ())],
+            "most": MAX_ROWS,
+        }
+    except FleetclockError as error:
+        return {"problem": str(error)}
+    except (LookupError, TypeError, ValueError):
+        return {"problem": f"{FILE_NAME} is damaged. The regressions playbook writes it again."}
+
+
+def _history_chart(history: Mapping[str, Any]) -> str:
+    runs = [point["run"] for point in history["points"]]
+    first_bad = history["first_bad_run"]
+    # The first bad run may be older than any that is charted.
+    split = runs.index(first_bad) if first_bad in runs else 0 if first_bad else len(runs)
+    points = [{"value": (place, point["ns"]), "label": point["run"]} for place, point in enumerate(history["points"])]
+    moments = [parse_time(point["started"]).astimezone(timezone.utc) for point in history["points"]]
+    chart = new_chart(
+        "XY",
+        height=260,
+        y_title=f"ns per call, as {history['benchmark']}",
+        range=(0, max(point["ns"] for point in history["points"]) * 1.15),
+        x_labels=_date_labels(moments),
+        truncate_label=-1,
+        margin_right=36,
+        legend_at_bottom_columns=3,
+    )
+    chart.add("Runs", points[:split])
+    chart.add("Since the change" if first_bad else None, points[split:])
+    level = [(0, history["before_ns"]), (len(runs) - 1, history["before_ns"])]
+    chart.add("Level before", level, show_dots=False, stroke_style={"width": 1, "dasharray": "4 4"})
+    return as_svg(chart)
+
+
+def _date_labels(moments: list[datetime]) -> list[dict[str, Any]]:
+    pattern = "%Y-%m-%d" if len({moment.date() for moment in moments}) > 1 else "%H:%M:%S"
+    places = {round(step * (len(moments) - 1) / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)}
+    return [{"value": place, "label": moments[place].strftime(pattern)} for place in sorted(places)]

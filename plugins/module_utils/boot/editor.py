@@ -1,0 +1,204 @@
+"""Makes a clocksource last across boots, and takes that back. Planning never writes; `apply` does."""
+
+from __future__ import annotations
+
+import posixpath
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+from ..errors import FleetclockError
+from . import cmdline, detect, grub_settings, journal, sites, template, tpm, undo, unit, writer
+from .journal import Journal, Record, digest
+from .plan import Change, Draft, Plan, current, staged_path
+from .root import Root
+
+METHODS = ("cmdline", "unit")
+
+
+class Persisted(NamedTuple):
+    name: str
+    method: str
+
+
+def persisted(root: Root) -> Persisted | None:
+    found = journal.load(root)
+    return Persisted(found.name, found.method) if found and found.name and found.method else None
+
+
+def plan_persist(root: Root, name: str, method: str, force: bool = False) -> Plan:
+    cmdline.validate_name(name)
+    if method not in METHODS:
+        raise FleetclockError(f"{method!r} is not a way to persist. Set clocksource_persist to cmdline, unit or none.")
+    return _plan(root, Persisted(name, method), force)
+
+
+def plan_revert(root: Root) -> Plan:
+    return _plan(root, None, force=False)
+
+
+def apply(root: Root, plan: Plan, backups: bool = True) -> None:
+    """Without `backups` the journal holds no file's content, and a revert takes back our argument alone."""
+    if not plan.changed:
+        return
+    during, after = plan.journal_during, plan.journal_after
+    if not backups:
+        during, after = during and during.without_backups(), after and after.without_backups()
+    with writer.locked(root):
+        _check_still_valid(root, plan)
+        _stage(root, plan, during)
+        try:
+            for change in plan.changes:
+                writer.commit(root, change)
+            if during:
+                _finish(root, during, after)
+        except OSError as error:
+            raise FleetclockError(
+                f"The edit stopped at {error.filename or 'a boot file'}: {error.strerror}. Every file is whole. "
+                "Repair the cause, then run tune to finish the edit or revert to undo it."
+            ) from error
+
+
+def without_trial(root: Root) -> Draft:
+    draft = Draft(root)
+    for kind in detect.LOADERS:
+        kind(draft).disarm_trial()
+    return draft
+
+
+def _plan(root: Root, wanted: Persisted | None, force: bool) -> Plan:
+    before = journal.load(root)
+    known = before or Journal(complete=True)
+    found, clean, draft = without_trial(root), without_trial(root), without_trial(root)
+    undo.take_back(clean, known)
+    name = wanted.name if wanted and wanted.method == "cmdline" else None
+    earlier = known.names or grub_settings.marked_names(found)
+    # Files that carry this name already stay as they are, wherever a generator has put the argument since.
+    if earlier != [name]:
+        undo.take_back(draft, known)
+    loader = None
+    if wanted and name:
+        loader = detect.booting_loader(draft, force)
+        loader.select(name)
+    kept_template = not name and undo.outlast_running_cmdline(draft, earlier)
+    edits_cmdline = draft.plan().changes != found.plan().changes
+    if edits_cmdline and name and not force:
+        tpm.refuse_if_sealed(root)
+    elif edits_cmdline and tpm.evidence(root):
+        draft.note(
+            "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
+        )
+    records = _records(found, clean, draft) if name or earlier else {}
+    if wanted and wanted.method == "unit":
+        unit.select(draft, wanted.name)
+    else:
+        unit.take_back(draft)
+    plan = draft.plan(loader.name if loader else None)
+    plan.journal_before = before
+    if plan.changes or not known.complete or (before and (before.name, before.method) != (wanted or (None, None))):
+        _add_journals(root, plan, wanted, earlier, records, kept_template)
+    _check_writable(root, plan)
+    return plan
+
+
+def _records(found: Draft, clean: Draft, draft: Draft) -> dict[str, Record]:
+    """For each boot file: its state without our argument, and the states that this run leads through."""
+    root = draft.root
+    finders = {root.resolve(file.path): file.find_sites for one in detect.installed(draft) for file in one.files()}
+    records = {}
+    for path in {*finders, *map(root.resolve, grub_settings.files(found) + grub_settings.files(draft))}:
+        original, now, after = clean.read(path), found.read(path), draft.read(path)
+        if original == now == after and (original is None or path not in finders):
+            continue
+        states = [original, now, after]
+        if original is None and path == root.resolve(template.PATH) and after:
+            # We made it from an entry or the vendor's copy; less our argument, it is still ours to remove.
+            last = sites.own_words(after, template.find_sites(after)[0])[-1:]
+            states += [sites.without(after, word) for word in last]
+        lines = finders[path](original) if original and path in finders else []
+        records[path] = Record(
+            created=original is None,
+            original=None if original == now == after else original,
+            untouched=sorted({digest(state) for state in states}),
+            theirs={line.key: [word.value for word in sites.own_words(original or "", line)] for line in lines},
+        )
+    return records
+
+
+def _add_journals(
+    root: Root, plan: Plan, wanted: Persisted | None, earlier: list[str], records: dict[str, Record], kept: bool
+) -> None:
+    known = plan.journal_before or Journal(complete=True)
+    names = [wanted.name] if wanted and wanted.method == "cmdline" else []
+    written = [journal.PATH, *(change.path for change in plan.changes if change.after is not None)]
+    folders = {folder for path in written for folder in writer.missing_folders(root, path)}
+    plan.journal_during = Journal(
+        name=wanted.name if wanted else None,
+        method=wanted.method if wanted else None,
+        names=sorted({*earlier, *names}),
+        files=records,
+        created_folders=sorted({*known.created_folders, *folders}),
+        template_was_stale=template.is_stale(root) if known.complete else known.template_was_stale,
+    )
+    if kept:
+        plan.journal_after = replace(plan.journal_during, complete=True)
+    elif wanted:
+        plan.journal_after = replace(plan.journal_during, complete=True, names=names, files=records if names else {})
+
+
+def _journal_change(root: Root, content: Journal | None) -> Change:
+    return Change(root.resolve(journal.PATH), None, content.text() if content else None)
+
+
+def _check_writable(root: Root, plan: Plan) -> None:
+    record = [_journal_change(root, plan.journal_during)] if plan.journal_during else []
+    writer.check_writable(root, [*plan.changes, *record])
+
+
+def _check_still_valid(root: Root, plan: Plan) -> None:
+    moved = [change.path for change in plan.changes if current(root, change.path, change.medium) != change.before]
+    if plan.journal_during and journal.load(root) != plan.journal_before:
+        moved.append(journal.PATH)
+    if moved:
+        raise FleetclockError(f"{moved[0]} changed while the edit was being planned. Nothing was written; run again.")
+
+
+def _store(root: Root, content: Journal | None) -> None:
+    change = _journal_change(root, content)
+    writer.stage(root, change, new_mode=0o600)
+    writer.commit(root, change)
+
+
+def _stage(root: Root, plan: Plan, during: Journal | None) -> None:
+    """All that needs space happens here, before any boot file is replaced."""
+    paths = [journal.PATH, *plan.paths]
+    new_folders = [folder for path in paths for folder in writer.missing_folders(root, path)]
+    path = journal.PATH
+    try:
+        if during:
+            _store(root, during)
+        for path in plan.leftovers:
+            writer.remove(root, path)
+        for change in plan.changes:
+            path = change.path
+            writer.stage(root, change)
+    except OSError as error:
+        with suppress(OSError):
+            for staged in map(staged_path, paths):
+                writer.remove(root, staged)
+            if during:
+                _store(root, plan.journal_before)
+            writer.remove_empty_folders(root, new_folders)
+        raise FleetclockError(
+            f"Cannot write {path}: {error.strerror}. Nothing was changed. Free space or repair the file system."
+        ) from error
+
+
+def _finish(root: Root, during: Journal, after: Journal | None) -> None:
+    if root.resolve(template.PATH) in during.files:
+        template.restore_staleness(root, during.template_was_stale)
+    # Once while the journal still lists them, and once for those that held the journal.
+    writer.remove_empty_folders(root, during.created_folders)
+    _store(root, after)
+    if after is None:
+        writer.remove_empty_folders(root, [*during.created_folders, posixpath.dirname(journal.PATH)])

@@ -1,0 +1,65 @@
+"""/etc/kernel/cmdline, from which kernel-install makes the entry of a future kernel.
+
+Without it or the vendor's copy, kernel-install takes /proc/cmdline, which lags behind a tune or a revert.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+
+from . import cmdline, grub_settings, sites
+from .plan import Draft
+from .root import Root
+
+PATH = "/etc/kernel/cmdline"
+VENDOR_PATH = "/usr/lib/kernel/cmdline"
+# What the loader or kernel-install adds to each entry by itself.
+_PER_ENTRY = ("BOOT_IMAGE=", "initrd=", "systemd.machine_id=")
+# Files that an installer writes in one go are not a change waiting to be synced.
+_SAME_MOMENT_SECONDS = 60
+
+
+def find_sites(text: str) -> list[sites.Site]:
+    return [sites.plain_site("cmdline", text, 0, _end_of_arguments(text))]
+
+
+def text_for_future_kernels(draft: Draft) -> str | None:
+    text = draft.read(PATH)
+    return draft.read(VENDOR_PATH) if text is None else text
+
+
+def select(draft: Draft, name: str, default_cmdline: str) -> None:
+    """`default_cmdline` is the default entry's before our edit, from which a missing file is made."""
+    text = text_for_future_kernels(draft)
+    if text is None:
+        words = [default_cmdline[start:end] for start, end in cmdline.spans(default_cmdline)]
+        text = " ".join(word for word in words if not word.startswith(_PER_ENTRY)) + "\n"
+    elif cmdline.selects(find_sites(text)[0].cmdline, name):
+        return
+    draft.write(PATH, sites.select(PATH, text, find_sites, name))
+
+
+def is_stale(root: Root) -> bool:
+    """Red Hat's kernel-install regenerates the menu if the template is older than GRUB's settings."""
+    return _lag(root) > _SAME_MOMENT_SECONDS
+
+
+def restore_staleness(root: Root, stale: bool) -> None:
+    """Our edit must neither set off that regeneration nor call off one that is due."""
+    if root.exists(PATH) and root.exists(grub_settings.MAIN) and (not is_stale(root) if stale else _lag(root) > 0):
+        settings = os.stat(root.outside(grub_settings.MAIN)).st_mtime_ns
+        moment = settings - stale * 2 * _SAME_MOMENT_SECONDS * 10**9
+        os.utime(root.outside(PATH), ns=(moment, moment))
+
+
+def _lag(root: Root) -> float:
+    if not root.exists(PATH) or not root.exists(grub_settings.MAIN):
+        return 0
+    return (os.stat(root.outside(grub_settings.MAIN)).st_mtime_ns - os.stat(root.outside(PATH)).st_mtime_ns) / 1e9
+
+
+def _end_of_arguments(text: str) -> int:
+    """Newer releases drop lines that start with '#' and older ones pass them on, so ours never goes on such a line."""
+    lines = list(re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", text))
+    return lines[-1].end() if lines else 0

@@ -1,0 +1,53 @@
+"""One boot on a copy of the default entry. A power cycle brings back the old command line."""
+
+from __future__ import annotations
+
+from ..errors import FleetclockError
+from . import cmdline, detect, tpm, writer
+from .editor import without_trial
+from .loader import TRIAL_KEY
+from .plan import Draft, Plan
+from .root import Root
+
+_IMAGE = "a mounted image is not running"
+
+
+def one_shot_obstacle(root: Root) -> str | None:
+    if not root.live:
+        return _IMAGE
+    try:
+        return detect.booting_loader(Draft(root)).one_shot_obstacle()
+    except FleetclockError as error:
+        return str(error).rstrip(".")
+
+
+def plan_arm(root: Root, name: str, force: bool = False) -> Plan:
+    """`force` overrides the TPM check. It cannot make a boot one-shot."""
+    cmdline.validate_name(name)
+    obstacle = one_shot_obstacle(root)
+    if obstacle:
+        raise FleetclockError(
+            f"A one-shot trial boot is not possible: {obstacle}. Leave clocksource_reboot off, "
+            "or set clocksource_force to reboot without that safety."
+        )
+    if not force:
+        tpm.refuse_if_sealed(root)
+    draft = without_trial(root)
+    loader = detect.booting_loader(draft)
+    loader.arm_trial(name)
+    return _checked(draft, loader.name)
+
+
+def plan_disarm(root: Root) -> Plan:
+    return _checked(without_trial(root), None)
+
+
+def booted_trial(root: Root) -> str | None:
+    """The name on trial, if the running kernel came from our entry."""
+    return root.running_value(TRIAL_KEY) or None
+
+
+def _checked(draft: Draft, loader: str | None) -> Plan:
+    plan = draft.plan(loader)
+    writer.check_writable(draft.root, plan.changes)
+    return plan

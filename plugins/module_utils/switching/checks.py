@@ -1,0 +1,79 @@
+"""What must hold before a host is switched to a source. A new check is one function and one row of CHECKS."""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import Callable
+
+from ..boot import cmdline
+from ..errors import FleetclockError
+from . import kernel_log
+from .sysfs import BOOT_STAND_IN, SLOW_SOURCES, TICK_SOURCES
+from .system import System
+
+
+class Weight(Enum):
+    FACT = "always refuses"
+    JUDGEMENT = "refuses unless forced"
+    CAUTION = "warns"
+
+
+def _marked_unstable(system: System, name: str) -> str | None:
+    line = kernel_log.demotion(system.root, name)
+    if line is None or name == system.sysfs.current():
+        return None
+    return (
+        f'The kernel has marked {name} unstable: "{line}". Only a reboot can bring it back, and clocksource_force '
+        f"cannot. Find the cause first. This host offers: {', '.join(system.sysfs.offered())}."
+    )
+
+
+def _not_offered(system: System, name: str) -> str | None:
+    offered = system.sysfs.offered()
+    return None if name in offered else f"This host does not offer {name}. It offers: {', '.join(offered)}."
+
+
+def _stand_in(_system: System, name: str) -> str | None:
+    return f"{name} exists only while the kernel boots. Choose tsc." if name == BOOT_STAND_IN else None
+
+
+def _tick_based(_system: System, name: str) -> str | None:
+    return f"{name} advances only at timer ticks, milliseconds apart." if name in TICK_SOURCES else None
+
+
+def _slow(_system: System, name: str) -> str | None:
+    if name not in SLOW_SOURCES:
+        return None
+    return f"On {name} every reading of the time is a system call and a bus access, often ten times the cost of tsc."
+
+
+def _watchdog_off(system: System, name: str) -> str | None:
+    settings = {"tsc=reliable", "tsc=nowatchdog"}.intersection(cmdline.arguments(system.cmdline))
+    if name != "tsc" or not settings:
+        return None
+    return f"{min(settings)} is on the command line, so the kernel would not notice a faulty TSC, in the soak or later."
+
+
+CHECKS: tuple[tuple[Weight, Callable[[System, str], str | None]], ...] = (
+    (Weight.FACT, _marked_unstable),
+    (Weight.FACT, _not_offered),
+    (Weight.FACT, _stand_in),
+    (Weight.JUDGEMENT, _tick_based),
+    (Weight.CAUTION, _slow),
+    (Weight.CAUTION, _watchdog_off),
+)
+
+
+def require_fit(system: System, name: str, *, force: bool) -> list[str]:
+    """Raises the first refusal; returns the warnings."""
+    warnings: list[str] = []
+    for weight, check in CHECKS:
+        problem = check(system, name)
+        if problem is None:
+            continue
+        if weight is Weight.FACT:
+            raise FleetclockError(problem)
+        if weight is Weight.JUDGEMENT and not force:
+            raise FleetclockError(f"{problem} To go ahead all the same, set clocksource_force.")
+        warnings.append(problem)
+    return warnings

@@ -1,0 +1,143 @@
+"""The dead-man switch: the host goes back to its earlier source by itself unless the controller confirms."""
+
+from __future__ import annotations
+
+import inspect
+import secrets
+import subprocess
+import sys
+import time
+import zipfile
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator
+
+from .. import errors
+from ..errors import FleetclockError
+from ..process import run_program
+from . import pending as pending_module
+from . import sysfs
+from .pending import Pending, PendingFile
+from .sysfs import Choice
+
+START_SECONDS = 60
+
+
+class DeadMan:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._file = PendingFile(root)
+
+    def pending(self) -> Pending | None:
+        return self._file.read()
+
+    def switch(self, name: str, original: Choice, *, delay: float, busy_lock: str | None = None) -> str:
+        """Arms the undo, then switches. Returns the token that confirms it.
+
+        The delay does not run while another process holds `busy_lock`.
+        """
+        with self._file.locked():
+            other = self._file.read()
+            if other:
+                raise FleetclockError(describe(other))
+            pending = Pending(secrets.token_hex(8), name, original, self._file.sysfs.offered(), delay, 0, busy_lock)
+            self._start_watcher(pending.token)
+            self._file.write(pending.renewed())
+            try:
+                self._file.sysfs.select(name)
+            except FleetclockError:
+                self._file.roll_back(pending)
+                raise
+        return pending.token
+
+    def renew(self, token: str, work_seconds: float = 0) -> Pending:
+        """Restarts the delay, to begin after a piece of work whose length is bounded."""
+        with self._file.locked():
+            pending = self._in_time(token).renewed(work_seconds)
+            self._file.write(pending)
+        return pending
+
+    @contextmanager
+    def confirming(self, token: str) -> Iterator[None]:
+        """Holds the watcher off while the body persists the choice. An error in the body rolls back."""
+        with self._file.locked():
+            pending = self._in_time(token)
+            try:
+                yield
+            except Exception:
+                self._file.roll_back(pending)
+                raise
+            self._file.clear()
+
+    def give_back(self, token: str) -> Pending:
+        """Ends a switch that was never meant to last. Fails if the watcher got there first."""
+        with self._file.locked():
+            pending = self._in_time(token)
+            self._file.roll_back(pending)
+        return pending
+
+    def roll_back(self, token: str) -> None:
+        """Does nothing if that switch is already over."""
+        with self._file.locked():
+            pending = self._file.read()
+            if pending and pending.token == token:
+                self._file.roll_back(pending)
+
+    def roll_back_overdue(self) -> None:
+        """Stands in for a watcher that was killed."""
+        pending = self.pending()
+        if pending and pending.seconds_left() < 0:
+            self.roll_back(pending.token)
+
+    def _in_time(self, token: str) -> Pending:
+        pending = self._file.read()
+        if pending and pending.token == token:
+            if pending.seconds_left() > 0:
+                return pending
+            self._file.roll_back(pending)
+        raise FleetclockError(
+            f"Too late: the host had already given up the switch, and runs {self._file.sysfs.current()}. "
+            "If the controller or the network is just slow, raise clocksource_rollback_seconds."
+        )
+
+    def _start_watcher(self, token: str) -> None:
+        program, ready = self._file.folder / f"watcher-{token}.zip", self._file.ready_path(token)
+        try:
+            _pack_watcher(program)
+            self._launch([sys.executable, "-I", str(program), str(self._root), token], token)
+            for _ in range(START_SECONDS * 20):
+                if ready.exists():
+                    return
+                time.sleep(0.05)
+            raise TimeoutError(f"it gave no sign of life in {START_SECONDS} s")
+        except (OSError, FleetclockError) as error:
+            raise FleetclockError(f"The rollback timer did not start, so nothing was switched: {error}") from error
+        finally:
+            program.unlink(missing_ok=True)
+            ready.unlink(missing_ok=True)
+
+    def _launch(self, command: list[str], token: str) -> None:
+        quiet = subprocess.DEVNULL
+        if not (self._root / "run/systemd/system").is_dir():
+            subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
+            return
+        # logind may kill all of a session's processes at logout; a service belongs to no session.
+        service = ["systemd-run", f"--unit=fleetclock-rollback-{token}", "--description=fleetclock rollback timer"]
+        run_program([*service, *command], seconds=START_SECONDS)
+
+
+def describe(pending: Pending) -> str:
+    return (
+        f"Another run has switched this host to {pending.name} and not confirmed. Unless it does, the host goes back "
+        f"to {pending.original.name} in about {max(pending.seconds_left(), 0):.0f} s. Try again after that."
+    )
+
+
+def _pack_watcher(path: Path) -> None:
+    sources = {"errors": errors, "switching/sysfs": sysfs, "switching/pending": pending_module}
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, module in sources.items():
+            archive.writestr(f"watcher/{name}.py", inspect.getsource(module))
+        archive.writestr("watcher/__init__.py", "")
+        archive.writestr("watcher/switching/__init__.py", "")
+        archive.writestr("__main__.py", "import sys\nfrom watcher.switching.pending import watch\nwatch(*sys.argv[1:])")

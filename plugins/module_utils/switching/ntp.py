@@ -1,0 +1,48 @@
+"""How far the host's clock is from NTP's time, as its own daemon last saw it."""
+
+from __future__ import annotations
+
+import ctypes
+
+from ..errors import FleetclockError
+from ..process import run_program
+
+_STA_UNSYNC, _STA_NANO = 0x40, 0x2000
+
+
+class _Timex(ctypes.Structure):
+    _fields_ = (
+        ("modes", ctypes.c_uint),
+        ("offset", ctypes.c_long),
+        ("frequency_and_errors", ctypes.c_long * 3),
+        ("status", ctypes.c_int),
+        ("rest", ctypes.c_long * 32),
+    )
+
+
+def offset_seconds() -> float | None:
+    """None where nothing keeps the clock in step."""
+    try:
+        tracking = run_program(["chronyc", "-n", "-c", "tracking"], seconds=10)
+    except FleetclockError:
+        return _kernel_offset()
+    return chrony_offset(tracking)
+
+
+def chrony_offset(tracking: str) -> float | None:
+    fields = tracking.strip().split(",")
+    if fields[-1] == "Not synchronised":
+        return None
+    try:
+        still_to_correct, last_measured = float(fields[4]), float(fields[5])
+    except (IndexError, ValueError):
+        return None
+    return max(still_to_correct, last_measured, key=abs)
+
+
+def _kernel_offset() -> float | None:
+    """ntpd and systemd-timesyncd hand their offset to the kernel. With no mode bits set, adjtimex only reads."""
+    state = _Timex()
+    if ctypes.CDLL(None).adjtimex(ctypes.byref(state)) < 0 or state.status & _STA_UNSYNC:
+        return None
+    return float(state.offset / (1e9 if state.status & _STA_NANO else 1e6))

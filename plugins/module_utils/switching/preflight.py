@@ -1,0 +1,115 @@
+"""Works out what a host needs, and refuses what cannot be done, before any host is changed."""
+
+from __future__ import annotations
+
+import os
+from typing import Any, Sequence
+
+from ..boot import cmdline, editor, trial
+from ..boot.plan import Plan
+from ..errors import FleetclockError
+from . import deadman
+from .checks import require_fit
+from .names import resolve_name, sources_to_compare
+from .revert import source_to_restore
+from .system import System
+
+
+def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bool) -> dict[str, Any]:
+    _require_switchable(system)
+    name = resolve_name(system, name)
+    warnings = require_fit(system, name, force=force)
+    plans = [] if persist == "none" else [editor.plan_persist(system.boot, name, persist, force)]
+    boot = _boot_to_verify(system, name, persist, plans, force=force) if reboot else None
+    if persist == "none" and system.next_boot_source() not in (None, name):
+        warnings.append(f"The next boot will use {system.next_boot_source()}, since clocksource_persist is none.")
+    return {**_outlook(system, name, plans, warnings, reboots=boot is not None), "boot": boot}
+
+
+def for_revert(system: System, *, reboot: bool) -> dict[str, Any]:
+    _require_switchable(system)
+    plan = editor.plan_revert(system.boot)
+    target = source_to_restore(system, plan)
+    name = target.name if target else system.sysfs.current()
+    reboots = reboot and plan.changed
+    outlook = _outlook(system, name, [plan], [], reboots=reboots)
+    return {**outlook, "changed": outlook["changed"] or target is not None, "boot": "plain" if reboots else None}
+
+
+def for_compare(system: System, *, compare: Sequence[str], force: bool) -> dict[str, Any]:
+    _require_switchable(system)
+    sources: list[str] = []
+    skipped: dict[str, str] = {}
+    for name in sources_to_compare(system, compare):
+        try:
+            require_fit(system, name, force=force)
+            sources.append(name)
+        except FleetclockError as refusal:
+            skipped[name] = str(refusal)
+    return {
+        **_outlook(system, system.sysfs.current(), [], [], reboots=False),
+        "changed": bool(sources),
+        "sources": sources,
+        "left_out": skipped,
+    }
+
+
+def _require_switchable(system: System) -> None:
+    if system.facts["platform"] == "container":
+        raise FleetclockError(
+            "This is a container, and the clocksource belongs to the kernel of its host. Run this on that host, "
+            "or set clocksource_root to edit an image."
+        )
+    system.sysfs.wait_out_boot()
+    if not os.access(system.sysfs.current_path, os.W_OK):
+        raise FleetclockError(
+            f"Cannot write {system.sysfs.current_path}. This needs root, and /sys mounted read-write."
+        )
+    pending = system.deadman.pending()
+    if pending:
+        raise FleetclockError(deadman.describe(pending))
+
+
+def _boot_to_verify(system: System, name: str, persist: str, plans: list[Plan], *, force: bool) -> str | None:
+    """`trial` boots a one-shot entry before the edit, `plain` boots after it, and None needs no boot."""
+    if persist == "none":
+        raise FleetclockError("A reboot would undo a change with clocksource_persist: none. Drop one of the two.")
+    edits = plans[0].changed
+    if persist == "cmdline" and cmdline.clocksource(system.cmdline) == name:
+        return None
+    if not edits:
+        return "plain" if persist == "cmdline" else None
+    obstacle = trial.one_shot_obstacle(system.boot) if persist == "cmdline" else "a unit runs at every boot"
+    if obstacle is None:
+        trial.plan_arm(system.boot, name, force)
+        return "trial"
+    if not force:
+        raise FleetclockError(
+            f"This change cannot be tried for one boot only: {obstacle.rstrip('.')}. A power cycle would not undo it. "
+            "Leave out clocksource_reboot, or set clocksource_force to persist first and then reboot."
+        )
+    return "plain"
+
+
+def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], *, reboots: bool) -> dict[str, Any]:
+    original, persisted = system.choice(), editor.persisted(system.boot)
+    diff = [change for plan in plans for change in plan.diff()]
+    if name != original.name:
+        path = str(system.sysfs.current_path)
+        diff.insert(
+            0, {"before_header": path, "after_header": path, "before": f"{original.name}\n", "after": f"{name}\n"}
+        )
+    return {
+        "changed": name != original.name or reboots or any(plan.changed for plan in plans),
+        "diff": diff,
+        "notes": warnings + [note for plan in plans for note in plan.notes],
+        "name": name,
+        "instance_type": system.facts["instance_type"] or system.facts["cpu_model"],
+        "offered": system.sysfs.offered(),
+        "before": {
+            **original._asdict(),
+            "boot_id": system.boot_id,
+            "tuned": system.undo_record() is not None,
+            "persisted": persisted and {"name": persisted.name, "method": persisted.method},
+        },
+    }

@@ -1,0 +1,147 @@
+"""The steps of a change on a running host. Each is one round trip; the controller calls them in order."""
+
+from __future__ import annotations
+
+from contextlib import contextmanager, nullcontext
+from functools import partial
+from typing import Any, Callable, Iterator, Mapping
+
+from ..boot import cmdline, editor, trial
+from ..errors import FleetclockError
+from . import kernel_log, ntp, undo_record
+from .checks import require_fit
+from .commands import Command
+from .soak import require_kept, soak
+from .sysfs import Choice
+from .system import System
+
+Result = Mapping[str, Any]
+
+
+def switch(system: System, *, name: str, force: bool, command: Command, delay: float, busy_lock: str | None) -> Result:
+    """The token is None if the host already runs that source, so that there is nothing to undo."""
+    command.require("Nothing was changed, because before the change the health command")
+    require_fit(system, name, force=force)
+    original, ntp_offset, token = system.choice(), ntp.offset_seconds(), None
+    if original.name != name:
+        token = system.deadman.switch(name, original, delay=delay, busy_lock=busy_lock)
+    return {"changed": token is not None, "token": token, "ntp_offset": ntp_offset}
+
+
+def watch(
+    system: System, *, name: str, token: str | None, seconds: float, ntp_offset: float | None, command: Command
+) -> Result:
+    announce: Callable[[float], object] = partial(system.deadman.renew, token) if token else lambda _seconds: None
+    with _rolling_back(system, token):
+        soak(system.root, name, seconds, ntp_offset, announce)
+        command.require(f"On {name}, the health command", announce)
+        announce(0)
+    return {}
+
+
+def confirm(system: System, *, name: str, token: str | None, before: Result, persist: str, force: bool) -> Result:
+    with system.deadman.confirming(token) if token else nullcontext():
+        require_kept(system.root, name)
+        earlier = system.undo_record()
+        original = earlier.original if earlier else _choice(before)
+        undo_record.write(system.root, undo_record.UndoRecord(original, name, system.boot_id))
+        try:
+            return {"changed": _persist(system, name, persist, force=force)}
+        except FleetclockError:
+            if earlier:
+                undo_record.write(system.root, earlier)
+            elif not editor.persisted(system.boot):
+                undo_record.remove(system.root)
+            raise
+
+
+def roll_back(system: System, *, token: str) -> Result:
+    system.deadman.roll_back(token)
+    return {"current": system.sysfs.current()}
+
+
+def give_back(system: System, *, name: str, token: str, command: Command) -> Result:
+    """Ends a switch that was made for measuring, and checks that the host is none the worse for it."""
+    kept = system.sysfs.current() == name
+    pending = system.deadman.give_back(token)
+    lost = [source for source in pending.offered if source not in system.sysfs.offered()]
+    if lost:
+        raise FleetclockError(
+            f"While {name} was measured, the kernel withdrew {', '.join(lost)}, which only a reboot brings back."
+            + kernel_log.quote_demotion(system.root, lost[0])
+        )
+    if not kept:
+        raise FleetclockError(f"Something else changed the source while {name} was measured. Run this again.")
+    command.require(f"Back on {pending.original.name}, the health command")
+    return {"changed": True}
+
+
+def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: Command) -> Result:
+    # Drain first: if that fails, no one-shot entry is left waiting for some later boot.
+    command.require("The drain command")
+    if boot == "trial":
+        editor.apply(system.boot, trial.plan_arm(system.boot, name, force))
+    return {"changed": True}
+
+
+def check_boot(system: System, *, name: str, boot: str, persist: str) -> Result:
+    if boot == "trial" and trial.booted_trial(system.boot) != name:
+        raise FleetclockError(
+            "The host came up from its usual entry, not from the trial entry: the trial boot failed, "
+            "or the boot loader ignored it. Look at the host's console."
+        )
+    if persist == "cmdline" and cmdline.clocksource(system.cmdline) != name:
+        raise FleetclockError(
+            f"After the reboot, /proc/cmdline does not choose {name}. The host boots from other files than those "
+            "that were edited; try clocksource_persist: unit."
+        )
+    system.sysfs.wait_out_boot()
+    require_kept(system.root, name)
+    return {}
+
+
+def abandon(system: System, *, before: Result, force: bool) -> Result:
+    """After a failure around the reboot, puts the boot files and the source back as this run found them."""
+    record, earlier = system.undo_record(), before["persisted"]
+    if earlier:
+        _persist(system, earlier["name"], earlier["method"], force=force)
+    else:
+        editor.apply(system.boot, editor.plan_revert(system.boot))
+    if record and before["tuned"]:
+        undo_record.write(system.root, record._replace(chosen=before["name"], boot_id=system.boot_id))
+    else:
+        undo_record.remove(system.root)
+    system.sysfs.restore(_choice(before))
+    return {"changed": True}
+
+
+def run(_system: System, *, what: str, command: Command) -> Result:
+    command.require(what)
+    return {}
+
+
+def _persist(system: System, name: str, method: str, *, force: bool) -> bool:
+    if method == "none":
+        return False
+    plan = editor.plan_persist(system.boot, name, method, force)
+    editor.apply(system.boot, plan)
+    return plan.changed
+
+
+def _choice(before: Result) -> Choice:
+    return Choice(before["name"], before["pinned"])
+
+
+@contextmanager
+def _rolling_back(system: System, token: str | None) -> Iterator[None]:
+    """Goes back at once, without waiting for a controller that may be gone."""
+    try:
+        yield
+    except FleetclockError as error:
+        if token is None:
+            raise
+        try:
+            system.deadman.roll_back(token)
+        except FleetclockError as worse:
+            raise FleetclockError(f"{error} {worse}") from error
+        raise FleetclockError(f"{error} Rolled back to {system.sysfs.current()}; nothing was persisted.") from error

@@ -1,0 +1,80 @@
+"""The kernel's clocksource files. The kernel accepts any name, so each write is checked before and read back after."""
+
+from __future__ import annotations
+
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from ..errors import FleetclockError
+
+FOLDER = "sys/devices/system/clocksource/clocksource0"
+BOOT_STAND_IN = "tsc-early"
+# Reading these is a slow bus access that all CPUs queue for.
+SLOW_SOURCES = ("hpet", "acpi_pm")
+TICK_SOURCES = ("jiffies", "refined-jiffies")
+
+
+class Choice(NamedTuple):
+    """A source, and whether someone asked for it by name or the kernel picked it by rating."""
+
+    name: str
+    pinned: bool
+
+
+class Sysfs:
+    def __init__(self, root: Path) -> None:
+        self.current_path = root / FOLDER / "current_clocksource"
+        self._available_path = root / FOLDER / "available_clocksource"
+
+    def current(self) -> str:
+        return _read(self.current_path).strip()
+
+    def offered(self) -> list[str]:
+        """Best rating first."""
+        return _read(self._available_path).split()
+
+    def wait_out_boot(self, seconds: int = 15) -> None:
+        for _ in range(seconds * 2):
+            if BOOT_STAND_IN not in (self.current(), *self.offered()):
+                return
+            time.sleep(0.5)
+
+    def select(self, name: str) -> None:
+        offered = self.offered()
+        if name not in offered:
+            raise FleetclockError(f"The kernel no longer offers {name}. It offers: {', '.join(offered)}.")
+        self._write(name)
+        if self.current() != name:
+            raise FleetclockError(
+                f"The kernel was asked for {name}, but runs {self.current()}. Its log (dmesg) should say why."
+            )
+
+    def restore(self, choice: Choice) -> None:
+        if not choice.pinned or choice.name not in self.offered():
+            # A lone newline drops our override, and the kernel takes the best that it still has.
+            self._write("")
+        if choice.name not in self.offered():
+            raise FleetclockError(
+                f"COULD NOT RESTORE {choice.name}: the kernel has withdrawn it, and the host now runs "
+                f"{self.current()}. Only a reboot brings {choice.name} back."
+            )
+        if choice.pinned or self.current() != choice.name:
+            self.select(choice.name)
+
+    def _write(self, name: str) -> None:
+        try:
+            self.current_path.write_text(name + "\n")
+        except OSError as error:
+            raise FleetclockError(
+                f"Cannot write {self.current_path}: {error.strerror}. This needs root, and /sys mounted read-write."
+            ) from error
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text()
+    except OSError as error:
+        raise FleetclockError(
+            f"Cannot read {path}: {error.strerror}. Containers and sandboxes hide it; run this on their host."
+        ) from error

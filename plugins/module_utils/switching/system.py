@@ -1,0 +1,54 @@
+"""A running host, as the steps of a change see it."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ..boot import cmdline, editor, query, trial
+from ..boot.root import Root
+from ..facts.host import gather_host_facts
+from ..facts.tree import Tree
+from . import undo_record
+from .deadman import DeadMan
+from .sysfs import Choice, Sysfs
+from .undo_record import UndoRecord
+
+
+class System:
+    """`root` is `/` except in tests."""
+
+    def __init__(self, root: Path = Path("/")) -> None:
+        self.root = root
+        self.sysfs = Sysfs(root)
+        self.deadman = DeadMan(root)
+        self.boot = Root(root, live=True)
+        self.boot_id = Tree(root).text("/proc/sys/kernel/random/boot_id")
+        self.cmdline = Tree(root).text("/proc/cmdline")
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        return gather_host_facts(self.root)
+
+    def choice(self) -> Choice:
+        """The kernel does not show its override, so whether there is one is inferred."""
+        current = self.sysfs.current()
+        record, persisted = self.undo_record(), editor.persisted(self.boot)
+        if record and record.boot_id == self.boot_id:
+            ours = record.chosen == current != record.original.name
+        else:
+            ours = persisted is not None and persisted.name == current
+        outranked = self.sysfs.offered()[:1] != [current]
+        return Choice(current, pinned=ours or outranked or cmdline.clocksource(self.cmdline) == current)
+
+    def undo_record(self) -> UndoRecord | None:
+        """None if there is nothing to undo: a reboot has already undone a change that was not persisted."""
+        record = undo_record.read(self.root)
+        if record is None or record.boot_id == self.boot_id:
+            return record
+        return record if editor.persisted(self.boot) or trial.booted_trial(self.boot) else None
+
+    def next_boot_source(self) -> str | None:
+        next_boot = query.next_boot(self.boot)
+        return next_boot.unit_clocksource or next_boot.clocksource

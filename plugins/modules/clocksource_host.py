@@ -1,0 +1,123 @@
+"""One step of a change of clocksource, on the host."""
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: clocksource_host
+short_description: Take one step of a change of clocksource on a running host
+version_added: 0.1.0
+description:
+  - Internal to the C(clocksource) role, and called by M(fleetclock.timers.clocksource_change), which puts the steps in
+    a safe order. Its options may change in any release.
+  - Only the preflight steps run in check mode.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  step:
+    description: What to do.
+    type: str
+    required: true
+    choices: [preflight_tune, preflight_revert, preflight_compare, switch, watch, confirm, roll_back, give_back,
+              prepare_boot, check_boot, abandon, revert, run]
+  name: {description: The clocksource., type: str, default: ""}
+  compare: {description: The sources that were asked for., type: list, elements: str, default: []}
+  persist: {description: How to keep the choice., type: str, default: none, choices: [cmdline, unit, none]}
+  reboot: {description: Whether a reboot was asked for., type: bool, default: false}
+  force: {description: Overrides judgement., type: bool, default: false}
+  boot: {description: The kind of boot that preflight chose., type: str, choices: [trial, plain]}
+  before: {description: The host's state at preflight., type: dict}
+  token: {description: Identifies the switch that is waiting to be confirmed., type: str}
+  delay: {description: Seconds of silence after which the host rolls back., type: float}
+  busy_lock: {description: The delay does not run while this path is locked., type: str}
+  seconds: {description: The length of the soak., type: float}
+  ntp_offset: {description: NTP's offset before the switch., type: float}
+  what: {description: What messages call the command., type: str}
+  command: {description: The operator's command for this step., type: str}
+  timeout: {description: Seconds for each attempt at the command., type: float, default: 60}
+  attempts: {description: How often to try the command., type: int, default: 1}
+"""
+
+EXAMPLES = r"""
+- name: See what a switch to tsc would involve
+  fleetclock.timers.clocksource_host:
+    step: preflight_tune
+    name: tsc
+    persist: cmdline
+  become: true
+"""
+
+RETURN = r"""
+outcome:
+  description: What the step found or did.
+  type: dict
+  returned: success
+"""
+
+import inspect
+from typing import Any, Callable, Mapping
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.errors import FleetclockError
+from ..module_utils.switching import preflight, revert, steps
+from ..module_utils.switching.commands import Command
+from ..module_utils.switching.system import System
+
+# Each takes the system, and as keywords the options that it needs.
+STEPS: dict[str, Callable[..., Mapping[str, Any]]] = {
+    "preflight_tune": preflight.for_tune,
+    "preflight_revert": preflight.for_revert,
+    "preflight_compare": preflight.for_compare,
+    "switch": steps.switch,
+    "watch": steps.watch,
+    "confirm": steps.confirm,
+    "roll_back": steps.roll_back,
+    "give_back": steps.give_back,
+    "prepare_boot": steps.prepare_boot,
+    "check_boot": steps.check_boot,
+    "abandon": steps.abandon,
+    "revert": revert.revert,
+    "run": steps.run,
+}
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "step": {"type": "str", "required": True, "choices": list(STEPS)},
+            "name": {"type": "str", "default": ""},
+            "compare": {"type": "list", "elements": "str", "default": []},
+            "persist": {"type": "str", "default": "none", "choices": ["cmdline", "unit", "none"]},
+            "reboot": {"type": "bool", "default": False},
+            "force": {"type": "bool", "default": False},
+            "boot": {"type": "str", "choices": ["trial", "plain"]},
+            "before": {"type": "dict"},
+            "token": {"type": "str", "no_log": False},
+            "delay": {"type": "float"},
+            "busy_lock": {"type": "str"},
+            "seconds": {"type": "float"},
+            "ntp_offset": {"type": "float"},
+            "what": {"type": "str"},
+            "command": {"type": "str", "no_log": True},
+            "timeout": {"type": "float", "default": 60},
+            "attempts": {"type": "int", "default": 1},
+        },
+        supports_check_mode=True,
+    )
+    options = dict(module.params)
+    if module.check_mode and not options["step"].startswith("preflight"):
+        module.fail_json(msg=f"The step {options['step']} does not run in check mode.")
+    options["command"] = Command(options["command"] or "", options["timeout"], options["attempts"])
+    step = STEPS[options["step"]]
+    wanted = {name: options[name] for name in inspect.signature(step).parameters if name in options}
+    try:
+        system = System()
+        if options["step"].startswith("preflight") and not module.check_mode:
+            system.deadman.roll_back_overdue()
+        outcome = step(system, **wanted)
+    except (FleetclockError, OSError) as error:
+        module.fail_json(msg=str(error))
+    module.exit_json(changed=outcome.get("changed", False), outcome=outcome)
+
+
+if __name__ == "__main__":
+    main()

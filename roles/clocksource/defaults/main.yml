@@ -1,0 +1,22 @@
+---
+clocksource_name: ""
+clocksource_state: present
+clocksource_persist: cmdline
+clocksource_compare: []
+clocksource_reboot: false
+clocksource_force: false
+clocksource_allow_local: false
+
+clocksource_soak_seconds: 10
+clocksource_rollback_seconds: 120
+clocksource_health_command: ""
+clocksource_health_attempts: 3
+clocksource_health_timeout_seconds: 60
+
+clocksource_drain_command: ""
+clocksource_undrain_command: ""
+clocksource_reboot_timeout_seconds: 900
+
+clocksource_failure_domain: ""
+clocksource_batch_max: 10
+clocksource_hold_seconds: 0

@@ -1,0 +1,94 @@
+---
+argument_specs:
+  main:
+    short_description: Set the clocksource now and for later boots, or take that back
+    options: &options
+      clocksource_name:
+        type: str
+        default: ""
+        description: The kernel's name for the source, such as C(tsc).
+      clocksource_state:
+        type: str
+        default: present
+        choices: [present, absent]
+        description: C(absent) takes the change back, as the C(revert) playbook does.
+      clocksource_persist:
+        type: raw
+        default: cmdline
+        description: >-
+          How the choice survives a boot: C(cmdline) (or true) for the kernel's command line, C(unit) for an early
+          systemd unit, C(none) (or false) for not at all.
+      clocksource_compare:
+        type: list
+        elements: str
+        default: []
+        description: >-
+          The sources that C(compare) measures besides the one in use, or C(all). By default, those offered except
+          C(hpet) and C(acpi_pm).
+      clocksource_root:
+        type: raw
+        description: A mounted image to edit in place of the running system. An empty value is an error.
+      clocksource_reboot:
+        type: bool
+        default: false
+        description: Prove the change by a one-shot boot before the permanent entries are edited.
+      clocksource_force:
+        type: bool
+        default: false
+        description: Overrides refusals that are a matter of judgement, never those that are a matter of fact.
+      clocksource_allow_local:
+        type: bool
+        default: false
+        description: Allows changing the machine that runs Ansible.
+      clocksource_soak_seconds:
+        type: int
+        default: 10
+        description: How long the new source is watched before it is confirmed.
+      clocksource_rollback_seconds:
+        type: int
+        default: 120
+        description: >-
+          The host restores its source after this long without word from the controller. Time spent on the soak, the
+          health command or a benchmark does not count.
+      clocksource_health_command:
+        type: str
+        default: ""
+        description: A shell command, run as root on the host before and after a change. Exit status 0 means healthy.
+      clocksource_health_attempts:
+        type: int
+        default: 3
+        description: How often the health command is tried, five seconds apart.
+      clocksource_health_timeout_seconds:
+        type: int
+        default: 60
+        description: The time limit of each attempt.
+      clocksource_drain_command:
+        type: str
+        default: ""
+        description: A shell command, run as root on the host before a reboot.
+      clocksource_undrain_command:
+        type: str
+        default: ""
+        description: A shell command, run as root on the host once it is healthy after a reboot.
+      clocksource_reboot_timeout_seconds:
+        type: int
+        default: 900
+        description: The time limit of a reboot, and of the drain and undrain commands.
+      clocksource_failure_domain:
+        type: str
+        default: ""
+        description: The name of an inventory variable, such as C(rack). The hosts of a batch all share its value.
+      clocksource_batch_max:
+        type: int
+        default: 10
+        description: The most hosts in one batch.
+      clocksource_hold_seconds:
+        type: int
+        default: 0
+        description: How long to wait after the canaries, before checking them again and going on.
+  revert:
+    short_description: Take back the change, whatever clocksource_state says
+    options: *options
+  compare:
+    short_description: Measure other clocksources, and restore the original
+    options: *options

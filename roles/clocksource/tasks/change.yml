@@ -1,0 +1,20 @@
+---
+- name: Edit the image
+  fleetclock.timers.clocksource_image:
+    root: "{{ clocksource_root }}"
+    name: "{{ clocksource_name }}"
+    state: "{{ 'absent' if clocksource_goal == 'revert' else 'present' }}"
+    persist: "{{ clocksource_persist }}"
+    force: "{{ clocksource_force }}"
+  when: clocksource_root is defined
+
+- name: Change the running hosts
+  when: clocksource_root is not defined
+  block:
+    - name: Roll through the hosts
+      ansible.builtin.include_tasks: rollout.yml
+
+    - name: Fail the hosts that did not get there
+      ansible.builtin.fail:
+        msg: "{{ clocksource_problem }}"
+      when: clocksource_outcome.status != 'ok'

@@ -1,8 +1,11 @@
 package fleetclock;
 
 import java.io.IOException;
+import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** The program that a fresh JVM runs: it measures its plan once, and reports to its parent. */
@@ -12,10 +15,12 @@ public final class Fork {
     private static final int CLOCK_STEPS_PER_BATCH = 200;
     /** A turn is long enough that most of its batches find the caches warm. */
     private static final long TURN_NANOS = 2 * Nanos.MILLI;
+    private static final long CACHE_CHECK_NANOS = 300 * Nanos.MILLI;
+    private static final long REHEARSAL_NANOS = 30 * Nanos.MILLI;
+    private static final int PRECISION_SAMPLES = 1000;
 
     private final Plan plan;
     private final Records records = new Records();
-    private final List<Benchmark> benchmarks = new ArrayList<>();
 
     private Fork(Plan plan) {
         this.plan = plan;
@@ -24,17 +29,41 @@ public final class Fork {
     public static void main(String[] arguments) throws IOException, InterruptedException {
         Lifeline.hold();
         Fork fork = new Fork(Plan.fromArguments(arguments));
-        fork.prepare();
-        fork.measureOneThread();
-        fork.measureScaling();
+        fork.measure();
         fork.records.send();
     }
 
-    private void prepare() throws IOException {
+    private void measure() throws IOException, InterruptedException {
+        if (plan.part == Part.JNI) {
+            Jni.load();
+        }
+        if (plan.part == Part.CACHED) {
+            for (Clock clock : plan.clocks) {
+                measureCache(clock);
+            }
+        } else {
+            measureCosts(plan.clocks);
+        }
+        if (plan.clocks.contains(Clock.INSTANT_NOW)) {
+            measureInstantPrecision();
+        }
+    }
+
+    private void measureCosts(List<Clock> clocks) throws IOException, InterruptedException {
+        List<Benchmark> benchmarks = prepare(clocks);
+        measureOneThread(benchmarks);
+        measureScaling(benchmarks);
+    }
+
+    private List<Benchmark> prepare(List<Clock> clocks) throws IOException {
+        List<Benchmark> benchmarks = new ArrayList<>();
         // The measuring clock's observed step is the greater of its cost and its resolution.
         long step = Resolution.observe(Clock.NANO_TIME);
         long batch = Math.max(SHORTEST_BATCH_NANOS, Math.min(LONGEST_BATCH_NANOS, step * CLOCK_STEPS_PER_BATCH));
-        for (Clock clock : plan.clocks) {
+        for (Clock clock : clocks) {
+            if (clock.read() < 0 && clock != Clock.NANO_TIME) {
+                throw new Failure("the kernel refuses the clock of " + clock.label());
+            }
             long start = System.nanoTime();
             benchmarks.add(new Benchmark(clock, batch));
             long resolution = clock.kind == Clock.Kind.BASELINE ? 0 : Resolution.observe(clock);
@@ -43,15 +72,16 @@ public final class Fork {
             }
             rest(System.nanoTime() - start);
         }
+        return benchmarks;
     }
 
     /** The benchmarks take turns, so that noise falls on all alike. */
-    private void measureOneThread() {
+    private void measureOneThread(List<Benchmark> benchmarks) {
         List<Batches> all = new ArrayList<>();
         for (Benchmark benchmark : benchmarks) {
             all.add(new Batches(benchmark));
         }
-        long deadline = System.nanoTime() + all.size() * plan.profile.singleMillis * Nanos.MILLI;
+        long deadline = System.nanoTime() + all.size() * plan.singleNanos();
         do {
             for (Batches batches : all) {
                 batches.runUntil(System.nanoTime() + TURN_NANOS);
@@ -63,13 +93,48 @@ public final class Fork {
         }
     }
 
-    private void measureScaling() throws InterruptedException {
+    private void measureScaling(List<Benchmark> benchmarks) throws InterruptedException {
         for (Benchmark benchmark : benchmarks) {
             for (int threads : plan.scalingCounts(benchmark.clock)) {
                 new Scaling(benchmark, threads, plan.windowNanos()).measure(records);
                 rest(plan.windowNanos());
             }
         }
+    }
+
+    private void measureCache(Clock clock) throws IOException, InterruptedException {
+        Updater updater = new Updater(clock, plan.cachePeriodMicros * Nanos.MICRO);
+        updater.start();
+        measureCosts(Collections.singletonList(clock));
+
+        // A whole period at least, so that readings of every age are seen.
+        long window = Math.max(CACHE_CHECK_NANOS, updater.periodNanos() + updater.periodNanos() / 50);
+        int busyThreads = plan.bursts ? 0 : plan.mostReaders(clock);
+        // A rehearsal, so that the compiler does not compete with the updater during the check.
+        new CacheCheck(updater, clock.unitNanos, REHEARSAL_NANOS, busyThreads).measure();
+        CacheCheck check = new CacheCheck(updater, clock.unitNanos, window, busyThreads);
+        long cpuBefore = updater.cpuNanos();
+        long start = System.nanoTime();
+        Map<Figure, Double> figures = check.measure();
+        figures.put(Figure.UPDATER_CPU_SHARE, (double) (updater.cpuNanos() - cpuBefore) / (System.nanoTime() - start));
+        figures.put(Figure.PERIOD, (double) updater.periodNanos());
+        updater.finish();
+        for (Map.Entry<Figure, Double> figure : figures.entrySet()) {
+            records.figure(clock, 1, figure.getKey(), figure.getValue());
+        }
+    }
+
+    private void measureInstantPrecision() {
+        int finerThanMilli = 0;
+        int finerThanMicro = 0;
+        for (int sample = 0; sample < PRECISION_SAMPLES; sample++) {
+            int nanos = Instant.now().getNano();
+            finerThanMilli += nanos % Nanos.MILLI == 0 ? 0 : 1;
+            finerThanMicro += nanos % Nanos.MICRO == 0 ? 0 : 1;
+        }
+        records.figure(Clock.INSTANT_NOW, 1, Figure.SAMPLES, PRECISION_SAMPLES);
+        records.figure(Clock.INSTANT_NOW, 1, Figure.FINER_THAN_MILLI, finerThanMilli);
+        records.figure(Clock.INSTANT_NOW, 1, Figure.FINER_THAN_MICRO, finerThanMicro);
     }
 
     private void rest(long nanos) {

@@ -35,6 +35,9 @@ final class Jvm {
         if (release() > 8) {
             command.add("-XX:-CreateCoredumpOnCrash");
         }
+        if (release() >= Ffm.FIRST_RELEASE) {
+            command.add("--enable-native-access=ALL-UNNAMED");
+        }
         if (!anyMatches(flags, "-XX:\\+Use\\w+GC")) {
             command.add("-XX:+UseSerialGC");
         }

@@ -1,6 +1,7 @@
 package fleetclock;
 
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Runs the plan in several fresh JVMs, one after another, and prints what they found. */
@@ -39,22 +40,34 @@ public final class Main {
     }
 
     private static Results measure(Options options) throws IOException, InterruptedException {
-        Plan plan = Plan.of(options, Runtime.getRuntime().availableProcessors(), Plan.CLOCKSOURCE_FILE);
-        List<String> command = Jvm.command(plan.heapMegabytes(), options.jvmFlags);
-        command.add(Fork.class.getName());
-        command.addAll(plan.toArguments());
         Results results = new Results();
-        // A host that is far behind the plan gets fewer forks, and a wider interval.
-        long deadline = System.nanoTime() + plan.profile.forks * plan.forkNanos();
-        for (int fork = 0; fork < plan.profile.forks; fork++) {
-            if (fork >= FEWEST_FORKS && System.nanoTime() - deadline > 0) {
-                break;
-            }
-            for (String record : ForkProcess.records(command, FORK_GRACE_SECONDS + plan.forkNanos() / Nanos.SECOND)) {
-                Records.read(record, results);
+        Planner planner = new Planner(options, Runtime.getRuntime().availableProcessors(), Planner.CLOCKSOURCE_FILE);
+        for (Plan plan : planner.plans(results.skipped)) {
+            try {
+                for (String record : runForks(plan, options.jvmFlags)) {
+                    Records.read(record, results);
+                }
+            } catch (Failure failure) {
+                if (plan.part == Part.STANDARD) {
+                    throw failure;
+                }
+                results.skipped.put(plan.part.label(), failure.getMessage());
             }
         }
         return results;
+    }
+
+    private static List<String> runForks(Plan plan, List<String> jvmFlags) throws IOException, InterruptedException {
+        List<String> command = Jvm.command(plan.heapMegabytes(), jvmFlags);
+        command.add(Fork.class.getName());
+        command.addAll(plan.toArguments());
+        List<String> records = new ArrayList<>();
+        // A host that is far behind the plan gets fewer forks, and a wider interval.
+        long deadline = System.nanoTime() + plan.forks() * plan.forkNanos();
+        for (int fork = 0; fork < plan.forks() && (fork < FEWEST_FORKS || System.nanoTime() - deadline < 0); fork++) {
+            records.addAll(ForkProcess.records(command, FORK_GRACE_SECONDS + plan.forkNanos() / Nanos.SECOND));
+        }
+        return records;
     }
 
     private static void exit(int status, Exception cause) {

@@ -30,7 +30,7 @@ final class Measurement {
     }
 
     /** The figure over all forks, or null where none reported it. */
-    Double figure(Figure figure) {
+    Number figure(Figure figure) {
         if (figures.containsKey(figure)) {
             return figure.combine(figures.get(figure));
         }
@@ -59,9 +59,9 @@ final class Measurement {
         fields.put("workers", "threads");
         fields.put("path", null);
         fields.put("ns_per_call", cost());
-        Map<String, Map<String, Double>> groups = new LinkedHashMap<>();
+        Map<String, Map<String, Number>> groups = new LinkedHashMap<>();
         for (Figure figure : Figure.values()) {
-            Double value = figure(figure);
+            Number value = figure(figure);
             if (figure.group == null) {
                 fields.put(figure.field, value);
             } else if (value != null) {

@@ -12,9 +12,13 @@ import java.util.StringJoiner;
 
 /** The command line. */
 final class Options {
+    private static final int MOST_WORKERS = 1_000_000;
+    private static final int LONGEST_CACHE_PERIOD_MICROS = 100_000;
+
     Profile profile = Profile.DEFAULT;
     /** 0 where the operator set no cap. */
     int maxWorkers;
+    int cachePeriodMicros = 1000;
     boolean json;
     boolean help;
     final List<String> jvmFlags = new ArrayList<>();
@@ -39,19 +43,26 @@ final class Options {
             "Usage: java -jar fleetclock-bench.jar [options]",
             "Measures what reading the time costs in this JVM.",
             "",
-            "  --profile NAME    smoke (about 1 s), default (about 3 s) or full (about 30 s)",
-            "  --max-workers N   load at most N CPUs; the default is all, or 4 on hpet and acpi_pm",
-            "  --only A,B        run only these benchmarks",
-            "  --jvm-flag FLAG   pass FLAG to the JVMs that measure; may be repeated",
-            "  --json            print one line of JSON in place of the table",
-            "  --help            print this text",
+            "  --profile NAME       smoke (about 1 s), default (about 3 s) or full (about 30 s)",
+            "  --max-workers N      load at most N CPUs; the default is all, or 4 on hpet and acpi_pm",
+            "  --only A,B           run these benchmarks, whether or not the profile includes them",
+            "  --jvm-flag FLAG      pass FLAG to the JVMs that measure; may be repeated",
+            "  --cache-period-us N  how long the updater of cached_sleep sleeps; the default is 1000",
+            "  --json               print one line of JSON in place of the table",
+            "  --help               print this text",
             "",
             "Benchmarks:",
             "  " + labels(Clock.values(), "\n  "));
     }
 
-    List<Clock> clocks() {
-        return new ArrayList<>(only.isEmpty() ? EnumSet.allOf(Clock.class) : only);
+    List<Clock> clocks(Part part) {
+        List<Clock> clocks = new ArrayList<>();
+        for (Clock clock : Clock.values()) {
+            if (clock.part == part && (only.isEmpty() ? profile.compareTo(part.from) >= 0 : only.contains(clock))) {
+                clocks.add(clock);
+            }
+        }
+        return clocks;
     }
 
     static <T extends Enum<T>> T choose(String what, String label, T[] choices) {
@@ -69,10 +80,10 @@ final class Options {
                 profile = choose("profile", required(name, value), Profile.values());
                 break;
             case "--max-workers":
-                if (!required(name, value).matches("[1-9][0-9]{0,8}")) {
-                    throw new Failure(name + " needs a whole number from 1 up, not '" + value + "'");
-                }
-                maxWorkers = Integer.parseInt(value);
+                maxWorkers = number(name, required(name, value), MOST_WORKERS);
+                break;
+            case "--cache-period-us":
+                cachePeriodMicros = number(name, required(name, value), LONGEST_CACHE_PERIOD_MICROS);
                 break;
             case "--only":
                 for (String label : required(name, value).split(",", -1)) {
@@ -88,6 +99,13 @@ final class Options {
             default:
                 throw new Failure("there is no option '" + name + "'. See --help");
         }
+    }
+
+    private static int number(String name, String value, int most) {
+        if (!value.matches("[1-9][0-9]{0,8}") || Integer.parseInt(value) > most) {
+            throw new Failure(name + " needs a whole number from 1 to " + most + ", not '" + value + "'");
+        }
+        return Integer.parseInt(value);
     }
 
     private static String required(String name, String value) {

@@ -3,8 +3,8 @@ package fleetclock;
 /** How long a run spends. Times are for one fork, in milliseconds. */
 enum Profile {
     SMOKE(2, 20, 15, 200),
-    DEFAULT(4, 40, 35, 1200),
-    FULL(8, 200, 120, 3000);
+    DEFAULT(4, 35, 30, 1200),
+    FULL(7, 200, 120, 2000);
 
     final int forks;
     /** For each benchmark on one thread. */

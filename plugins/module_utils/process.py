@@ -28,9 +28,9 @@ def run_program(
     seconds: float,
     name: str | None = None,
     cwd: Path | None = None,
-    env: Mapping[str, str] | None = None,
+    env: Mapping[str, str | None] | None = None,
 ) -> str:
-    """Returns the standard output. `env` adds to our own environment."""
+    """Returns the standard output. `env` changes our own environment; None removes a variable."""
     name = name or Path(command[0]).name
     try:
         process = subprocess.Popen(
@@ -39,7 +39,7 @@ def run_program(
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             cwd=cwd,
-            env={**os.environ, **(env or {})},
+            env={key: value for key, value in {**os.environ, **(env or {})}.items() if value is not None},
             encoding="utf-8",
             errors="replace",
             start_new_session=True,

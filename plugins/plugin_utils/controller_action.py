@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
-import shlex
-import sys
-from types import ModuleType
-from typing import Any, ClassVar
+from functools import partial
+from pathlib import Path
+from typing import Any, Callable, ClassVar, Iterator
 
+from ansible import constants
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
-from .collection import ROOT
 
 
 class ControllerAction(ActionBase):
@@ -32,19 +30,33 @@ class ControllerAction(ActionBase):
         except FleetclockError as error:
             return {**result, "failed": True, "msg": str(error)}
 
+    def variable(self, task_vars: dict[str, Any], name: str) -> Any:
+        """One of this host's variables, templated; None if it is not set."""
+        return _templated(self._templar, task_vars, name)
+
+    def batch_variables(self, task_vars: dict[str, Any]) -> Iterator[tuple[str, Callable[[str], Any]]]:
+        """Each host of the batch, with what variable() would give if this task ran for it.
+
+        hostvars will not do: it lacks role defaults and play variables.
+        """
+        manager, play = self._task.get_variable_manager(), self._task.get_play()
+        for name in task_vars["ansible_play_batch"]:
+            variables = manager.get_vars(play=play, host=manager._inventory.get_host(name), task=self._task)
+            templar = self._templar.copy_with_new_env(available_variables=variables)
+            yield name, partial(_templated, templar, variables)
+
+
+def _templated(templar: Any, variables: dict[str, Any], name: str) -> Any:
+    return templar.template(variables[name]) if name in variables else None
+
+
+def scratch_folder() -> Path:
+    """Shared by all workers of one ansible-playbook command, and removed when it ends."""
+    folder = Path(constants.DEFAULT_LOCAL_TMP) / "fleetclock"
+    folder.mkdir(exist_ok=True)
+    return folder
+
 
 def say(text: str) -> None:
     """Prints lines as they are; a task's result would show a table quoted and folded."""
     Display().display(text)
-
-
-def require_library(name: str) -> ModuleType:
-    try:
-        return importlib.import_module(name)
-    except ImportError as error:
-        raise missing_library(name) from error
-
-
-def missing_library(name: str) -> FleetclockError:
-    command = shlex.join([sys.executable, "-m", "pip", "install", "-r", str(ROOT / "requirements.txt")])
-    return FleetclockError(f"The controller lacks the Python library {name}. Install it with: {command}")

@@ -18,6 +18,10 @@ MAX_BYTES = 32 * 1024 * 1024
 HostFile = Dict[str, Any]
 
 
+class DamagedFile(FleetclockError):
+    pass
+
+
 def new_host_file(run: Mapping[str, Any], name: str, *, status: str = "ok", error: str | None = None) -> HostFile:
     return {
         "schema": SCHEMA,
@@ -50,7 +54,7 @@ def read_host_file(path: Path) -> HostFile:
     except OSError as error:
         raise FleetclockError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     except (ValueError, RecursionError) as error:
-        raise FleetclockError(f"{path} is damaged: {error}. Restore it from a copy, or remove it.") from error
+        raise DamagedFile(f"{path} is damaged: {error}. Restore it from a copy, or remove it.") from error
     return record  # type: ignore[no-any-return]
 
 

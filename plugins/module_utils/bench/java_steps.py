@@ -11,6 +11,8 @@ from ..tools import find_tool
 from .request import Request, Skipped, Step, parse_output
 
 JAR = "fleetclock-bench.jar"
+# These would give the benchmark the agents and the heap of the host's own service.
+_PLAIN_JVM = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"))
 
 
 def plan_java(request: Request) -> Iterator[Step]:
@@ -18,9 +20,18 @@ def plan_java(request: Request) -> Iterator[Step]:
     java = _default_java(request)
 
     def run(paths: Mapping[str, Path]) -> dict[str, Any]:
-        command = [java, "-XX:-UsePerfData", "-Xmx64m", "-jar", str(paths[jar]), *request.flags]
+        command = [
+            java,
+            "-XX:-UsePerfData",
+            "-XX:+UseSerialGC",
+            "-Xmx64m",
+            "-Xms8m",
+            "-jar",
+            str(paths[jar]),
+            *request.flags,
+        ]
         try:
-            result = parse_output("java", run_program(command, seconds=request.program_seconds))
+            result = parse_output("java", run_program(command, seconds=request.program_seconds, env=_PLAIN_JVM))
         except ProgramFailed as error:
             raise Skipped(str(error)) from error
         return {"host": {"jvm": result.pop("jvm", None)}, **result}

@@ -35,6 +35,7 @@ def measure_host(request: Request, payloads: Mapping[str, str]) -> dict[str, Any
     with _recorded("work folder", outcome):
         work_dir = WorkDir(request.options["work_dir"])
         work_dir.prepare()
+        outcome["lock_path"] = str(work_dir.path)
         with work_dir.locked(request.options["lock_seconds"]):
             for program, payload in payloads.items():
                 work_dir.store(program, base64.b64decode(payload))
@@ -65,8 +66,9 @@ def _run(step: Step, work_dir: WorkDir, *, emulated: bool) -> dict[str, Any]:
     conditions["weak"] = weaknesses(conditions, emulated=emulated)
     for measurement in sections.get("measurements", []):
         measurement["clocksource"] = watch.clocksource or "unknown"
-        if conditions["weak"]:
-            measurement["weak"] = conditions["weak"]
+        weak = sorted({*measurement.get("weak", []), *conditions["weak"]})
+        if weak:
+            measurement["weak"] = weak
     return {**sections, "conditions": [conditions]}
 
 

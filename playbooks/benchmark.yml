@@ -1,0 +1,10 @@
+---
+- name: Measure what reading the time costs
+  hosts: all
+  gather_facts: false
+  tasks:
+    - name: Benchmark
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_bench
+        # The role checks all hosts' variables in one task, so that one mistake stops the run before it starts.
+        rolespec_validate: false

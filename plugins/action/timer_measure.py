@@ -1,0 +1,60 @@
+"""Measures one host, shipping only the programs that it lacks, and writes its file."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils.bench.request import OPTIONS, Request
+from ..module_utils.errors import FleetclockError
+from ..module_utils.tools import INSTALL_SECONDS
+from ..plugin_utils.bench_options import PREFIX, checked_options
+from ..plugin_utils.host_file import HostFile
+from ..plugin_utils.neighbours import alone_among
+from ..plugin_utils.recording_action import RecordingAction
+
+# For the connection, Python's start and the facts.
+_SLACK_SECONDS = 30
+
+
+class ActionModule(RecordingAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "run": {"type": "dict", "required": True},
+        "programs": {"type": "dict", "required": True},
+        "facts_only": {"type": "bool", "default": False},
+    }
+
+    def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        name = record["host"]["name"]
+        options = checked_options(name, {PREFIX + key: self.variable(task_vars, PREFIX + key) for key in OPTIONS})
+        if arguments["facts_only"]:
+            return self._call(Request({**options, "languages": []}), {}, task_vars)
+        request = Request(options, arguments["programs"])
+        with alone_among(self.variable(task_vars, "timer_bench_neighbours")):
+            sections = self._call(request, {}, task_vars)
+            if "missing" in sections:
+                payloads = {program: _payload(request, program) for program in sections["missing"]}
+                sections = self._call(request, payloads, task_vars)
+        if "missing" in sections:
+            raise FleetclockError(
+                f"{', '.join(sections['missing'])} did not stay in the work folder. "
+                "Set timer_bench_work_dir to a folder that nothing else changes."
+            )
+        self.result["lock_path"] = sections.get("lock_path")
+        return sections
+
+    def _call(self, request: Request, payloads: dict[str, str], task_vars: dict[str, Any]) -> dict[str, Any]:
+        options = request.options
+        seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * max(len(options["languages"]), 1)
+        if options["install_tools"] or options["build"] == "host":
+            seconds += INSTALL_SECONDS
+        arguments = {"options": options, "programs": request.programs, "payloads": payloads}
+        return self.call_module("timer_run_programs", arguments, task_vars, seconds=seconds, doing="measuring")
+
+
+def _payload(request: Request, program: str) -> str:
+    try:
+        return base64.b64encode(Path(request.programs[program]["path"]).read_bytes()).decode()
+    except OSError as error:
+        raise FleetclockError(f"{error.filename} left the controller's cache during the run. Run again.") from error

@@ -1,0 +1,55 @@
+"""Makes the run folder, once for a play however many batches it has."""
+
+from __future__ import annotations
+
+import json
+from typing import Any, ClassVar
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.controller_action import ControllerAction, say, scratch_folder
+from ..plugin_utils.findings.finding import SEVERITIES
+from ..plugin_utils.run_opening import expect_hosts, new_run, resume_run, unfinished
+
+
+class ActionModule(ControllerAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "dir": {"type": "str", "required": True},
+        "run_id": {"type": "str", "default": ""},
+        "kind": {"type": "str", "default": "benchmark"},
+        "profile": {"type": "str"},
+        "labels": {"type": "dict", "default": {}},
+        "resume": {"type": "bool", "default": False},
+        # Taken here, so that a mistake in them shows before the run and not after it.
+        "max_unreachable_percent": {"type": "float", "default": 0},
+        "fail_on": {"type": "str", "default": "never", "choices": ["never", *SEVERITIES]},
+    }
+
+    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        if not 0 <= arguments["max_unreachable_percent"] <= 100:
+            raise FleetclockError("timer_results_max_unreachable_percent must be from 0 to 100.")
+        if self._task.check_mode:
+            return {"ansible_facts": {"timer_results_run": {"id": "", "path": "", "kind": arguments["kind"]}}}
+        opened = scratch_folder() / f"run-{self._task._uuid}.json"
+        if not opened.exists():
+            opened.write_text(json.dumps(self._open(arguments, list(task_vars["ansible_play_hosts_all"]))))
+        return {"ansible_facts": {"timer_results_run": json.loads(opened.read_text())}}
+
+    def _open(self, arguments: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
+        which = {"run_id": arguments["run_id"], "kind": arguments["kind"], "profile": arguments["profile"] or None}
+        if arguments["resume"]:
+            folder, run = resume_run(arguments["dir"], **which)
+            left = unfinished(folder, hosts)
+            say(f"Resuming {folder.id}: {len(left)} of {len(hosts)} hosts are missing or failed.")
+        else:
+            folder, run = new_run(arguments["dir"], labels=arguments["labels"], **which)
+            left = hosts
+        expect_hosts(folder, run, left)
+        return {
+            "id": folder.id,
+            "path": str(folder.path),
+            "started": run["started"],
+            "kind": arguments["kind"],
+            "resumed": arguments["resume"],
+            "max_unreachable_percent": arguments["max_unreachable_percent"],
+            "fail_on": arguments["fail_on"],
+        }

@@ -1,0 +1,29 @@
+"""Writes report.html and results.csv from a run folder, and prints the run's table."""
+
+from __future__ import annotations
+
+from typing import Any, ClassVar
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.controller_action import ControllerAction, say
+from ..plugin_utils.run_folder import find_run
+
+
+class ActionModule(ControllerAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "dir": {"type": "str", "required": True},
+        "run_id": {"type": "str", "default": ""},
+    }
+
+    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        if self._task.check_mode:
+            return {"skipped": True, "msg": "Check mode writes no report."}
+        from ..plugin_utils.report.outputs import write_outputs
+        from ..plugin_utils.report.terminal import summary
+
+        fleet = write_outputs(find_run(arguments["dir"], arguments["run_id"]))
+        report = str(fleet.folder.path / "report.html")
+        say(f"{summary(fleet)}\nReport: {report}\n")
+        if fleet.unreadable:
+            raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
+        return {"report": report, "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts)}

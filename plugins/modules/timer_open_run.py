@@ -1,0 +1,56 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_open_run
+short_description: Start a run folder
+description:
+  - Makes the folder on the controller, with a file for each host of the play. Use it with C(run_once).
+author: The fleetclock maintainers (@fleetclock)
+options:
+  dir:
+    description: The folder that holds the runs.
+    type: str
+    required: true
+  run_id:
+    description: The run's name. If empty, the time in UTC.
+    type: str
+    default: ""
+  kind:
+    description: The playbook that makes the run.
+    type: str
+    default: benchmark
+  profile:
+    description: The benchmark profile, if the run measures.
+    type: str
+  labels:
+    description: Free tags.
+    type: dict
+    default: {}
+  resume:
+    description: Finish the run named by O(run_id), rather than start one.
+    type: bool
+    default: false
+  max_unreachable_percent:
+    description: The share of hosts that may be unreachable before M(fleetclock.timers.timer_verdict) fails them.
+    type: float
+    default: 0
+  fail_on:
+    description: The severity of finding from which M(fleetclock.timers.timer_verdict) fails a host.
+    type: str
+    default: never
+    choices: [never, info, warning, critical]
+"""
+
+EXAMPLES = r"""
+- name: Open the run
+  fleetclock.timers.timer_open_run:
+    dir: results
+  run_once: true
+"""
+
+RETURN = r"""
+ansible_facts:
+  description: C(timer_results_run), with the run's C(id), C(path), C(started) and C(kind).
+  type: dict
+  returned: success
+"""

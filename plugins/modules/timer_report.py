@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_report
+short_description: Write a run's report and CSV
+description:
+  - Works from the run folder alone, and prints a table of the hosts. Use it with C(run_once).
+  - If a host file is damaged, it reports on the others and then fails.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  dir:
+    description: The folder that holds the runs.
+    type: str
+    required: true
+  run_id:
+    description: The run's name. If empty, the newest run.
+    type: str
+    default: ""
+"""
+
+EXAMPLES = r"""
+- name: Write the report
+  fleetclock.timers.timer_report:
+    dir: results
+  run_once: true
+"""
+
+RETURN = r"""
+report:
+  description: The path of report.html.
+  type: str
+  returned: success
+unreachable_percent:
+  description: The share of the run's hosts that could not be reached.
+  type: float
+  returned: success
+"""

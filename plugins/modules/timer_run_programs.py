@@ -1,0 +1,59 @@
+#!/usr/bin/python
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_run_programs
+short_description: Run the benchmark programs on a host
+description:
+  - The part of M(fleetclock.timers.timer_measure) that runs on the host. That one also ships the programs.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  options:
+    description: The variables of the C(timer_bench) role, checked and without their prefix.
+    type: dict
+    required: true
+  programs:
+    description: The digest of each program, or the reason why it is unavailable.
+    type: dict
+    default: {}
+  payloads:
+    description: Programs to store in the work folder first, in base64.
+    type: dict
+    default: {}
+"""
+
+EXAMPLES = r"""
+- name: Read the facts alone
+  fleetclock.timers.timer_run_programs:
+    options:
+      languages: []
+"""
+
+RETURN = r"""
+sections:
+  description: Sections of a host file with any C(errors), or only C(missing), the programs to send.
+  type: dict
+  returned: success
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.bench.request import Request
+from ..module_utils.bench.runner import measure_host
+
+
+def main() -> None:
+    module = AnsibleModule(
+        argument_spec={
+            "options": {"type": "dict", "required": True},
+            "programs": {"type": "dict", "default": {}},
+            # No secret, but far too long for the host's log.
+            "payloads": {"type": "dict", "default": {}, "no_log": True},
+        }
+    )
+    request = Request(module.params["options"], module.params["programs"])
+    module.exit_json(changed=False, sections=measure_host(request, module.params["payloads"]))
+
+
+if __name__ == "__main__":
+    main()

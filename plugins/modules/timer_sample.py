@@ -1,0 +1,33 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_sample
+short_description: Choose a few hosts of each instance type
+description:
+  - Marks the other hosts of the run as outside the sample. Use it with C(run_once), after their facts are recorded.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  run:
+    description: The open run, as the fact C(timer_results_run) holds it.
+    type: dict
+    required: true
+  size:
+    description: How many hosts of each instance type to measure.
+    type: int
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Choose the sample
+  fleetclock.timers.timer_sample:
+    run: "{{ timer_results_run }}"
+    size: 3
+  run_once: true
+"""
+
+RETURN = r"""
+msg:
+  description: How many hosts were chosen.
+  type: str
+  returned: success
+"""

@@ -1,0 +1,31 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_verdict
+short_description: Fail a host that the run could not measure
+description:
+  - Reads the host's file on the controller, and gives the host the status that it records.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  run:
+    description: The open run, as the fact C(timer_results_run) holds it.
+    type: dict
+    required: true
+  unreachable_percent:
+    description: The share of the run's hosts that could not be reached, to be held against the run's limit.
+    type: float
+    default: 0
+"""
+
+EXAMPLES = r"""
+- name: Fail the hosts without results
+  fleetclock.timers.timer_verdict:
+    run: "{{ timer_results_run }}"
+"""
+
+RETURN = r"""
+msg:
+  description: The cause.
+  type: str
+  returned: when the host failed or could not be reached
+"""

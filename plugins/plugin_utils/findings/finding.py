@@ -1,0 +1,22 @@
+"""What a rule reports."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+SEVERITIES = ("info", "warning", "critical")
+
+
+@dataclass(frozen=True)
+class Finding:
+    id: str
+    severity: Literal["info", "warning", "critical"]
+    message: str
+    evidence: str
+    fix: str
+
+
+def rank(severity: str) -> int:
+    """A severity from a later release counts as a warning."""
+    return SEVERITIES.index(severity if severity in SEVERITIES else "warning")

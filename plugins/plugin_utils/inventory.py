@@ -1,0 +1,18 @@
+"""What the inventory knows about a host that the host itself may not."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+# Our own variable comes first; the others are set by the aws_ec2 inventory plugin, with and without a prefix.
+_VARIABLES = {
+    "instance_type": ("timer_results_instance_type", "instance_type", "ec2_instance_type"),
+    "instance_id": ("timer_results_instance_id", "instance_id", "ec2_instance_id"),
+    "image": ("timer_results_image", "image_id", "ec2_image_id"),
+}
+
+
+def inventory_facts(variable: Callable[[str], Any]) -> dict[str, str]:
+    """`variable` gives the value of one of the host's variables, or None."""
+    found = {fact: next(filter(None, map(variable, names)), None) for fact, names in _VARIABLES.items()}
+    return {fact: str(value) for fact, value in found.items() if value}

@@ -1,0 +1,16 @@
+"""Text for the terminal."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
+    cells = [[printable(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*cells)]
+    return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells]
+
+
+def printable(text: str) -> str:
+    """Text from a host must not be able to steer the operator's terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)

@@ -1,0 +1,85 @@
+"""Charts as inline SVG, drawn by pygal in the page's colours."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, Sequence
+
+from markupsafe import Markup
+
+from ..libraries import require_library
+
+COLOURS = ("#1f6feb", "#d9730d", "#1a7f5a", "#8250df", "#cf222e", "#0e8fa3", "#9a6700", "#6e7781")
+
+
+def line_chart(
+    series: Mapping[str, Sequence[tuple[float, float]]],
+    *,
+    x_title: str,
+    y_title: str,
+    x_steps: Sequence[float] | None = None,
+    **options: Any,
+) -> Markup:
+    """Points are (x, y). `x_steps` lists every x, to be spaced evenly. `options` go to pygal.XY."""
+    settings: dict[str, Any] = {"x_title": x_title, "y_title": y_title}
+    if x_steps:
+        places = {x: place for place, x in enumerate(x_steps)}
+        series = {name: [(places[x], y) for x, y in points] for name, points in series.items()}
+        settings["x_labels"] = [{"value": place, "label": f"{x:g}"} for x, place in places.items()]
+        settings["x_value_formatter"] = lambda place: f"{x_steps[round(place)]:g}"
+    if not options.get("logarithmic"):
+        heights = [y for points in series.values() for _x, y in points]
+        settings["range"] = (min([0, *heights]), max([*heights, 0]) * 1.1 or 1)
+    chart = new_chart("XY", **{**settings, **options})
+    for name, points in series.items():
+        chart.add(name, list(points))
+    return as_svg(chart)
+
+
+def new_chart(kind: str, **options: Any) -> Any:
+    """Any of pygal's chart types, in the report's style."""
+    pygal = require_library("pygal")
+    style = require_library("pygal.style").Style(
+        background="transparent",
+        plot_background="transparent",
+        foreground="#57606a",
+        foreground_strong="#24292f",
+        foreground_subtle="#afb8c1",
+        guide_stroke_color="#d8dee4",
+        major_guide_stroke_color="#d8dee4",
+        colors=COLOURS,
+        font_family="system-ui, sans-serif",
+        **dict.fromkeys(("label_font_size", "major_label_font_size", "legend_font_size", "title_font_size"), 12),
+    )
+    defaults = {
+        "style": style,
+        "width": 560,
+        "height": 320,
+        "margin": 12,
+        "js": [],
+        "disable_xml_declaration": True,
+        "legend_at_bottom": True,
+        "legend_at_bottom_columns": 1,
+        "truncate_legend": 70,
+        "max_scale": 6,
+        "dots_size": 3,
+        "stroke_style": {"width": 2},
+        "value_formatter": lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}",
+    }
+    return getattr(pygal, kind)(**{**defaults, **options})
+
+
+def as_svg(chart: Any) -> Markup:
+    chart.add_xml_filter(_without_scripts)
+    # The XML writer has escaped every label.
+    return Markup(chart.render(is_unicode=True))
+
+
+def _without_scripts(root: Any) -> Any:
+    """pygal copies its settings, labels included, into a script. Its comments hold web addresses."""
+    for parent in list(root.iter()):
+        for child in list(parent):
+            if not isinstance(child.tag, str) or child.tag in ("script", "desc"):
+                parent.remove(child)
+    for title in root.findall("title"):
+        root.remove(title)
+    return root

@@ -1,0 +1,151 @@
+"""Clocksources side by side, for hosts that were measured on more than one."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from statistics import median
+from typing import Any, NamedTuple, Sequence
+
+from ..headline import headline, is_single, own_rows, single
+from ..printing import table
+from . import scaling
+from .fleet import Fleet, Host
+from .formats import ABSENT, counted, millions, nanoseconds
+
+MAX_GROUPS = 8
+MAX_TERMINAL_HOSTS = 15
+# Sources are measured one after the other, not interleaved, so a smaller difference may be only noise.
+_SAME_WITHIN = 1.1
+
+
+class Source(NamedTuple):
+    """Medians over the hosts that were measured on it."""
+
+    name: str
+    in_use: bool
+    hosts: int
+    cost: float
+    # The cost on the source in use over the cost on this one, host by host.
+    speed_up: float | None
+    path: str | None
+    java_cost: float | None
+    peak_rate: float | None
+    weak: list[str]
+
+    @property
+    def verdict(self) -> str:
+        if self.in_use:
+            return "in use"
+        if self.speed_up is None:
+            return ABSENT
+        factor = max(self.speed_up, 1 / self.speed_up)
+        if factor < _SAME_WITHIN:
+            return "about the same"
+        return f"{factor:.{1 if factor < 10 else 0}f}x {'faster' if self.speed_up > 1 else 'slower'}"
+
+
+def sources(hosts: Sequence[Host]) -> list[Source]:
+    """Cheapest first; none unless there are two to compare."""
+    measured: dict[str, list[Host]] = defaultdict(list)
+    for host in hosts:
+        for name in {row.get("clocksource") for row in host.record["measurements"]}:
+            if name and headline(host.record, name):
+                measured[name].append(host)
+    if len(measured) < 2:
+        return []
+    return sorted((_source(name, alike) for name, alike in measured.items()), key=lambda one: (one.cost, one.name))
+
+
+def section(fleet: Fleet) -> dict[str, Any] | None:
+    compared = [(group, found) for group in fleet.groups if (found := sources(group.hosts))]
+    if not compared:
+        return None
+    groups = [
+        {"label": group.label, "sources": found, "calls": _calls(group.hosts), "charts": _charts(group.hosts, found)}
+        for group, found in compared[:MAX_GROUPS]
+    ]
+    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0)}
+
+
+def terminal_lines(fleet: Fleet) -> list[str]:
+    compared = [(host, found) for host in fleet.hosts if (found := sources([host]))]
+    if not compared:
+        return []
+    rows = [
+        [
+            host.name,
+            source.name,
+            nanoseconds(source.cost),
+            source.path or ABSENT,
+            nanoseconds(source.java_cost),
+            millions(source.peak_rate),
+            source.verdict + (f" (weak: {', '.join(source.weak)})" if source.weak else ""),
+        ]
+        for host, found in compared[:MAX_TERMINAL_HOSTS]
+        for source in found
+    ]
+    lines = table(["HOST", "SOURCE", "COST", "PATH", "JAVA", "PEAK M CALLS/S", "SPEED-UP"], rows)
+    if len(compared) > MAX_TERMINAL_HOSTS:
+        lines.append(f"... and {counted(len(compared) - MAX_TERMINAL_HOSTS, 'more host')} in the report")
+    return ["", *lines]
+
+
+def _source(name: str, hosts: list[Host]) -> Source:
+    rows = [(host, row) for host in hosts if (row := headline(host.record, name))]
+    java = filter(None, (single(host.record, "java", "current_time_millis", name) for host in hosts))
+    paths = {row.get("path") for _, row in rows}
+    return Source(
+        name=name,
+        in_use=hosts[0].clocksource == name,
+        hosts=len(hosts),
+        cost=median(_cost(row) for _, row in rows),
+        speed_up=_median([_speed_up(host, row) for host, row in rows]),
+        path=paths.pop() if len(paths) == 1 else "mixed",
+        java_cost=_median([_cost(row) for row in java]),
+        peak_rate=_median([_peak_rate(host, row) for host, row in rows]),
+        weak=sorted({word for _, row in rows for word in row.get("weak") or ()}),
+    )
+
+
+def _speed_up(host: Host, row: dict[str, Any]) -> float | None:
+    in_use = single(host.record, row["language"], row["benchmark"])
+    return _cost(in_use) / _cost(row) if in_use and _cost(row) > 0 else None
+
+
+def _peak_rate(host: Host, call: dict[str, Any]) -> float | None:
+    rows = (row for row in own_rows(host.record, call["clocksource"]) if row["benchmark"] == call["benchmark"])
+    return max(filter(None, (row.get("calls_per_second") for row in rows)), default=None)
+
+
+def _calls(hosts: Sequence[Host]) -> dict[tuple[str, str], dict[str, dict[str, Any]]]:
+    """For each call, its cost and path on each source."""
+    found: dict[tuple[str, str], dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    for host in hosts:
+        for row in host.record["measurements"]:
+            if is_single(row) and row.get("harness", "native") == "native":
+                found[row["language"], row["benchmark"]][row.get("clocksource")].append(row)
+    return {
+        call: {
+            name: {"cost": median(map(_cost, rows)), "syscall": all(row.get("path") == "syscall" for row in rows)}
+            for name, rows in by_source.items()
+        }
+        for call, by_source in found.items()
+    }
+
+
+def _charts(hosts: Sequence[Host], found: Sequence[Source]) -> list[str]:
+    """One curve for each source: its plainest way of adding workers, which the benchmark lists first."""
+    curves: scaling.Curves = {}
+    for source in found:
+        ways = scaling.curves(row for host in hosts for row in own_rows(host.record, source.name))
+        curves.update({f"{source.name}: {way}": points for way, points in list(ways.items())[:1]})
+    return scaling.charts(curves) if curves else []
+
+
+def _cost(row: dict[str, Any]) -> float:
+    return float(row["ns_per_call"]["median"])
+
+
+def _median(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value]
+    return median(known) if known else None

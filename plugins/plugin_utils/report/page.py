@@ -1,0 +1,50 @@
+"""report.html: one file that needs nothing else."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, Callable, NamedTuple
+
+import jinja2
+
+from ..headline import is_single
+from . import comparison, costs, formats, hosts, regressions, scaling, verdict
+from .fleet import Fleet
+
+
+class Section(NamedTuple):
+    """`content` gives the variables of templates/<name>.html, or None if the run has nothing to show there."""
+
+    name: str
+    title: str
+    content: Callable[[Fleet], dict[str, Any] | None]
+
+
+SECTIONS = (
+    Section("verdict", "Verdict", verdict.section),
+    Section("regressions", "Regressions", regressions.section),
+    Section("comparison", "Clocksources compared", comparison.section),
+    Section("fleet", "Fleet", hosts.table_section),
+    Section("costs", "Costs by clock", costs.section),
+    Section("scaling", "Scaling", scaling.section),
+    Section("hosts", "Host detail", hosts.detail_section),
+)
+
+
+def render_report(fleet: Fleet) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.ChainableUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update({function.__name__: function for function in formats.FILTERS})
+    environment.tests["single"] = is_single
+    contents = ((section, section.content(fleet)) for section in SECTIONS)
+    sections = [
+        (section, environment.get_template(f"{section.name}.html").render(fleet=fleet, **content))
+        for section, content in contents
+        if content is not None
+    ]
+    return environment.get_template("page.html").render(fleet=fleet, sections=sections)

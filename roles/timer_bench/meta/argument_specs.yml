@@ -1,0 +1,59 @@
+---
+argument_specs:
+  main:
+    short_description: Measure what reading the time costs on each host
+    description:
+      - Builds the programs on the controller, runs them on each host, and writes the run folder and its report.
+      - It needs no root, and leaves only its cached programs on a host.
+    author: The fleetclock maintainers
+    options:
+      timer_bench_profile:
+        description: How long to measure. V(smoke) takes about a second for each language, and V(full) takes minutes.
+        type: str
+        default: default
+        choices: [smoke, default, full]
+      timer_bench_languages:
+        description: The languages to measure.
+        type: list
+        elements: str
+        default: [c, java]
+      timer_bench_max_workers:
+        description: >-
+          A cap on the CPUs that a run loads; 1 suits a host in service. With 0 it loads all that it is allowed,
+          and at most four on C(hpet) and C(acpi_pm).
+        type: int
+        default: 0
+      timer_bench_sample:
+        description: Measure only this many hosts of each instance type, and record the facts of the rest. 0 measures all.
+        type: int
+        default: 0
+      timer_bench_neighbours:
+        description: Hosts with the same value, such as the name of their hypervisor, are never measured at the same time.
+        type: raw
+        default: ""
+      timer_bench_work_dir:
+        description: Where programs are cached on the host. It must allow execution.
+        type: str
+        default: ~/.cache/fleetclock
+      timer_bench_cache_dir:
+        description: Where built programs are cached on the controller.
+        type: str
+        default: ~/.cache/fleetclock-build
+      timer_bench_build:
+        description: Where the C program is compiled. V(host) uses the host's C(cc), as hosts with musl need.
+        type: str
+        default: controller
+        choices: [controller, host]
+      timer_bench_install_tools:
+        description: >-
+          Whether a missing JDK or hyperfine may be installed, as root or with C(sudo -n). The local inventory sets it.
+        type: bool
+        default: false
+      timer_bench_timeout:
+        description: Seconds after which a program is stopped. With 0 it is 60, 120 or 600, by profile.
+        type: int
+        default: 0
+      timer_bench_lock_seconds:
+        description: How long to wait for another benchmark on the same host.
+        type: int
+        default: 120

@@ -1,0 +1,12 @@
+---
+- name: Find each host's instance type
+  fleetclock.timers.timer_measure:
+    run: "{{ timer_results_run }}"
+    programs: {}
+    facts_only: true
+
+- name: Choose the sample
+  fleetclock.timers.timer_sample:
+    run: "{{ timer_results_run }}"
+    size: "{{ timer_bench_sample }}"
+  run_once: true

@@ -1,0 +1,19 @@
+---
+timer_results_dir: results
+timer_results_run_id: ""
+timer_results_labels: {}
+timer_results_resume: false
+timer_results_max_unreachable_percent: 0
+timer_results_fail_on: never
+timer_results_instance_type: ""
+timer_results_instance_id: ""
+timer_results_image: ""
+
+timer_results_influxdb_url: ""
+timer_results_influxdb_bucket: fleetclock
+timer_results_influxdb_org: ""
+timer_results_influxdb_token: ""
+timer_results_influxdb_username: ""
+timer_results_influxdb_password: ""
+timer_results_influxdb_ca_cert: ""
+timer_results_influxdb_validate_certs: true

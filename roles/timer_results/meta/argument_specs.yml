@@ -1,0 +1,81 @@
+---
+argument_specs:
+  main:
+    short_description: Keep run folders, and report, publish and judge them
+    description:
+      - The main entry point writes the report of a run again. It works on the controller, and contacts no host.
+      - Every playbook that writes or reads run folders takes these variables.
+    author: The fleetclock maintainers
+    options:
+      timer_results_dir:
+        description: The folder that holds the runs. A relative path starts where Ansible was started.
+        type: str
+        default: results
+      timer_results_run_id:
+        description: The run's name. If empty, a new run is named after the time in UTC, and readers take the newest.
+        type: str
+        default: ""
+      timer_results_labels:
+        description: Free tags for the run, at most 64.
+        type: dict
+        default: {}
+      timer_results_resume:
+        description: Finish the run named by O(timer_results_run_id), visiting only its missing and failed hosts.
+        type: bool
+        default: false
+      timer_results_max_unreachable_percent:
+        description: The share of hosts that may be unreachable without failing the run.
+        type: float
+        default: 0
+      timer_results_fail_on:
+        description: Fail each host that has a finding of this severity or worse.
+        type: str
+        default: never
+        choices: [never, info, warning, critical]
+      timer_results_instance_type:
+        description: A host's instance type. If empty, its variable C(instance_type), or else what DMI says.
+        type: str
+        default: ""
+      timer_results_instance_id:
+        description: A host's instance id. If empty, its variable C(instance_id), or else what DMI or Xen says.
+        type: str
+        default: ""
+      timer_results_image:
+        description: A host's image. If empty, its variable C(image_id), or else what its C(/etc/os-release) says.
+        type: str
+        default: ""
+      timer_results_influxdb_url:
+        description: The InfluxDB to publish to, as the controller reaches it. If empty, nothing is published.
+        type: str
+        default: ""
+        no_log: true
+      timer_results_influxdb_bucket:
+        description: The bucket on InfluxDB 2.x, and the database on 1.x and 3.x.
+        type: str
+        default: fleetclock
+      timer_results_influxdb_org:
+        description: The organization, on InfluxDB 2.x.
+        type: str
+        default: ""
+      timer_results_influxdb_token:
+        description: An API token that may write to the bucket, in place of a user name and password.
+        type: str
+        default: ""
+        no_log: true
+      timer_results_influxdb_username:
+        description: A user who may write to the database.
+        type: str
+        default: ""
+      timer_results_influxdb_password:
+        description: That user's password.
+        type: str
+        default: ""
+        no_log: true
+      timer_results_influxdb_ca_cert:
+        description: A PEM file on the controller with the authorities to trust, in place of the system's.
+        type: str
+        default: ""
+      timer_results_influxdb_validate_certs:
+        description: Whether to verify InfluxDB's certificate.
+        type: bool
+        default: true

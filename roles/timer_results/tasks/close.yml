@@ -1,0 +1,16 @@
+---
+- name: Write the report
+  fleetclock.timers.timer_report:
+    dir: "{{ timer_results_run.path | dirname }}"
+    run_id: "{{ timer_results_run.id }}"
+  register: timer_results_report
+  run_once: true
+
+- name: Publish the run
+  ansible.builtin.import_tasks: publish.yml
+  when: timer_results_influxdb_url | default('') | length > 0
+
+- name: Fail the hosts without results
+  fleetclock.timers.timer_verdict:
+    run: "{{ timer_results_run }}"
+    unreachable_percent: "{{ timer_results_report.unreachable_percent | default(0) }}"

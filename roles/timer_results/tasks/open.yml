@@ -1,0 +1,12 @@
+---
+- name: Open the run folder
+  fleetclock.timers.timer_open_run:
+    dir: "{{ timer_results_dir }}"
+    run_id: "{{ timer_results_run_id }}"
+    kind: "{{ timer_results_kind | default('benchmark') }}"
+    profile: "{{ timer_bench_profile | default('') }}"
+    labels: "{{ timer_results_labels }}"
+    resume: "{{ timer_results_resume }}"
+    max_unreachable_percent: "{{ timer_results_max_unreachable_percent }}"
+    fail_on: "{{ timer_results_fail_on }}"
+  run_once: true

@@ -64,13 +64,13 @@ class Comparison:
         if change and change.slower:
             self.slowdowns.append(change)
 
-    def explained(self, subject: Subject) -> float:
-        """How much of a subject's rise is already reported under a wider one."""
-        wider = (one for one in self.slowdowns if subject.columns[0] in one.subject.columns)
-        return max((one.shift.size for one in wider), default=0.0)
+    def wider_slowdown(self, subject: Subject) -> Change | None:
+        return next((one for one in reversed(self.slowdowns) if one.subject.may_explain(subject)), None)
 
     def is_news(self, subject: Subject, rise: float) -> bool:
-        return subject.scope == "main" or rise > self.explained(subject) + subject.smallest
+        """Whether a rise matters, beyond what is already reported under a wider subject."""
+        wider = self.wider_slowdown(subject)
+        return subject.scope == "main" or rise > subject.smallest + (wider.shift.size if wider else 0)
 
 
 def against_history(latest: Sample, past: Sequence[Sample], *, host_spread: float = 0.0) -> Comparison:
@@ -79,17 +79,13 @@ def against_history(latest: Sample, past: Sequence[Sample], *, host_spread: floa
     excess = table(samples, latest.calls) - latest.costs
     comparison = Comparison()
     for subject in subjects_of(latest.calls):
-        scores = subject.scores(excess)
-        if math.isnan(scores[-1]) or not comparison.is_news(subject, -np.fmin.reduce(scores)):
-            continue
-        history = [(one, score) for one, score in zip(samples, scores.tolist()) if not math.isnan(score)]
-        if len(history) < 2:
-            continue
-        bar = _bar(subject, [one for one, _ in history], host_spread)
-        shift = latest_shift([score for _, score in history], bar)
-        if comparison.is_news(subject, shift.size):
-            good, bad = history[shift.last_good or 0][0], history[shift.first_bad or -1][0]
-            comparison.add(Change(subject, shift, *_example(subject, latest), good, bad, history))
+        scores, wider = subject.scores(excess), comparison.wider_slowdown(subject)
+        if wider:
+            # Judged run by run, so that an old and accepted slowdown cannot hide a new and narrower one.
+            beyond = _latest_change(subject, samples, scores - wider.subject.scores(excess), host_spread)
+            if not (beyond and beyond.shift.slower):
+                continue
+        comparison.add(_latest_change(subject, samples, scores, host_spread))
     return comparison
 
 
@@ -114,8 +110,7 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -
         bar = _bar(subject, before + after, spread)
         shift = shift_between(old, new, noise_within([old, new], bar), bar)
         if comparison.is_news(subject, shift.size):
-            pairs = zip(before + after, np.concatenate(scores).tolist())
-            history = [(one, score) for one, score in pairs if not math.isnan(score)]
+            history = _scored(before + after, np.concatenate(scores))
             comparison.add(Change(subject, shift, *_example(subject, latest), before[-1], after[0], history))
     return comparison
 
@@ -164,6 +159,22 @@ def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, lis
     for sample in samples:
         groups.setdefault(by(sample), []).append(sample)
     return groups
+
+
+def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, host_spread: float) -> Change | None:
+    if math.isnan(scores[-1]) or (subject.scope != "main" and scores[-1] - np.fmin.reduce(scores) < subject.smallest):
+        return None
+    history = _scored(samples, scores)
+    if len(history) < 2:
+        return None
+    measured = [sample for sample, _ in history]
+    shift = latest_shift([score for _, score in history], _bar(subject, measured, host_spread))
+    good, bad = measured[shift.last_good], measured[shift.first_bad]
+    return Change(subject, shift, *_example(subject, samples[-1]), good, bad, history)
+
+
+def _scored(samples: Sequence[Sample], scores: Values) -> list[tuple[Sample, float]]:
+    return [(sample, score) for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
 
 
 def _among(scores: list[float], subject: Subject) -> Callable[[float], Shift]:

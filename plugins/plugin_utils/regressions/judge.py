@@ -87,7 +87,7 @@ class _Group:
     def _judge_cohort(self, cohort: list[Sample], own: list[Comparison]) -> Comparison:
         has_new_hosts = any(history.main is None for history in own)
         has_newcomers = has_new_hosts or any(map(self.past.joined_late, cohort))
-        named = self.baseline and (not self.baseline.image or self.baseline.image != cohort[0].facts.image)
+        named = self.baseline and not self._is_baseline(cohort[0])
         if not named and len(cohort) < _ENOUGH_PEERS and (not has_newcomers or all(one.slowdowns for one in own)):
             # Their own histories say it all.
             return Comparison()
@@ -109,7 +109,8 @@ class _Group:
             self.judgement.add_chart(judged, whole.main)
         if named or has_newcomers:
             self.judgement.regressions += map(judged.state_entry, state_changes(judged.sample, before))
-        if whole.verdict == "inconclusive" and (named or (has_new_hosts and len(self.hosts) > 1)):
+        needs_an_answer = named if self.baseline else has_new_hosts and len(self.hosts) > 1
+        if whole.verdict == "inconclusive" and needs_an_answer:
             self.judgement.inconclusive.append(_open_question(judged, whole, against if named else "earlier runs"))
         return whole
 
@@ -118,7 +119,7 @@ class _Group:
         self.judgement.add_slowdowns(judged, "history", history, "before")
         news = [one for one in peers.slowdowns if not _is_reported(one, history) and not _is_reported(one, cohort)]
         self.judgement.add_slowdowns(judged, "peers", Comparison(peers.main, news), "on its peers")
-        if history.slowdowns or news:
+        if history.slowdowns or news or self._is_baseline(host):
             return
         if cohort.main is None:
             self.judgement.add_chart(judged, history.main)
@@ -128,13 +129,14 @@ class _Group:
             against = "its peers" if closest is peers else "earlier runs"
             self.judgement.inconclusive.append(_open_question(judged, closest, against))
 
+    def _is_baseline(self, host: Sample) -> bool:
+        return bool(self.baseline and self.baseline.image and self.baseline.image == host.facts.image)
+
 
 def _is_reported(change: Change, elsewhere: Comparison) -> bool:
-    scaling = change.subject.scope == "scaling"
     return any(
-        change.shift.size < other.shift.size + change.subject.smallest
-        and scaling == (other.subject.scope == "scaling")
-        and (other.subject.name == change.subject.name or other.subject.scope in ("main", "language"))
+        (other.subject.name == change.subject.name or other.subject.may_explain(change.subject))
+        and change.shift.size < other.shift.size + change.subject.smallest
         for other in elsewhere.slowdowns
     )
 

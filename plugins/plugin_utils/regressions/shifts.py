@@ -18,6 +18,7 @@ RULED_OUT = math.log(1.2)
 _USUAL_NOISE_RUNS = 6
 _OUTLIER_DEVIATIONS = 3.5
 _SPLIT_DEVIATIONS = 2.8
+_RECENT_RUNS = 9
 _MAD_TO_DEVIATION = 1.4826
 
 
@@ -43,8 +44,8 @@ class Shift:
     error: float
     limit: float
     # Positions in the series, where there is one.
-    last_good: int | None = None
-    first_bad: int | None = None
+    last_good: int = -2
+    first_bad: int = -1
 
     @property
     def size(self) -> float:
@@ -72,7 +73,7 @@ def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise,
 
 
 def latest_shift(series: Sequence[float], bar: Bar) -> Shift:
-    """The rise that led to the last value, however long ago; failing that, the last value against all the others."""
+    """The rise that led to the last value, however long ago; failing that, the last value against the recent ones."""
     past, latest = series[:-1], series[-1]
     noise = _noise_between_runs(past, bar)
     if latest - min(past) > bar.smallest / 2:
@@ -80,8 +81,7 @@ def latest_shift(series: Sequence[float], bar: Bar) -> Shift:
         if rise:
             return rise
     # After a speed-up or a drift, the recent runs are the fair reference.
-    recent = shift_between(past[-9:], [latest], noise, bar)
-    return Shift(recent.before, latest, recent.error, recent.limit, len(past) - 1, len(past))
+    return shift_between(past[-_RECENT_RUNS:], [latest], noise, bar)
 
 
 def _lasting_rise(series: Sequence[float], noise: Noise, bar: Bar) -> Shift | None:

@@ -21,8 +21,13 @@ _SMALLEST_RATIO = {"main": 1.10, "language": 1.15, "call": 1.30, "scaling": 1.60
 _USUAL_NOISE = {"main": 0.03, "language": 0.03, "call": 0.05, "scaling": 0.08}
 _CLOCKS = ("realtime", "monotonic", "monotonic_raw", "boottime", "tai")
 _READ_THE_SOURCE = frozenset(
-    ("gettimeofday", "current_time_millis", "nano_time", "instant_now", "new_date", "span_naive")
-).union(f"{prefix}_{clock}" for prefix in ("clock_gettime", "jni") for clock in _CLOCKS)
+    (
+        *("gettimeofday", "syscall_gettimeofday", "syscall_clock_gettime"),
+        *("span_naive", "span_tsc_frequency", "span_tsc_period"),
+        *("current_time_millis", "nano_time", "instant_now", "new_date"),
+        *(f"{prefix}_{clock}" for prefix in ("clock_gettime", "jni") for clock in _CLOCKS),
+    )
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +46,13 @@ class Subject:
     @property
     def usual_noise(self) -> float:
         return _USUAL_NOISE[self.scope]
+
+    def may_explain(self, narrower: Subject) -> bool:
+        """What slows the clocksource calls often slows the whole host, and one report of that is enough."""
+        within = (
+            self.scope == "language" and narrower.scope != "main" and narrower.name.split()[0] == self.name.split()[0]
+        )
+        return narrower.scope != "scaling" and (self.scope == "main" or within)
 
     def scores(self, excess: Values) -> Values:
         """One figure for each row of a table of costs, from which a reference row has been subtracted."""

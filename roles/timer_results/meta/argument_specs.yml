@@ -44,6 +44,22 @@ argument_specs:
         description: A host's image. If empty, its variable C(image_id), or else what its C(/etc/os-release) says.
         type: str
         default: ""
+      timer_results_baseline_run:
+        description: A run that C(regressions) holds each group against, in place of the group's own past.
+        type: str
+        default: ""
+      timer_results_baseline_image:
+        description: An image that C(regressions) holds each group against, in place of the group's own past.
+        type: str
+        default: ""
+      timer_results_acknowledgements:
+        description: A YAML file on the controller that lists the regressions that have been accepted.
+        type: str
+        default: ""
+      timer_results_strict:
+        description: Whether C(regressions) fails on an inconclusive verdict too, as an image gate should.
+        type: bool
+        default: false
       timer_results_influxdb_url:
         description: The InfluxDB to publish to, as the controller reaches it. If empty, nothing is published.
         type: str

@@ -1,0 +1,10 @@
+---
+- name: Check a run for regressions
+  # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
+  hosts: all:localhost
+  gather_facts: false
+  tasks:
+    - name: Judge the run named, or else the newest
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_results
+        tasks_from: regressions

@@ -1,0 +1,24 @@
+---
+- name: Judge the run  # noqa: run-once[task]
+  fleetclock.timers.regressions:
+    results_dir: "{{ timer_results_run.path | dirname if timer_results_run is defined else timer_results_dir }}"
+    run_id: "{{ timer_results_run.id | default(timer_results_run_id) }}"
+    baseline_run: "{{ timer_results_baseline_run }}"
+    baseline_image: "{{ timer_results_baseline_image }}"
+    acknowledgements: "{{ timer_results_acknowledgements }}"
+    strict: "{{ timer_results_strict }}"
+  run_once: true
+  register: timer_results_check
+
+- name: Publish the verdicts  # noqa: run-once[task]
+  ansible.builtin.include_tasks: publish.yml
+  vars:
+    timer_results_run: "{{ timer_results_check.run }}"
+  run_once: true
+  when: timer_results_influxdb_url is truthy
+
+- name: Stop the pipeline  # noqa: run-once[task]
+  ansible.builtin.fail:
+    msg: "{{ timer_results_check.failure }}"
+  run_once: true
+  when: timer_results_check.failure is truthy

@@ -1,6 +1,7 @@
 // A whole run, and the ways to print it.
 #pragma once
 
+#include "cache.h"
 #include "options.h"
 #include "probe.h"
 #include "resolution.h"
@@ -15,6 +16,7 @@ struct measurement {
     double system_share; // negative if no kernel tick fell in the measurement
     bool busy;           // the workers were kept off their CPUs for much of the time
     struct resolution resolution;
+    struct cache_figures cache;
 };
 
 struct skip {
@@ -25,6 +27,7 @@ struct skip {
 struct results {
     struct host host;
     struct plan plan;
+    struct team *cache_teams[CACHED_CLOCKS];
     struct measurement *measurements;
     int measurement_count;
     struct skip skipped[MAX_BENCHMARKS];
@@ -35,6 +38,8 @@ struct results {
 };
 
 void measure(const struct options *options, struct results *results);
+struct measurement sum_up_row(struct row *row, enum path path);
+void measure_caches(const struct options *options, struct pace pace, struct results *results);
 void free_results(struct results *results);
 
 void print_json(const struct results *results);

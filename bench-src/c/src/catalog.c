@@ -5,6 +5,7 @@
 
 static const struct benchmark *const families[] = {
     clock_benchmarks,
+    cache_benchmarks,
 };
 
 const struct benchmark *catalog_at(int index)

@@ -2,11 +2,14 @@
 #include "results.h"
 
 #include <math.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Workers that ran for less of the wall time than this were competing for their CPUs.
 #define BUSY_BELOW 0.9
+#define GRACE_SECONDS 90
 
 // What is learnt of a benchmark apart from its cost.
 struct survey {
@@ -15,10 +18,26 @@ struct survey {
     struct watch watches[MAX_BENCHMARKS];
 };
 
+static void give_up(int signal_number)
+{
+    (void)signal_number;
+    static const char message[] = "fleetclock-bench: out of time; the host is overloaded or a clock does not answer\n";
+    ssize_t ignored = write(STDERR_FILENO, message, sizeof message - 1);
+    (void)ignored;
+    _exit(EXIT_FAILURE);
+}
+
+// Children have limits of their own. This one covers the clocks that we read ourselves, and the sum of it all.
+static void limit_run(int64_t expected_ns)
+{
+    signal(SIGALRM, give_up);
+    alarm(GRACE_SECONDS + 5 * expected_ns / SECOND);
+}
+
 static void survey_benchmarks(const struct options *options, struct survey *survey, struct results *results)
 {
     for (int index = 0; index < catalog_size(); index++) {
-        if (!options->selected[index])
+        if (!options->selected[index] || catalog_at(index)->traits & CACHED)
             continue;
         const struct benchmark *benchmark = catalog_at(index);
         struct skip skip = {.what = benchmark->name};
@@ -49,19 +68,24 @@ static void look_between_rounds(struct survey *survey, struct results *results)
              results->host.clocksource, clocksource);
 }
 
-static struct measurement sum_up(struct row *row, struct survey *survey, bool is_solo)
+struct measurement sum_up_row(struct row *row, enum path path)
 {
     struct cpu_usage usage = row->usage;
     double sampled_ns = usage.user_ns + usage.system_ns;
-    struct measurement measurement = {
+    return (struct measurement){
         .benchmark = catalog_at(row->benchmark)->name,
         .team = row->team,
-        .path = survey->paths[row->benchmark],
+        .path = path,
         .ns_per_call = summarize(&row->batches, &row->round_medians),
         .calls_per_second = quantile(&row->rates, 0.5),
         .system_share = sampled_ns > 0 ? fmin(1, fmax(0, usage.system_ns / sampled_ns)) : -1,
         .busy = usage.running_ns && usage.running_ns < BUSY_BELOW * usage.wall_ns,
     };
+}
+
+static struct measurement sum_up(struct row *row, struct survey *survey, bool is_solo)
+{
+    struct measurement measurement = sum_up_row(row, survey->paths[row->benchmark]);
     if (is_solo && survey->watches[row->benchmark].clock)
         measurement.resolution = finish_watch(&survey->watches[row->benchmark]);
     return measurement;
@@ -69,12 +93,14 @@ static struct measurement sum_up(struct row *row, struct survey *survey, bool is
 
 void measure(const struct options *options, struct results *results)
 {
+    limit_run(0);
     int64_t started = monotonic_ns();
     struct survey survey = {0};
     *results = (struct results){.host = inspect_this_host()};
     struct pace pace = choose_pace(monotonic_ns);
     survey_benchmarks(options, &survey, results);
     results->plan = make_plan(options->profile, &results->host, pace, options->max_workers, survey.runnable);
+    limit_run(results->plan.expected_ns);
 
     // A host that falls far behind the plan gets fewer rounds.
     const struct plan *plan = &results->plan;
@@ -88,16 +114,20 @@ void measure(const struct options *options, struct results *results)
     results->measurements = allocate(rounds.row_count, sizeof *results->measurements);
     for (struct row *row = rounds.rows; row < rounds.rows + rounds.row_count; row++)
         results->measurements[results->measurement_count++] = sum_up(row, &survey, row->team == plan->teams);
+    measure_caches(options, pace, results);
     results->rounds = rounds.completed;
     results->pinned = rounds.pinned;
     results->executed = rounds.executed;
     results->elapsed_ns = monotonic_ns() - started;
     free_rounds(&rounds);
+    alarm(0);
 }
 
 void free_results(struct results *results)
 {
     free(results->measurements);
     free(results->plan.teams);
+    for (int number = 0; number < CACHED_CLOCKS; number++)
+        free(results->cache_teams[number]);
     free(results->host.cpus);
 }

@@ -93,6 +93,6 @@ struct options parse_options(int argc, char **argv)
     if (optind < argc)
         fail(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
     for (int index = 0; !narrowed && index < catalog_size(); index++)
-        options.selected[index] = true;
+        options.selected[index] = !(catalog_at(index)->traits & CACHED) || options.profile == find_profile("full");
     return options;
 }

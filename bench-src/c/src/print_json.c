@@ -109,6 +109,29 @@ static void put_resolution(struct resolution resolution)
     close_group('}');
 }
 
+static void put_share(const char *name, double share)
+{
+    begin_member(name);
+    printf("%.7f", share);
+}
+
+static void put_cache(struct cache_figures cache)
+{
+    if (!cache.checks)
+        return;
+    open_group("cache", '{');
+    put_figure("period_ns", cache.period_ns);
+    if (cache.updater_cpu_share >= 0)
+        put_share("updater_cpu_share", cache.updater_cpu_share);
+    put_figure("stale_median_ns", cache.stale_median_ns);
+    put_figure("stale_worst_ns", cache.stale_worst_ns);
+    put_count("checks", cache.checks);
+    put_count("backwards_within", cache.backwards_within);
+    put_count("backwards_between", cache.backwards_between);
+    put_share("outside_share", cache.outside_share);
+    close_group('}');
+}
+
 static void put_weaknesses(bool busy, bool clocksource_changed)
 {
     if (!busy && !clocksource_changed)
@@ -135,6 +158,7 @@ static void put_measurement(const struct measurement *measurement, const struct 
     put_cost(measurement->ns_per_call);
     put_cpu_time(measurement->system_share);
     put_resolution(measurement->resolution);
+    put_cache(measurement->cache);
     put_weaknesses(measurement->busy, results->clocksource_changed);
     close_group('}');
 }

@@ -58,6 +58,18 @@ static void print_curves(const struct results *results, const char *benchmark)
     }
 }
 
+static void print_cache(const struct results *results, const struct measurement *measurement)
+{
+    struct cache_figures cache = measurement->cache;
+    print_curves(results, measurement->benchmark);
+    if (cache.updater_cpu_share >= 0)
+        printf("The updater takes %.2f%% of a CPU. ", 100 * cache.updater_cpu_share);
+    printf("Readings are stale by %.0f ns, at worst %.0f ns.\n", cache.stale_median_ns, cache.stale_worst_ns);
+    printf("Of %lld, %.3f%% fell outside two real ones, %lld ran backwards in a thread, and %lld between two.\n",
+           (long long)cache.checks, 100 * cache.outside_share, (long long)cache.backwards_within,
+           (long long)cache.backwards_between);
+}
+
 static void print_notes(const struct results *results)
 {
     bool busy = false;
@@ -92,8 +104,14 @@ void print_table(const struct results *results)
     const struct team *solo = results->plan.teams;
     for (int index = 0; index < solo->benchmark_count; index++)
         print_cost_row(&results->measurements[index]);
+    for (int index = 0; index < results->measurement_count; index++)
+        if (results->measurements[index].cache.checks)
+            print_cost_row(&results->measurements[index]);
     for (int index = 0; index < solo->benchmark_count; index++)
         if (results->plan.most_workers > 1 && (catalog_at(solo->benchmarks[index])->traits & SCALED))
             print_curves(results, results->measurements[index].benchmark);
+    for (int index = 0; index < results->measurement_count; index++)
+        if (results->measurements[index].cache.checks)
+            print_cache(results, &results->measurements[index]);
     print_notes(results);
 }

@@ -51,16 +51,16 @@ static struct seat *seat_cpus(const struct host *host)
 static struct curve trace_curve(const struct seat *seats, int count, struct variant variant, int home_socket)
 {
     struct curve curve = {.variant = variant, .cpus = allocate(count, sizeof *curve.cpus), .fewest_workers = 2};
-    bool on_one_socket = true;
+    bool lacks_second_socket = variant.placement == PLACEMENT_SPREAD, lacks_sibling = variant.smt == SMT_ON;
     for (const struct seat *seat = seats; seat < seats + count; seat++) {
         if ((variant.smt == SMT_OFF && seat->sibling) ||
             (variant.placement == PLACEMENT_PACKED && seat->cpu.socket != home_socket))
             continue;
         curve.cpus[curve.cpu_count++] = seat->cpu.id;
-        if (variant.placement == PLACEMENT_SPREAD && on_one_socket && seat->cpu.socket != seats->cpu.socket) {
-            on_one_socket = false;
-            curve.fewest_workers = curve.cpu_count;
-        }
+        lacks_second_socket &= seat->cpu.socket == seats->cpu.socket;
+        lacks_sibling &= !seat->sibling;
+        if (lacks_second_socket || lacks_sibling)
+            curve.fewest_workers = curve.cpu_count + 1;
     }
     return curve;
 }

@@ -111,7 +111,11 @@ static int64_t schedule(struct team *team, const struct plan *plan, int64_t row_
 struct plan make_plan(const struct profile *profile, const struct host *host, struct pace pace, int max_workers,
                       const bool runnable[MAX_BENCHMARKS])
 {
-    struct plan plan = {.rounds = profile->rounds, .gentle = clocksource_is_fragile(host->clocksource)};
+    // On a coarse clock every slice costs several ticks, so there is time for fewer of them.
+    struct plan plan = {
+        .rounds = pace.tick_ns ? FEWEST_ROUNDS : profile->rounds,
+        .gentle = clocksource_is_fragile(host->clocksource),
+    };
     struct curve curves[MAX_CURVES];
     int curve_count = lay_out_curves(host, curves);
     struct team solo = list_benchmarks(runnable, 0, pace), scaled = list_benchmarks(runnable, SCALED, pace);
@@ -120,7 +124,8 @@ struct plan make_plan(const struct profile *profile, const struct host *host, st
     if (scaled.benchmark_count) {
         add_team(&plan, &scaled, PROCESSES, curves, 1);
         int limit = worker_limit(host, max_workers, plan.gentle);
-        (profile->whole_curves ? add_whole_curves : add_widest_point)(&plan, &scaled, curves, curve_count, limit);
+        bool whole_curves = profile->whole_curves && (!pace.tick_ns || curve_count == 1);
+        (whole_curves ? add_whole_curves : add_widest_point)(&plan, &scaled, curves, curve_count, limit);
     }
     for (int curve = 0; curve < curve_count; curve++)
         free(curves[curve].cpus);

@@ -10,12 +10,12 @@ import numpy as np
 
 from .samples import Call, Sample, Values, all_calls, merged, row_medians, table
 from .shifts import Bar, Shift, latest_shift, noise_within, shift_between
-from .subjects import SMALLEST_NS, Subject, subjects_of
+from .subjects import Subject, subjects_of
 
 T = TypeVar("T")
 # Equal machines differ for good, by their silicon and their neighbours, so a peer must stand out further.
 _SMALLEST_AMONG_PEERS = math.log(1.15)
-_PEER_FALSE_ALARMS = 1 / 3
+_PEER_FALSE_ALARMS = 1 / 4
 _ENOUGH_RUNS = 3
 _MANY_PEERS = 30
 
@@ -42,7 +42,8 @@ class Change:
 
     @property
     def slower(self) -> bool:
-        return self.shift.slower and self.ns(self.shift.after) - self.ns(self.shift.before) >= SMALLEST_NS
+        added_ns = self.ns(self.shift.after) - self.ns(self.shift.before)
+        return self.shift.slower and added_ns >= self.subject.smallest_ns
 
 
 @dataclass

@@ -5,11 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Sequence
 
+import numpy as np
+
 from .comparisons import Change, Comparison, against_baseline, against_history, against_peers, grouped, spread_of
 from .entries import Judged, doubt
 from .past import Past
 from .samples import Sample, merged
 from .states import state_changes
+from .subjects import subjects_of
 from .verdicts import Entry
 
 MAX_CHARTS = 12
@@ -53,7 +56,7 @@ def judge(current: Sequence[Sample], earlier: Sequence[Sample], baseline: Baseli
         judgement.regressions += map(Judged(host).state_entry, state_changes(host, past.of_host(host)))
         if host.calls:
             judgement.hosts.append(host.name)
-        if host.calls and not host.usable:
+        if host.calls and np.isnan(host.costs[subjects_of(host.calls)[0].columns]).any():
             judgement.inconclusive.append(_weak(host))
     usable = [host for host in current if host.usable]
     if baseline and baseline.image and all(host.facts.image == baseline.image for host in usable):
@@ -144,11 +147,9 @@ def _is_reported(change: Change, elsewhere: Comparison) -> bool:
 def _open_question(judged: Judged, comparison: Comparison, against: str) -> Entry:
     if comparison.main:
         return judged.entry("noisy", doubt(comparison.main, against))
-    if not judged.is_group and judged.sample.weak:
-        return _weak(judged.sample)
     return judged.entry("no-baseline", f"there are no sound figures of the same calls and hardware in {against}.")
 
 
 def _weak(host: Sample) -> Entry:
-    text = f"its figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
+    text = f"figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
     return Judged(host).entry("weak", text)

@@ -15,7 +15,7 @@ from scipy.special import stdtrit
 # A pass must rule out a slowdown of this size.
 RULED_OUT = math.log(1.2)
 # The usual noise counts as this many runs of evidence, so that three lucky runs do not make a hair trigger.
-_USUAL_NOISE_RUNS = 6
+_USUAL_NOISE_RUNS = 8
 _OUTLIER_DEVIATIONS = 3.5
 _SPLIT_DEVIATIONS = 2.8
 _RECENT_RUNS = 9

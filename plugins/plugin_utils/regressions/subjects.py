@@ -9,16 +9,13 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from .samples import Call, Values, row_medians
 
 MAIN_SUBJECT = "clocksource calls"
-SMALLEST_NS = 2.0
-_MAIN_FALSE_ALARMS = 0.003
-_OTHER_FALSE_ALARMS = 0.003
-_SMALLEST_RATIO = {"main": 1.10, "language": 1.15, "call": 1.30, "scaling": 1.60}
-# Calls spread this much between the runs of a quiet host. A history outweighs it as it grows.
-_USUAL_NOISE = {"main": 0.03, "language": 0.03, "call": 0.05, "scaling": 0.08}
+_MAIN_FALSE_ALARMS = 0.006
+_OTHER_FALSE_ALARMS = 0.002
 _CLOCKS = ("realtime", "monotonic", "monotonic_raw", "boottime", "tai")
 _READ_THE_SOURCE = frozenset(
     (
@@ -28,6 +25,22 @@ _READ_THE_SOURCE = frozenset(
         *(f"{prefix}_{clock}" for prefix in ("clock_gettime", "jni") for clock in _CLOCKS),
     )
 )
+
+
+class Scope(NamedTuple):
+    smallest_ratio: float
+    smallest_ns: float
+    # The spread between the runs of a quiet host. A history outweighs it as it grows.
+    usual_noise: float
+
+
+# A guest on the other half of a core adds 2 to 3 ns to the shortest calls, which is over half of their cost.
+_SCOPES = {
+    "main": Scope(1.10, 2, 0.03),
+    "language": Scope(1.15, 2, 0.03),
+    "call": Scope(1.30, 5, 0.05),
+    "scaling": Scope(1.60, 5, 0.08),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +54,15 @@ class Subject:
 
     @property
     def smallest(self) -> float:
-        return math.log(_SMALLEST_RATIO[self.scope])
+        return math.log(_SCOPES[self.scope].smallest_ratio)
+
+    @property
+    def smallest_ns(self) -> float:
+        return _SCOPES[self.scope].smallest_ns
 
     @property
     def usual_noise(self) -> float:
-        return _USUAL_NOISE[self.scope]
+        return _SCOPES[self.scope].usual_noise
 
     def may_explain(self, narrower: Subject) -> bool:
         """What slows the clocksource calls often slows the whole host, and one report of that is enough."""

@@ -183,3 +183,18 @@ def test_one_measurement_a_run_is_enough(benchmark):
     calls = [replace(CALLS[0], benchmark=benchmark)]
     assert judged(slowed(1, 1, 1, 1, calls=calls), noise=EXACT).inconclusive == []
     assert found(judged(slowed(1, 1, 1, 1.2, calls=calls), noise=EXACT), "ratio") == [(1.2,)]
+
+
+def test_a_few_nanoseconds_on_the_shortest_calls_are_no_regression():
+    def coarse_at(ns):
+        return [replace(DB, calls=[replace(call, ns=ns) if "coarse" in call.benchmark else call for call in CALLS])]
+
+    # As measured on a guest whose neighbour comes and goes.
+    assert judged([coarse_at(ns) for ns in (6.0, 3.7, 3.7, 3.7, 3.7, 3.7, 6.2)], noise=EXACT).regressions == []
+
+
+def test_weak_java_figures_are_not_passed_over_because_the_c_ones_are_sound():
+    record = host_file(DB, run_record(4))
+    for row in record["measurements"]:
+        row["weak"] = ["busy"] if row["language"] == "java" else []
+    assert [entry["kind"] for entry in judge([sample_of(record)], history([[DB]] * 4)).inconclusive] == ["weak"]

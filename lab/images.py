@@ -1,0 +1,77 @@
+"""Bootable disk images, each derived from the root tree."""
+
+from __future__ import annotations
+
+import sys
+from functools import partial
+from pathlib import Path
+
+from . import cache, machine, programs, root_tree
+from .errors import LabError
+from .kinds import Kind, kind_named
+
+_MIB = 2**20
+_DISK_MIB = 4096
+_BOOT_MIB = 128
+# The first and the last MiB hold the partition tables.
+_ROOT_START_MIB = 1 + _BOOT_MIB
+_ROOT_MIB = _DISK_MIB - _ROOT_START_MIB - 1
+_BIOS_BOOT_TYPE = "21686148-6449-6E6F-744E-656564454649"
+_FIRST_BOOT_SECONDS = 1200
+_COMPLETE = "lab: image complete"
+
+
+def private_key() -> Path:
+    """The key that opens every guest. It is made on first use."""
+
+    def generate(target: Path) -> None:
+        programs.run("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "fleetclock-lab", "-f", target)
+
+    return cache.ensure(cache.folder() / "id_ed25519", generate)
+
+
+def image(name: str) -> Path:
+    """A raw disk, built if it is not in the cache. Nothing may write to it."""
+    kind = kind_named(name)
+    public_key = programs.run("ssh-keygen", "-y", "-f", private_key())
+    scripts = [(root_tree.RECIPE / script).read_text() for script in ("assemble", "first-boot", f"guests/{name}")]
+    path = cache.entry(f"{name}.raw", [root_tree.location().name, public_key, _partitions(kind), *scripts])
+    return cache.ensure(path, partial(_build, kind, public_key))
+
+
+def _partitions(kind: Kind) -> str:
+    return (
+        "label: gpt\n"
+        f"start=1MiB, size={_BOOT_MIB}MiB, type={'uefi' if kind.uefi else _BIOS_BOOT_TYPE}\n"
+        f"start={_ROOT_START_MIB}MiB, size={_ROOT_MIB}MiB, type=linux\n"
+    )
+
+
+def _build(kind: Kind, public_key: str, target: Path) -> None:
+    archive = root_tree.archive()
+    print(f"Building the image of the {kind.name} guest.", file=sys.stderr)
+    with target.open("wb") as disk:
+        disk.truncate(_DISK_MIB * _MIB)
+    programs.run("sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", target, stdin=_partitions(kind))
+    tree, key_file = target.with_name("tree"), target.with_name("key.pub")
+    key_file.write_text(public_key)
+    place = (str(_ROOT_START_MIB * _MIB), f"{_ROOT_MIB}M")
+    programs.run("fakeroot", "sh", root_tree.RECIPE / "assemble", archive, tree, target, *place, kind.name, key_file)
+    _first_boot(target, tree)
+    target.chmod(0o444)
+
+
+def _first_boot(disk: Path, tree: Path) -> None:
+    console = disk.with_name("console.log")
+    programs.run(
+        *machine.Machine().command(console),
+        *machine.disk(disk, "raw"),
+        "-no-reboot",
+        *("-kernel", next(tree.glob("boot/vmlinuz-*")), "-initrd", next(tree.glob("boot/initrd.img-*"))),
+        *("-append", "root=/dev/vda2 init=/lab/first-boot console=ttyS0 quiet panic=-1 no_timer_check mitigations=off"),
+        seconds=_FIRST_BOOT_SECONDS,
+    )
+    output = console.read_text(errors="replace")
+    if _COMPLETE not in output:
+        before_panic = output.partition("Kernel panic")[0]
+        raise LabError(f"The image's first boot failed. Its console ended with:\n{programs.last_lines(before_panic)}")

@@ -13,6 +13,7 @@ from ansible.utils.display import Display
 from ..module_utils.errors import FleetclockError
 from ..module_utils.facts.tree import Tree
 from ..plugin_utils.controller_action import ControllerAction
+from ..plugin_utils.inventory import inventory_facts
 from ..plugin_utils.switching.change import Change, Vanished
 from ..plugin_utils.switching.rate import Reading
 from ..plugin_utils.switching.settings import SETTINGS_SPEC, checked
@@ -85,6 +86,7 @@ class ActionModule(ControllerAction):
             _refuse_controller(settings, "This host runs on the controller's own kernel")
         for note in outlook.pop("notes"):
             self.warn(note)
+        known = inventory_facts(self._variable)
         due = outlook["changed"] or settings["goal"] == "compare"
         return {
             **outlook,
@@ -93,7 +95,7 @@ class ActionModule(ControllerAction):
             "due": due,
             "status": "waiting" if due and not self._task.check_mode else "ok",
             "domain": domain,
-            "instance_type": self._variable("instance_type") or outlook["instance_type"],
+            "instance_type": known.get("instance_type") or outlook["instance_type"],
         }
 
     def _failure_domain(self, variable: str | None) -> str | None:
@@ -106,7 +108,7 @@ class ActionModule(ControllerAction):
         return domain
 
     def _variable(self, name: str) -> str | None:
-        value = self._templar.template(self._task_vars.get(name))
+        value = self.variable(self._task_vars, name)
         return None if value in (None, "") else str(value)
 
 

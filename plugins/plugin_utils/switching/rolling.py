@@ -27,7 +27,9 @@ def plan_turns(members: Sequence[Member], *, batch_max: int, hold: bool) -> list
     canaries = list(first_of_type.values())
     others = [member for member in members if first_of_type[member.instance_type] is not member]
 
-    groups = [("canary", f"canary for {one.instance_type or 'an unknown type'}", [one]) for one in canaries]
+    groups = [
+        ("canary", f"canary for {one.instance_type}" if one.instance_type else "canary", [one]) for one in canaries
+    ]
     if hold and others:
         groups.append(("hold", "hold, then check the canaries again", canaries))
     for batch in _batches(others, batch_max):

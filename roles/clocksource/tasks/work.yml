@@ -4,7 +4,8 @@
   ignore_unreachable: true
   block:
     - name: Choose the work
-      ansible.builtin.include_tasks: "work_{{ 'hold' if clocksource_turn.kind == 'hold' else clocksource_goal }}.yml"
+      ansible.builtin.include_tasks:
+        file: "work_{{ 'hold' if clocksource_turn.kind == 'hold' else clocksource_goal }}.yml"
 
     - name: Note the success
       ansible.builtin.set_fact:

@@ -1,0 +1,105 @@
+"""Turns, and what stops them, on fleets of fake hosts."""
+
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.support.fake_hosts import ENVIRONMENT, QUICK, said, wait_until
+from tests.support.playbooks import BIN, ROOT, environment
+
+ON_HPET = "grep -q hpet /sys/devices/system/clocksource/clocksource0/current_clocksource"
+
+
+def batches(result):
+    """The hosts that each run of the switching task really changed."""
+    tasks = [task for task in result.stdout.split("TASK [") if "Switch, soak and confirm" in task.partition("\n")[0]]
+    return [sorted(re.findall(r"changed: \[(\w+)\]", task)) for task in tasks]
+
+
+def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
+    # Racks alternate in the inventory.
+    hosts = {
+        "done": fleet.add("done", rack="b", instance_type="m5", clocksource_name="tsc", clocksource_persist=False),
+        "a1": fleet.add("a1", rack="a", instance_type="m5"),
+        "b1": fleet.add("b1", rack="b", instance_type="m5"),
+        "a2": fleet.add("a2", rack="a", instance_type="m5"),
+        "b2": fleet.add("b2", rack="b", instance_type="m5", clocksource_health_command=f"! {ON_HPET}"),
+    }
+    found = hosts["a2"].files()
+    (fleet.folder / "group_vars").mkdir()
+    (fleet.folder / "group_vars/all.yml").write_text("clocksource_name: hpet\n")
+
+    result = fleet.run("tune", clocksource_failure_domain="rack")
+
+    assert result.returncode == 2
+    assert batches(result) == [["a1"], ["b1"]], result.stdout
+    assert [name for name, host in hosts.items() if host.source == "hpet"] == ["a1", "b1"]
+    assert "clocksource=hpet" in hosts["b1"].read("boot/grub/grub.cfg")
+    assert hosts["b2"].files() == hosts["a2"].files() == found
+    assert "Rolled back to tsc; nothing was persisted" in said(result)
+    assert re.search(r"done +: .* failed=0", result.stdout)
+    assert re.search(r"a2 +: .* failed=1", result.stdout)
+
+
+@pytest.mark.slow
+def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet, tmp_path):
+    names = ["a1", "b1", "a2", "b2", "a3", "b3", "a4", "spared"]
+    hosts = {name: fleet.add(name, rack=name[0], instance_type="c6" if name == "b3" else "m5") for name in names}
+    variables = {**QUICK, "clocksource_name": "hpet", "clocksource_failure_domain": "rack"}
+    variables.update(clocksource_batch_max=2, clocksource_hold_seconds=1)
+    task = {"ansible.builtin.include_role": {"name": "fleetclock.timers.clocksource"}, "vars": variables}
+    playbook = tmp_path / "site.yml"
+    playbook.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [task]}]))
+
+    result = subprocess.run(
+        [BIN / "ansible-playbook", "-i", fleet.inventory, "--limit", "!spared", playbook],
+        cwd=tmp_path,
+        env=environment(**ENVIRONMENT, ANSIBLE_COLLECTIONS_PATH=ROOT / ".collections"),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert batches(result) == [["a1"], ["b3"], ["b1", "b2"], ["a2", "a3"], ["a4"]]
+    assert result.stdout.index("Check the canaries again") < result.stdout.index("changed: [b1]")
+    assert [name for name, host in hosts.items() if host.source == "tsc"] == ["spared"]
+
+
+@pytest.mark.slow
+def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet):
+    fleet.add("canary")
+    lost = fleet.add("lost", clocksource_health_command=f"{ON_HPET} && touch /vanished; true")
+    mate, later = fleet.add("mate"), fleet.add("later")
+    found = lost.files()
+
+    result = fleet.run("tune", clocksource_name="hpet", clocksource_rollback_seconds=10)
+
+    assert result.returncode == 2
+    assert "clocksource=hpet" in mate.read("boot/grub/grub.cfg")
+    assert (later.source, later.files()) == ("tsc", found)
+    wait_until(lambda: lost.source == "tsc")
+    assert lost.files() == found
+
+
+@pytest.mark.slow
+def test_a_canary_that_sickens_during_the_hold_stops_the_rest(fleet):
+    fleet.add("canary", clocksource_health_command="! grep -q hpet /boot/grub/grub.cfg")
+    later = fleet.add("later")
+    result = fleet.run("tune", clocksource_name="hpet", clocksource_hold_seconds=1)
+    assert (result.returncode, later.source) == (2, "tsc")
+    assert "after the hold" in said(result)
+
+
+@pytest.mark.slow
+def test_one_refusal_keeps_every_host_unchanged(fleet):
+    fit = fleet.add("fit", rack="a")
+    fleet.add("graviton", offered="arch_sys_counter", rack="a")
+    fleet.add("gone", rack="a").write("vanished", "")
+    fleet.add("unracked")
+    result = fleet.run("tune", clocksource_name="hpet", clocksource_failure_domain="rack")
+    assert (result.returncode, fit.source) == (2, "tsc")
+    assert "does not offer hpet. It offers: arch_sys_counter" in said(result)
+    assert "because of graviton, gone, unracked" in said(result)

@@ -1,0 +1,61 @@
+import pytest
+
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import comparison
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from tests.support import synthetic
+
+EXACT = synthetic.Noise(per_measurement=0)
+OTHERS = {
+    "tsc": {"by_syscall": False},
+    "kvm-clock": {"slowdown": 1.05},
+    "hpet": {"slowdown": 3, "serialised": True, "weak": ("steal",)},
+}
+
+
+@pytest.fixture
+def compared(tmp_path):
+    def load(*sources_of_each_host, costs=(1, 1, 1)):
+        """Hosts that run on xen, through system calls."""
+        folder, run = RunFolder(tmp_path), synthetic.run_record(0, kind="compare")
+        (tmp_path / "hosts").mkdir()
+        for number, (sources, cost) in enumerate(zip(sources_of_each_host, costs)):
+            host = synthetic.Host(f"<b>{number}", relative_cost=cost, clocksource="xen", by_syscall=True)
+            record = synthetic.host_file(host, run, noise=EXACT)
+            for name in sources:
+                (switched,) = synthetic.changed([host], clocksource=name, **OTHERS.get(name, {}))
+                record["measurements"] += synthetic.host_file(switched, run, noise=EXACT)["measurements"]
+            folder.write_host(record)
+        return load_fleet(folder)
+
+    return load
+
+
+def test_the_terminal_lists_sources_cheapest_first_with_path_and_speed_up(compared):
+    rows = [" ".join(line.split()) for line in comparison.terminal_lines(compared(OTHERS))[2:]]
+    assert rows == [
+        "<b>0 tsc 30.0 ns vdso 33.0 ns 267 17x faster",
+        "<b>0 xen 510 ns syscall 513 ns 15.7 in use",
+        "<b>0 kvm-clock 536 ns syscall 539 ns 14.9 about the same",
+        "<b>0 hpet 1,530 ns syscall 1,539 ns 0.65 3.0x slower (weak: steal)",
+    ]
+
+
+def test_a_speed_up_compares_each_host_with_itself(compared):
+    fleet = compared(["tsc"], [], [], costs=(1, 5, 5))
+    tsc, xen = comparison.sources(fleet.groups[0].hosts)
+    assert (tsc.speed_up, tsc.hosts, xen.hosts) == (pytest.approx(17), 1, 3)
+
+
+def test_the_report_draws_a_curve_for_each_source_and_keeps_names_as_text(compared):
+    page = render_report(compared(["tsc", "<i>odd"]))
+    section = page.partition('<section id="comparison">')[2].partition("</section>")[0]
+    assert section.count("<figure>") == 2
+    assert all(f"{name}: gettimeofday" in section for name in ("tsc", "xen", "&lt;i&gt;odd"))
+    assert "<i>odd" not in page
+
+
+def test_a_plain_benchmark_has_no_comparison(compared):
+    fleet = compared([], [])
+    assert (comparison.section(fleet), comparison.terminal_lines(fleet)) == (None, [])

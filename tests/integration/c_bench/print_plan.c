@@ -26,9 +26,9 @@ int main(int argc, char **argv)
     int allowed[MAX_CPUS], count = 0;
     for (int argument = FIRST_CPU_ARGUMENT; argument < argc; argument++)
         allowed[count++] = atoi(argv[argument]);
-    bool runnable[MAX_BENCHMARKS];
-    for (int index = 0; index < MAX_BENCHMARKS; index++)
-        runnable[index] = true;
+    bool runnable[MAX_BENCHMARKS] = {false};
+    for (int index = 0; index < catalog_size(); index++)
+        runnable[index] = !(catalog_at(index)->traits & CACHED);
 
     struct host host = inspect_host(argv[1], allowed, count);
     struct pace pace = {atol(argv[4]), atol(argv[5])};

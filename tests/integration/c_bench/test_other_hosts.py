@@ -73,3 +73,11 @@ def test_the_quota_and_an_odd_source_name_reach_the_json(bench, fake_host, write
     }
     conditions = measure(bench, "--only", "gettimeofday", **fake_host, FAKE_ROOT=write_tree(files))["conditions"]
     assert (conditions["clocksource"], conditions["quota_cpus"], conditions["workers"]) == ('a"b\\%s\t', 1.5, 1)
+
+
+def test_only_rows_of_several_workers_carry_a_variant(bench, fake_host, write_tree):
+    cpus = os.sched_getaffinity(0)
+    one_core = {f"sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list": min(cpus) for cpu in cpus}
+    results = measure(bench, "--only", "gettimeofday", "--max-workers", 2, **fake_host, FAKE_ROOT=write_tree(one_core))
+    variants = [row.get("variant") for row in results["measurements"]]
+    assert variants == [None, None] + ([{"smt": "on"}] * 2 if len(cpus) > 1 else [])

@@ -140,8 +140,8 @@ def said(result):
     return " ".join(result.stdout.split())
 
 
-def wait_until(condition, seconds=60):
+def wait_until(condition, seconds=60, pause=0.1):
     deadline = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.1)
+        time.sleep(pause)

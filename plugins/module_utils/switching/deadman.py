@@ -62,6 +62,8 @@ class DeadMan:
         """Holds the watcher off while the body persists the choice. An error in the body rolls back."""
         with self._file.locked():
             pending = self._in_time(token)
+            # If we are killed in the body, the lock falls and the watcher need wait no longer.
+            self._file.write(pending._replace(deadline=0))
             try:
                 yield
             except Exception:

@@ -1,6 +1,6 @@
 import pytest
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
+
 from tests.support.fake_hosts import FakeHost
 
 

@@ -1,9 +1,9 @@
 import pytest
-
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import comparison
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+
 from tests.support import synthetic
 
 EXACT = synthetic.Noise(per_measurement=0)

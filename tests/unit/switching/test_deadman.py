@@ -5,12 +5,12 @@ import os
 import time
 
 import pytest
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import deadman as deadman_module
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import pending
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Choice
+
 from tests.support.fake_hosts import wait_until
 
 ORIGINAL = Choice("tsc", pinned=False)
@@ -45,6 +45,13 @@ def test_the_watcher_waits_for_a_confirm_that_has_begun_and_then_stands_down(hos
         time.sleep(PAST_THE_DELAY)
     time.sleep(pending.POLL_SECONDS * 1.5)
     assert host.source == "hpet"
+
+
+def test_a_confirm_that_is_cut_off_rolls_back_without_waiting(host, deadman):
+    token = deadman.switch("hpet", ORIGINAL, delay=600)
+    with pytest.raises(SystemExit), deadman.confirming(token):
+        raise SystemExit
+    wait_until(lambda: host.source == "tsc")
 
 
 def test_the_timer_outlasts_announced_work(host, deadman):

@@ -1,10 +1,9 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.rolling import Member, plan_turns
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.settings import persist_method
+from hypothesis import given
+from hypothesis import strategies as st
 
 TRAITS = st.tuples(st.sampled_from(["m5", "c6", None]), st.sampled_from(["a", "b", "c", None]))
 

@@ -3,9 +3,6 @@ import os
 import time
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import monotonic, ntp, soak
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.rate import (
@@ -15,6 +12,8 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.rate i
     judge,
     rate_between,
 )
+from hypothesis import given
+from hypothesis import strategies as st
 
 
 def test_a_sound_clock_passes_and_the_affinity_is_put_back():

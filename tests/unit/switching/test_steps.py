@@ -1,12 +1,12 @@
 import time
 
 import pytest
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import commands, preflight, steps, undo_record
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.revert import revert
+
 from tests.support.fake_hosts import CMDLINE, SYSFS
 
 NO_COMMAND = Command("", timeout=1)

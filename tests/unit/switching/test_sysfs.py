@@ -1,8 +1,8 @@
 import pytest
-
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import kernel_log
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Choice, Sysfs
+
 from tests.support.fake_hosts import CMDLINE
 
 

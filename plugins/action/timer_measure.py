@@ -46,7 +46,7 @@ class ActionModule(RecordingAction):
 
     def _call(self, request: Request, payloads: dict[str, str], task_vars: dict[str, Any]) -> dict[str, Any]:
         options = request.options
-        seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * max(len(options["languages"]), 1)
+        seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * request.most_steps
         if options["install_tools"] or options["build"] == "host":
             seconds += INSTALL_SECONDS
         arguments = {"options": options, "programs": request.programs, "payloads": payloads}

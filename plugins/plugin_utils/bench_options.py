@@ -6,6 +6,7 @@ from typing import Any, Mapping
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from ..module_utils.bench.jvms import ALL
 from ..module_utils.bench.request import OPTIONS
 from ..module_utils.errors import FleetclockError
 
@@ -16,10 +17,13 @@ _VALIDATOR = ArgumentSpecValidator({PREFIX + name: spec for name, spec in OPTION
 def checked_options(host: str, variables: Mapping[str, Any]) -> dict[str, Any]:
     """`variables` maps full variable names to their values. The result has the names without the prefix."""
     given = {name: value for name, value in variables.items() if value is not None}
-    languages = given.get(f"{PREFIX}languages")
-    if isinstance(languages, str):
-        # What `-e timer_bench_languages=[c,java]` gives is text.
-        given[f"{PREFIX}languages"] = [word.strip(" []'\"") for word in languages.split(",")]
+    # What `-e timer_bench_languages=[c,java]` gives is text.
+    for name in (f"{PREFIX}languages", f"{PREFIX}jvms"):
+        if isinstance(given.get(name), str):
+            given[name] = list(filter(None, (word.strip(" []'\"") for word in given[name].split(","))))
+    # A JVM's flag can hold commas, so these are separated by spaces.
+    if isinstance(given.get(f"{PREFIX}jvm_flags"), str):
+        given[f"{PREFIX}jvm_flags"] = given[f"{PREFIX}jvm_flags"].split()
     result = _VALIDATOR.validate(given)
     options = {name: result.validated_parameters[PREFIX + name] for name in OPTIONS}
     problems = list(result.error_messages) or _out_of_range(options)
@@ -38,4 +42,8 @@ def _out_of_range(options: Mapping[str, Any]) -> list[str]:
         problems.append(f"{PREFIX}languages is empty, and must name c, java or both")
     if not options["work_dir"].startswith(("/", "~")):
         problems.append(f"{PREFIX}work_dir must be an absolute path, or start with ~/")
+    if not all(entry == ALL or entry.startswith(("/", "~")) for entry in options["jvms"]):
+        problems.append(f"each of {PREFIX}jvms must be the word {ALL}, or the full path of a JVM's home or bin/java")
+    if not all(flag.startswith("-") for flag in options["jvm_flags"]):
+        problems.append(f"each of {PREFIX}jvm_flags must start with a dash, as in --add-opens=VALUE")
     return problems

@@ -60,13 +60,18 @@ def plan_c(request: Request) -> Iterator[Step]:
     yield Step("c", [c_program(request)], run)
 
 
+def host_compiler() -> str:
+    compiler = shutil.which("cc")
+    if not compiler:
+        raise FleetclockError("timer_bench_build is host, but there is no cc on PATH. Install a C compiler there.")
+    return compiler
+
+
 def _compiled(archive: Path, sha256: str) -> Path:
     program = archive.with_name(f"fleetclock-bench-host-{sha256[:16]}")
     if program.exists():
         return program
-    compiler = shutil.which("cc")
-    if not compiler:
-        raise FleetclockError("timer_bench_build is host, but there is no cc on PATH. Install a C compiler there.")
+    compiler = host_compiler()
     with explained(archive.parent), tempfile.TemporaryDirectory(dir=archive.parent) as scratch:
         folder = Path(scratch)
         with zipfile.ZipFile(archive) as sources:

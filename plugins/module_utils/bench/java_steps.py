@@ -1,46 +1,95 @@
-"""Running the Java benchmark on a host."""
+"""Running the Java benchmark on each of a host's JVMs, and in the full profile JMH and hyperfine after it."""
 
 from __future__ import annotations
 
 import os
+from functools import partial
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
+from ..facts.tree import Tree
 from ..process import ProgramFailed, run_program
-from ..tools import find_tool
+from . import hyperfine, jmh
+from .jvms import PLAIN_ENVIRONMENT, Jvm, can_run, find_jvms, flags_for_the_record, jvm_flags, label_for
+from .references import refuse_on_shared_timer
 from .request import Request, Skipped, Step, parse_output
 
 JAR = "fleetclock-bench.jar"
-# These would give the benchmark the agents and the heap of the host's own service.
-_PLAIN_JVM = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"))
+
+Paths = Mapping[str, Path]
+Sections = Mapping[str, Any]
+
+
+def jni_library(architecture: str) -> str:
+    return f"libfleetclock-jni-{architecture}.so"
 
 
 def plan_java(request: Request) -> Iterator[Step]:
-    jar = request.require(JAR)
-    java = _default_java(request)
+    request.require(JAR)
+    jvms = find_jvms(request.options)
+    # The jar looks for the library beside itself, and says so if it is not there.
+    programs = [JAR, *_available(request, jni_library(os.uname().machine))]
+    for jvm in jvms:
+        yield _step(jvm, "java", programs, partial(_run_own_harness, request, jvm, jvms))
+        if request.options["profile"] == "full":
+            yield _step(jvm, "java jmh", _available(request, jmh.JMH_JAR), partial(_run_jmh, request, jvm))
+            yield _hyperfine_step(request, jvm)
 
-    def run(paths: Mapping[str, Path]) -> dict[str, Any]:
-        command = [
-            java,
-            "-XX:-UsePerfData",
-            "-XX:+UseSerialGC",
-            "-Xmx64m",
-            "-Xms8m",
-            "-jar",
-            str(paths[jar]),
-            *request.flags,
-        ]
+
+def _available(request: Request, program: str) -> list[str]:
+    return [program] if "sha256" in request.programs.get(program, {}) else []
+
+
+def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Paths], Sections]) -> Step:
+    def run(paths: Paths) -> dict[str, Any]:
         try:
-            result = parse_output("java", run_program(command, seconds=request.program_seconds, env=_PLAIN_JVM))
+            sections = measure(paths)
         except ProgramFailed as error:
-            raise Skipped(str(error)) from error
-        return {"host": {"jvm": result.pop("jvm", None)}, **result}
+            too_old = "UnsupportedClassVersionError" in str(error) or "major.minor version" in str(error)
+            raise Skipped(f"{jvm.java} is too old: the benchmark needs Java 8" if too_old else str(error)) from error
+        skipped = [{**skip, "what": jvm.step_name(skip["what"])} for skip in sections.get("skipped", [])]
+        return {**sections, "measurements": jvm.stamp(sections["measurements"]), "skipped": skipped}
 
-    yield Step("java", [jar], run)
+    return Step(jvm.step_name(name), programs, run)
 
 
-def _default_java(request: Request) -> str:
-    home = os.environ.get("JAVA_HOME")
-    if home and os.access(f"{home}/bin/java", os.X_OK):
-        return f"{home}/bin/java"
-    return find_tool("java", may_install=request.options["install_tools"])
+def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], paths: Paths) -> Sections:
+    if not can_run(jvm.java):
+        raise Skipped(f"there is no program {jvm.java}; timer_bench_jvms takes a JVM's home or its bin/java")
+    flags = request.options["jvm_flags"]
+    command = [jvm.java, *jvm_flags(), "-jar", str(paths[JAR]), *request.flags]
+    command += [f"--jvm-flag={flag}" for flag in flags]
+    result = parse_output("java", run_program(command, seconds=request.program_seconds, env=PLAIN_ENVIRONMENT))
+
+    described = result.pop("jvm")
+    jvm.label = label_for(described, jvm.java, [other.label for other in jvms if not other.is_default])
+    jvm.version = described["version"]
+    for row in result["measurements"]:
+        jvm.thread_counts.setdefault(row["benchmark"], []).append(row["threads"])
+    if flags:
+        described["flags"] = flags_for_the_record(flags)
+    return {"host": {"jvm": described}, **result} if jvm.is_default else result
+
+
+def _run_jmh(request: Request, jvm: Jvm, paths: Paths) -> Sections:
+    _require_working(jvm)
+    refuse_on_shared_timer(request, Tree())
+    jar = paths[request.require(jmh.JMH_JAR)]
+    run = partial(jmh.run_jmh, jvm.java, jar, flags=request.options["jvm_flags"], seconds=request.program_seconds)
+    return {"measurements": [row for point in jmh.schedule(jvm.thread_counts).items() for row in run(*point)]}
+
+
+def _hyperfine_step(request: Request, jvm: Jvm) -> Step:
+    def measure(paths: Paths) -> Sections:
+        _require_working(jvm)
+        calls = [jvm.java, *jvm_flags(request.options["jvm_flags"]), "-cp", str(paths[JAR]), "fleetclock.Calls"]
+        tool = hyperfine.find_hyperfine(request)
+        timer = partial(hyperfine.time_calls, tool, calls, paths[JAR].parent, request.program_seconds)
+        return {"measurements": [hyperfine.measure_slope(timer, "java", "current_time_millis")]}
+
+    return _step(jvm, "java hyperfine", [JAR], measure)
+
+
+def _require_working(jvm: Jvm) -> None:
+    if not jvm.label:
+        raise Skipped("this JVM could not run the Java benchmark")

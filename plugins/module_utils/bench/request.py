@@ -9,6 +9,7 @@ from typing import Any, Callable, Mapping
 
 from ..errors import FleetclockError
 from ..process import ProgramFailed
+from .jvms import ALL, MOST_JVMS
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.
 PROGRAM_SECONDS = {"smoke": 60, "default": 120, "full": 600}
@@ -19,6 +20,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "profile": {"type": "str", "default": "default", "choices": list(PROGRAM_SECONDS)},
     "languages": {"type": "list", "elements": "str", "default": list(LANGUAGES), "choices": list(LANGUAGES)},
     "max_workers": {"type": "int", "default": 0},
+    "jvms": {"type": "list", "elements": "str", "default": []},
+    "jvm_flags": {"type": "list", "elements": "str", "default": []},
     "work_dir": {"type": "str", "default": "~/.cache/fleetclock"},
     "build": {"type": "str", "default": "controller", "choices": ["controller", "host"]},
     "install_tools": {"type": "bool", "default": False},
@@ -40,6 +43,12 @@ class Request:
     @property
     def program_seconds(self) -> int:
         return int(self.options["timeout"] or PROGRAM_SECONDS[self.options["profile"]])
+
+    @property
+    def most_steps(self) -> int:
+        """Each language and further JVM is one step, and in the full profile up to two more that check it."""
+        jvms = MOST_JVMS if ALL in self.options["jvms"] else len(self.options["jvms"])
+        return (max(len(self.options["languages"]), 1) + jvms) * (3 if self.options["profile"] == "full" else 1)
 
     @property
     def flags(self) -> list[str]:

@@ -14,6 +14,7 @@ from ..process import ProgramStopped
 from ..tools import ToolMissing
 from .c_steps import plan_c
 from .conditions import Watch, weaknesses
+from .hyperfine import plan_c_hyperfine
 from .java_steps import plan_java
 from .request import Request, Skipped, Step
 from .sections import merge_sections
@@ -22,6 +23,7 @@ from .work_dir import WorkDir
 # The language that asks for it, its name in `skipped`, and what plans its steps.
 PLANNERS: tuple[tuple[str, str, Callable[[Request], Iterator[Step]]], ...] = (
     ("c", "c", plan_c),
+    ("c", "c hyperfine", plan_c_hyperfine),
     ("java", "java", plan_java),
 )
 

@@ -7,7 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterable, Mapping
 
-from ...module_utils.bench import c_steps, java_steps
+from ...module_utils.bench import c_steps, hyperfine, java_steps, jmh
+from . import java_extras
 from .c_program import build_c, pack_c_sources
 from .cache import BuildCache, CannotBuild
 from .java_program import build_jar
@@ -34,6 +35,25 @@ def _builders(options: Mapping[str, Any], *, may_install: bool) -> dict[str, Bui
             builders[c_steps.program_name(architecture)] = partial(build_c, architecture=architecture)
     if "java" in options["languages"]:
         builders[java_steps.JAR] = partial(build_jar, may_install=may_install)
+    return {**builders, **_extra_builders(options)}
+
+
+def _extra_builders(options: Mapping[str, Any]) -> dict[str, Builder]:
+    """Only the profiles that run them pay for them."""
+    builders: dict[str, Builder] = {}
+    c, java = ("c" in options["languages"], "java" in options["languages"])
+    full, on_host = options["profile"] == "full", options["build"] == "host"
+    for architecture in c_steps.ARCHITECTURES:
+        if java and options["profile"] != "smoke":
+            library = java_steps.jni_library(architecture)
+            builders[library] = partial(java_extras.build_jni_library, architecture=architecture)
+        if c and full and not on_host:
+            program = hyperfine.calls_program(architecture)
+            builders[program] = partial(java_extras.build_calls_program, architecture=architecture)
+    if c and full and on_host:
+        builders[hyperfine.CALLS_SOURCE] = java_extras.copy_calls_source
+    if java and full:
+        builders[jmh.JMH_JAR] = java_extras.build_jmh
     return builders
 
 

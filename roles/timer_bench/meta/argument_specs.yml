@@ -23,6 +23,18 @@ argument_specs:
           and at most four on C(hpet) and C(acpi_pm).
         type: int
         default: 0
+      timer_bench_jvms:
+        description: >-
+          JVMs to measure beside the host's default one, each as its home or its C(bin/java).
+          V(all) stands for every JVM in the usual places.
+        type: list
+        elements: str
+        default: []
+      timer_bench_jvm_flags:
+        description: Flags for every JVM that measures, such as V(-XX:+UseG1GC). Other users of a host can see them.
+        type: list
+        elements: str
+        default: []
       timer_bench_sample:
         description: Measure only this many hosts of each instance type, and record the facts of the rest. 0 measures all.
         type: int

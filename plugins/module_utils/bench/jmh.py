@@ -1,0 +1,61 @@
+"""Running JMH on a host."""
+
+from __future__ import annotations
+
+import json
+import re
+import tempfile
+from pathlib import Path
+from typing import Any, Mapping, Sequence
+
+from ..process import ProgramFailed, run_program
+from .jvms import PLAIN_ENVIRONMENT, jvm_flags
+from .references import reference_row
+from .work_dir import explained
+
+JMH_JAR = "fleetclock-jmh.jar"
+BENCHMARKS = ("empty_loop", "current_time_millis", "nano_time", "instant_now", "new_date")
+# JMH's figures are means, collections included. This much heap keeps their share near 1%.
+_HEAP_MEGABYTES = 128
+_SCALING_FORKS = 3
+
+
+def schedule(thread_counts: Mapping[str, Sequence[int]]) -> dict[int, list[str]]:
+    """The benchmarks for each number of threads. JMH is slow, so it repeats at most four of our harness's points."""
+    counts = sorted({count for name in BENCHMARKS for count in thread_counts.get(name, ())})
+    chosen = sorted({*counts[:2], counts[len(counts) // 2], counts[-1]})
+    return {count: [name for name in BENCHMARKS if count in thread_counts.get(name, ())] for count in chosen}
+
+
+def run_jmh(
+    java: str, jar: Path, threads: int, benchmarks: Sequence[str], *, flags: Sequence[str], seconds: float
+) -> list[dict[str, Any]]:
+    methods = "|".join(re.sub(r"_(\w)", lambda found: found[1].upper(), name) for name in benchmarks)
+    # JMH splits this text at spaces outside quotes.
+    forks_flags = " ".join(
+        f"'{flag}'" if '"' in flag else f'"{flag}"' for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)
+    )
+    with explained(jar.parent), tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
+        output = Path(scratch, "jmh.json")
+        # JMH's lock file goes in its temporary folder, and it reaches its forks through the loopback address.
+        command = [java, *jvm_flags(), f"-Djava.io.tmpdir={scratch}", "-jar", str(jar), rf"\.({methods})$"]
+        command += ["-t", str(threads), *(["-f", str(_SCALING_FORKS)] if threads > 1 else [])]
+        command += ["-foe", "true", "-jvmArgs", forks_flags, "-rf", "json", "-rff", str(output)]
+        run_program(command, seconds=seconds, name="JMH", cwd=Path(scratch), env=PLAIN_ENVIRONMENT)
+        return parse_jmh(output.read_text(encoding="utf-8", errors="replace") if output.exists() else "")
+
+
+def parse_jmh(text: str) -> list[dict[str, Any]]:
+    try:
+        return [
+            reference_row(
+                "jmh",
+                "java",
+                re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", result["benchmark"].rpartition(".")[2]),
+                result["threads"],
+                result["primaryMetric"]["rawData"],
+            )
+            for result in json.loads(text)
+        ]
+    except (ValueError, LookupError, TypeError) as error:
+        raise ProgramFailed(f"JMH's results cannot be read: {error}") from error

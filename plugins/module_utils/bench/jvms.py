@@ -1,0 +1,95 @@
+"""Finding a host's JVMs, and starting one in a known state."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from dataclasses import dataclass, field
+from typing import Any, Iterable, Mapping, Sequence
+
+from ..errors import FleetclockError
+from ..tools import ToolMissing, find_tool
+
+ALL = "all"
+MOST_JVMS = 16
+HOMES = ("/usr/lib/jvm/*", "/usr/lib64/jvm/*", "/usr/java/*", "/opt/*", "/opt/java/*", "~/.sdkman/candidates/java/*")
+# These would give the benchmark the agents and the heap of the host's own service.
+PLAIN_ENVIRONMENT = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"))
+
+
+@dataclass
+class Jvm:
+    java: str
+    is_default: bool
+    # Our own harness runs first and fills these in. They stay empty if the JVM could not run it.
+    label: str = ""
+    version: str = ""
+    thread_counts: dict[str, list[int]] = field(default_factory=dict)
+
+    def step_name(self, name: str) -> str:
+        return name if self.is_default else f"{name} on {self.java}"
+
+    def stamp(self, rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+        """The default JVM's rows have no variant, so that their history survives an upgrade."""
+        marks = {} if self.is_default else {"variant": {"jvm": self.label}, "jvm_version": self.version}
+        return [{**row, **marks} for row in rows]
+
+
+def find_jvms(options: Mapping[str, Any], homes: Sequence[str] = HOMES) -> list[Jvm]:
+    """The default JVM first, and each only once. A listed one that is not there is kept, to be skipped by name."""
+    listed = [_launcher(entry) for entry in options["jvms"] if entry != ALL]
+    if ALL in options["jvms"]:
+        patterns = (os.path.expanduser(f"{home}/bin/java") for home in homes)
+        listed += [java for pattern in patterns for java in sorted(glob.glob(pattern)) if can_run(java)]
+    distinct: dict[str, str] = {}
+    for java in [_default(options, listed), *listed]:
+        distinct.setdefault(os.path.realpath(java), java)
+    if len(distinct) > MOST_JVMS:
+        raise FleetclockError(f"There are {len(distinct)} JVMs. List at most {MOST_JVMS} in timer_bench_jvms.")
+    return [Jvm(java, is_default=not place) for place, java in enumerate(distinct.values())]
+
+
+def can_run(java: str) -> bool:
+    return os.path.isfile(java) and os.access(java, os.X_OK)
+
+
+def label_for(described: Mapping[str, str], java: str, taken: Iterable[str]) -> str:
+    """The vendor and feature release, which a patch release leaves alone."""
+    release = re.split(r"\D", re.sub(r"^1\.", "", described["version"]))[0]
+    label = f"{described['vendor']} {release}"
+    return f"{label} ({java})" if label in taken else label
+
+
+def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list[str]:
+    """As Jvm.java chooses for our own forks: no files left behind, and the operator's collector and heap or ours."""
+    flags = ["-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"]
+    if not any(re.fullmatch(r"-XX:\+Use\w+GC", flag) for flag in operators):
+        flags.append("-XX:+UseSerialGC")
+    if not any(re.fullmatch(r"-Xm[nsx].*|-XX:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
+        fixed = [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m", f"-Xmn{heap_megabytes - 16}m"]
+        flags += [*fixed, "-XX:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
+    return [*flags, *operators]
+
+
+def flags_for_the_record(flags: Iterable[str]) -> str:
+    """Properties and agents' options can hold passwords, so their values are left out."""
+    return " ".join(flag if flag.startswith("-X") else flag.partition("=")[0] for flag in flags)
+
+
+def _launcher(entry: str) -> str:
+    path = os.path.expanduser(entry)
+    return os.path.join(path, "bin", "java") if os.path.isdir(path) else path
+
+
+def _default(options: Mapping[str, Any], listed: Sequence[str]) -> str:
+    home = os.environ.get("JAVA_HOME")
+    if home and can_run(f"{home}/bin/java"):
+        return f"{home}/bin/java"
+    stand_in = next(filter(can_run, listed), None)
+    try:
+        return find_tool("java", may_install=options["install_tools"] and not stand_in)
+    except ToolMissing:
+        if listed:
+            return stand_in or listed[0]
+        raise

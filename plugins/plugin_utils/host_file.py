@@ -17,6 +17,18 @@ MAX_BYTES = 32 * 1024 * 1024
 
 HostFile = Dict[str, Any]
 
+# Optional fields that readers compare, sort or group by.
+_RUN_FIELDS = {"labels": dict, "kind": str, "profile": str}
+_HOST_FIELDS = {
+    "clocksource": dict,
+    **dict.fromkeys(("error", "platform", "instance_type", "instance_id", "image", "cpu_model", "kernel"), str),
+}
+_MEASUREMENT_FIELDS = {
+    "variant": dict,
+    "weak": list,
+    **dict.fromkeys(("clocksource", "harness", "workers", "path"), str),
+}
+
 
 class DamagedFile(FleetclockError):
     pass
@@ -72,8 +84,9 @@ def _check_shape(record: HostFile) -> None:
     _require(_has_text(host, "name", "status"), "host.name or host.status is missing")
     parse_time(record["run"]["started"])
     _require(record["host"]["status"] in STATUSES, f"host.status is none of {', '.join(STATUSES)}")
-    _require(isinstance(record["run"].get("labels") or {}, dict), "run.labels is not a map")
-    _require(isinstance(record["host"].get("clocksource") or {}, dict), "host.clocksource is not a map")
+    _check_optional(record["run"], _RUN_FIELDS)
+    _check_optional(record["host"], _HOST_FIELDS)
+    _check_optional(record["host"].get("clocksource") or {}, {"current": str, "available": list})
     for section in ("measurements", "skipped", "findings"):
         record[section] = record.get(section) or []
         _require(isinstance(record[section], list), f"{section} is not a list")
@@ -88,14 +101,21 @@ def _check_shape(record: HostFile) -> None:
 def _is_measurement(row: Any) -> bool:
     if not _has_text(row, "benchmark", "language") or not isinstance(row.get("ns_per_call"), dict):
         return False
+    _check_optional(row, _MEASUREMENT_FIELDS)
     costs = row["ns_per_call"]
     return (
         type(row.get("threads")) is int
-        and isinstance(row.get("variant") or {}, dict)
         and _is_number(costs.get("median"))
         and all(_is_number(costs[name]) for name in ("min", "p99", "ci_low", "ci_high") if costs.get(name) is not None)
         and (row.get("calls_per_second") is None or _is_number(row["calls_per_second"]))
     )
+
+
+def _check_optional(section: dict[str, Any], types: Mapping[str, type]) -> None:
+    for name, expected in types.items():
+        value = section.get(name)
+        if value is not None and not isinstance(value, expected):
+            raise ValueError(f"{name} holds {type(value).__name__}, where {expected.__name__} belongs")
 
 
 def _is_number(value: Any) -> bool:

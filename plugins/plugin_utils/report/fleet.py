@@ -143,7 +143,8 @@ def _grouped(hosts: list[Host]) -> list[Group]:
     members: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
     for host in hosts:
         kind = host.facts.get("instance_type") or host.facts.get("cpu_model")
-        members[str(kind or ""), str(host.facts.get("image") or ""), str(host.clocksource or "")].append(host)
+        if kind or host.facts["status"] == "ok":
+            members[str(kind or ""), str(host.facts.get("image") or ""), str(host.clocksource or "")].append(host)
     return [Group(*key, hosts=alike) for key, alike in sorted(members.items())]
 
 

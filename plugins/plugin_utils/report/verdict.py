@@ -13,7 +13,7 @@ from .formats import counted, nanoseconds
 
 def verdict_sentence(fleet: Fleet) -> str:
     total, silent = len(fleet.hosts), fleet.count("failed", "unreachable")
-    troubled = fleet.count("critical", "warning", "outlier")
+    troubled = total - fleet.count("ok")
     answered = [host for host in fleet.hosts if host.facts["status"] == "ok"]
     costs = [host.cost for host in answered if host.cost is not None]
     sentences = []

@@ -1,0 +1,20 @@
+"""Reading run folders back, held against the published schema."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+
+from tests.support.playbooks import ROOT
+
+VALIDATOR = jsonschema.Draft202012Validator(
+    json.loads((ROOT / "plugins/plugin_utils/host_file.schema.json").read_text())
+)
+
+
+def host_files(run_folder):
+    """Each host's file, by the host's name."""
+    records = [json.loads(path.read_text()) for path in (Path(run_folder) / "hosts").iterdir()]
+    for record in records:
+        VALIDATOR.validate(record)
+    return {record["host"]["name"]: record for record in records}

@@ -1,0 +1,10 @@
+---
+- name: Publish runs to InfluxDB
+  # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
+  hosts: all:localhost
+  gather_facts: false
+  tasks:
+    - name: Publish the run named, or else all of them
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_results
+        tasks_from: publish

@@ -1,0 +1,44 @@
+"""What dashboards and alerts need to know of a host, and InfluxQL cannot work out."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping
+
+from ..headline import headline
+from ..host_file import HostFile, current_clocksource
+from .line import fingerprint
+
+# Sources that a kernel takes only when it has nothing better.
+LAST_RESORT_SOURCES = frozenset(("hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"))
+FALLBACK_FINDINGS = frozenset(("tsc-demoted",))
+SYSCALL_FINDING = "syscall-fallback"
+
+
+def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
+    """False for the sources that a comparison only tried."""
+    current = current_clocksource(record)
+    if current is None:
+        return record["run"].get("kind", "benchmark") == "benchmark"
+    return bool(measurement.get("clocksource", current) == current)
+
+
+def state(record: HostFile) -> dict[str, int]:
+    """What this run could not tell is left out, so that the last known value stands."""
+    current = current_clocksource(record)
+    findings = {finding["id"] for finding in record["findings"]}
+    known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record, findings)}
+    if current:
+        known["fell_back"] = current in LAST_RESORT_SOURCES or not findings.isdisjoint(FALLBACK_FINDINGS)
+    # InfluxQL finds a change only in a number.
+    watched = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
+    return {
+        **{name: int(value) for name, value in known.items() if value is not None},
+        **{f"{name}_crc": fingerprint(str(text)) for name, text in watched.items() if text},
+    }
+
+
+def _reads_by_syscall(record: HostFile, findings: set[str]) -> bool | None:
+    call = headline(record)
+    if call and call.get("path") and in_use(record, call):
+        return bool(call["path"] == "syscall")
+    return True if SYSCALL_FINDING in findings else None

@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf docs pins dist
+.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -35,6 +35,9 @@ perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by
 
 docs: $(VENV)/.dev ## Rebuild the variable reference
 	python -m tools.variable_reference
+
+dashboards: $(VENV)/.dev ## Rebuild the Grafana dashboards and alert rules
+	python -m dashboards.build
 
 pins: $(VENV)/.dev ## Rebuild the pinned requirements from pyproject.toml
 	uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 pyproject.toml -o requirements.txt

@@ -15,6 +15,7 @@ build_ignore:
   - .cache
   - .ci
   - .collections
+  - .env
   - .hypothesis
   - .mypy_cache
   - .pytest_cache

@@ -1,0 +1,50 @@
+"""InfluxQL for the Foundation SDK, which has no builder for it, and the conditions that queries share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.variants import Dataquery
+from grafana_foundation_sdk.models.dashboard import DataSourceRef
+
+PROVISIONED_UID = "fleetclock"
+DATA_SOURCE = DataSourceRef(type_val="influxdb", uid="${datasource}")
+REFERENCE_CALL = "gettimeofday"
+SLOWDOWN_RATIO = 1.15
+
+
+def chosen(name: str) -> str:
+    """The condition that a tag or field has a value picked in the variable of the same name."""
+    return f'"{name}" =~ /^${{{name}:regex}}$/'
+
+
+def where(*conditions: str) -> str:
+    return "WHERE " + " AND ".join((*conditions, "$timeFilter"))
+
+
+HOSTS = " AND ".join(map(chosen, ("instance_type", "image", "host")))
+BASIC = '"basic" = true'
+# Leaves out the sources that a comparison only tried.
+IN_USE = '"in_use" = true'
+NOT_WEAK = "\"weak\" = ''"
+CALL = f"{chosen('benchmark')} AND {BASIC}"
+
+
+@dataclass
+class Query(Dataquery, Builder[Dataquery]):
+    text: str
+    result_format: str = "time_series"
+    alias: str = ""
+
+    def build(self) -> Dataquery:
+        return self
+
+    def to_json(self) -> dict[str, object]:
+        return {
+            "refId": "A",
+            "rawQuery": True,
+            "query": " ".join(self.text.split()),
+            "resultFormat": self.result_format,
+            "alias": self.alias,
+        }

@@ -1,0 +1,58 @@
+"""The drop-downs at the top of a dashboard. Each is named after the tag that it narrows."""
+
+from __future__ import annotations
+
+from grafana_foundation_sdk.builders.dashboard import CustomVariable, DatasourceVariable, QueryVariable
+from grafana_foundation_sdk.models.dashboard import VariableOption, VariableRefresh, VariableSort
+
+from .influxql import DATA_SOURCE, PROVISIONED_UID, REFERENCE_CALL, chosen, where
+
+
+def data_source() -> DatasourceVariable:
+    current = VariableOption(text=PROVISIONED_UID, value=PROVISIONED_UID)
+    return DatasourceVariable("datasource").label("Data source").type("influxdb").current(current)
+
+
+def host_filters(*, one_host: bool) -> list[QueryVariable]:
+    host = _listing("host", "Host", _host_values("name", chosen("instance_type"), chosen("image")))
+    return [
+        several(_listing("instance_type", "Instance type", _host_values("instance_type"))),
+        several(_listing("image", "Image", _host_values("image", chosen("instance_type")))),
+        host if one_host else several(host),
+    ]
+
+
+def call_tag(name: str, label: str, *conditions: str) -> QueryVariable:
+    # Without a time range, 3.x would list only the last day's values.
+    return _listing(name, label, f'SHOW TAG VALUES FROM "timer_call" WITH KEY = "{name}" {where(*conditions)}')
+
+
+def benchmark(*conditions: str, default: str = REFERENCE_CALL) -> QueryVariable:
+    variable = call_tag("benchmark", "Call", "\"benchmark\" != 'empty_loop'", *conditions)
+    return variable.current(VariableOption(text=default, value=default))
+
+
+def choice(name: str, label: str, values: list[str], default: str) -> CustomVariable:
+    options = [VariableOption(selected=value == default, text=value, value=value) for value in values]
+    current = VariableOption(text=default, value=default)
+    return CustomVariable(name).label(label).values(",".join(values)).options(options).current(current)
+
+
+def several(variable: QueryVariable) -> QueryVariable:
+    # Without a value of its own, "All" would put a thousand host names into every query.
+    return variable.multi(True).include_all(True).all_value(".*").current(VariableOption(text="All", value="$__all"))
+
+
+def _host_values(field: str, *conditions: str) -> str:
+    return f'SELECT DISTINCT("{field}") FROM "timer_host" {where(*conditions)}'
+
+
+def _listing(name: str, label: str, query: str) -> QueryVariable:
+    return (
+        QueryVariable(name)
+        .label(label)
+        .datasource(DATA_SOURCE)
+        .query(query)
+        .refresh(VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(VariableSort.ALPHABETICAL_CASE_INSENSITIVE_ASC)
+    )

@@ -1,0 +1,68 @@
+"""Five weeks of a small fleet, without noise, in which each panel and alert has something to show.
+
+A dashboard that needs other figures adds them here.
+"""
+
+import json
+from dataclasses import replace
+from datetime import timedelta
+
+from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_record, write_run
+
+EXACT = Noise(per_measurement=0)
+WEEKS = (0, 7, 14, 21, 28)
+COMPARE_DAY, AUDIT_DAY = 29, 30
+NOW = FIRST_RUN + timedelta(days=31)
+ODD_NAME = 'größe (a\\b), "x" $1'
+OLD_IMAGE, NEW_IMAGE = "base-2026.03", "base 2026/04"
+LARGE, SMALL = "m5.2xlarge", "c6i.2xlarge"
+
+
+def milliseconds(day):
+    return int((FIRST_RUN + timedelta(days=day)).timestamp() * 1000)
+
+
+def hosts_on(day):
+    small = {"instance_type": SMALL, "relative_cost": 0.5}
+    hosts = [
+        Host("steady"),
+        Host(ODD_NAME, **small),
+        Host("slowed", kernel="6.8.0", slowdown=1.5) if day >= 21 else Host("slowed"),
+        Host("fallen", clocksource="hpet", by_syscall=True, serialised=True) if day >= 28 else Host("fallen"),
+        Host("mended", clocksource="hpet", by_syscall=True) if day < 28 else Host("mended"),
+        Host("reimaged", image=NEW_IMAGE if day >= 14 else OLD_IMAGE, **small),
+        Host("noisy", slowdown=2, weak=("steal",), **small) if day >= 28 else Host("noisy", **small),
+        Host("broken", status="unreachable" if day >= 21 else "ok"),
+    ]
+    return [*hosts, Host("retired")] if day <= 7 else hosts
+
+
+def write_story(results_dir):
+    folders = [write_run(results_dir, hosts_on(day), day=day, noise=EXACT) for day in WEEKS]
+    (folders[-1] / "regressions.json").write_text(json.dumps(_verdict(first_bad_run=folders[3].name)))
+    _write_comparison(results_dir)
+    write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
+
+
+def _write_comparison(results_dir):
+    """Newer than the last benchmark, and holding dreadful figures for a source that the host does not run on."""
+    host = Host("steady")
+    path = write_run(results_dir, [host], day=COMPARE_DAY, noise=EXACT, kind="compare") / "hosts" / "steady.json"
+    record = json.loads(path.read_bytes())
+    tried = replace(host, clocksource="acpi_pm", by_syscall=True, slowdown=2)
+    record["measurements"] += host_file(tried, run_record(COMPARE_DAY), noise=EXACT)["measurements"]
+    path.write_text(json.dumps(record))
+
+
+def _verdict(first_bad_run):
+    common = {"instance_type": LARGE, "image": OLD_IMAGE, "group": LARGE, "subject": "clocksource calls"}
+    of_host = {
+        "host": "slowed",
+        "kind": "history",
+        "message": "Slower than before.",
+        "ratio": 1.5,
+        "first_bad_run": first_bad_run,
+        "changes": [{"what": "kernel", "before": "6.1.0", "after": "6.8.0"}],
+    }
+    of_group = {"host": None, "kind": "group", "message": "All slower.", "ratio": 1.2}
+    return {"schema": 1, "verdict": "fail", "regressions": [{**common, **of_host}, {**common, **of_group}]}

@@ -1,0 +1,66 @@
+import json
+import re
+
+import pytest
+
+from dashboards.build import JSON_DIR, built_files
+from tests.support.grafana import ALERTS, DASHBOARDS, queries_of
+
+QUERIES = [
+    *((f"{name}: {title}", query) for name, board in DASHBOARDS.items() for title, query in queries_of(board)),
+    *((uid, rule["data"][0]["model"]["query"]) for uid, rule in ALERTS.items()),
+]
+# From "InfluxQL feature support" in the InfluxDB 3 manual.
+FUNCTIONS_OF_3X = {
+    *("count", "distinct", "integral", "mean", "median", "mode", "spread", "stddev", "sum"),
+    *("bottom", "first", "last", "max", "min", "percentile", "top"),
+    *("abs", "ceil", "floor", "round", "pow", "sqrt", "ln", "cumulative_sum", "derivative", "difference", "elapsed"),
+    *("moving_average", "now", "time", "fill"),
+}
+each_dashboard = pytest.mark.parametrize("board", DASHBOARDS.values(), ids=DASHBOARDS)
+
+
+def test_the_committed_json_is_current():
+    built = built_files()
+
+    assert {path: path.read_text(encoding="utf-8") for path in built} == built, "Run `make dashboards`."
+    assert set(JSON_DIR.iterdir()) <= set(built)
+
+
+def test_queries_avoid_what_3x_lacks():
+    for name, query in QUERIES:
+        assert {function.lower() for function in re.findall(r"(\w+)\(", query)} <= FUNCTIONS_OF_3X, name
+        assert not re.search(r'\b(SLIMIT|SOFFSET|CARDINALITY|INTO)\b|SHOW (?!TAG VALUES)|FROM "\w+"\.', query), name
+        assert query.count("$timeFilter") == 1, name
+
+
+@each_dashboard
+def test_every_panel_is_described_and_follows_the_data_source_variable(board):
+    assert {"datasource", "instance_type", "image", "host"} <= {each["name"] for each in board["templating"]["list"]}
+    for panel in board["panels"]:
+        assert panel["description"]
+        assert panel["datasource"]["uid"] == "${datasource}"
+        assert panel["type"] == "table" or panel["fieldConfig"]["defaults"]["unit"]
+
+
+@each_dashboard
+def test_panels_do_not_overlap(board):
+    cells = [
+        (x, y)
+        for place in (panel["gridPos"] for panel in board["panels"])
+        for x in range(place["x"], place["x"] + place["w"])
+        for y in range(place["y"], place["y"] + place["h"])
+    ]
+
+    assert len(cells) == len(set(cells))
+
+
+def test_links_lead_to_a_dashboard_and_one_of_its_variables():
+    by_uid = {board["uid"]: board for board in DASHBOARDS.values()}
+    links = re.findall(r"/d/([\w-]+)\?[^\"]*?&var-(\w+)=", json.dumps(DASHBOARDS))
+
+    assert links
+    for uid, variable in links:
+        assert variable in {each["name"] for each in by_uid[uid]["templating"]["list"]}
+    for rule in ALERTS.values():
+        assert rule["panelId"] in {panel["id"] for panel in by_uid[rule["dashboardUid"]]["panels"]}

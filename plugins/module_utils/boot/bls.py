@@ -33,9 +33,13 @@ class Entry(NamedTuple):
         return bool(self.value("linux")) and "memtest" not in self.value("linux").lower()
 
     def sites(self, variables: Mapping[str, str] | None = None, first_only: bool = False) -> list[Site]:
-        """Its `options` lines as one command line; none if it has no such line."""
+        """Its `options` lines as one command line, if it has any. Only GRUB has `variables`."""
         spans = [match.span(2) for match in _FIELD.finditer(self.text) if match[1] == "options"]
+        if variables is None:
+            # systemd-boot takes off quotes that enclose a whole value, so ours must go inside them.
+            spans = [self._inside_quotes(*span) for span in spans]
         lines = [plain_site("options", self.text, *span, variables) for span in spans[: 1 if first_only else None]]
+        lines = [line for line in lines if line.words]
         if not lines:
             return []
         site = Site("options", [word for line in lines for word in line.words], lines[-1].end)
@@ -43,6 +47,10 @@ class Entry(NamedTuple):
 
     def cmdline(self, variables: Mapping[str, str] | None = None, first_only: bool = False) -> str:
         return "".join(site.cmdline for site in self.sites(variables, first_only))
+
+    def _inside_quotes(self, start: int, end: int) -> tuple[int, int]:
+        quoted = re.fullmatch(r"""(["'])(.*)\1[ \t]*""", self.text[start:end])
+        return (start + 1, start + quoted.end(2)) if quoted else (start, end)
 
 
 def entries(draft: Draft, folder: str) -> list[Entry]:

@@ -45,6 +45,9 @@ def booting_loader(draft: Draft, force: bool = False) -> Loader:
     found = installed(draft)
     if not found:
         raise _no_loader(root)
+    for folder in ("/boot/efi", "/efi"):
+        if _in_fstab(root, folder) and not root.names(folder):
+            draft.note(f"{folder} is not mounted. If it holds a menu of its own, mount it and run again.")
     doubts = [_doubt(root, loader) for loader in found]
     likely = [loader for loader, doubt in zip(found, doubts) if not doubt]
     if len(likely) == 1:
@@ -52,6 +55,10 @@ def booting_loader(draft: Draft, force: bool = False) -> Loader:
     if len(found) > 1:
         places = " and ".join(f"{loader.name} ({loader.location()})" for loader in found)
         raise FleetclockError(f"Cannot tell which of {places} boots this system. Remove the unused one. Or: {USE_UNIT}")
+    if efi_variable(root, "LoaderInfo").startswith(SystemdBoot.name):
+        raise not_editable(
+            f"systemd-boot boots this system, not {found[0].location()}, and its partition is not mounted."
+        )
     if not force:
         raise not_editable(
             f"{found[0].location()} may not be what boots this system: {doubts[0]}. If it is, set clocksource_force."
@@ -65,12 +72,12 @@ def check_boot_is_mounted(root: Root) -> None:
     # Looking inside sets off an automount.
     root.exists("/boot/grub")
     mounts = root.mounts()
-    if mounts and _has_boot_partition(root) and all(mount.point != "/boot" for mount in mounts):
+    if mounts and _in_fstab(root, "/boot") and all(mount.point != "/boot" for mount in mounts):
         raise FleetclockError("/etc/fstab lists /boot, but it is not mounted. Mount it, and run again.")
 
 
-def _has_boot_partition(root: Root) -> bool:
-    return bool(re.search(r"(?m)^[ \t]*[^#\s]+[ \t]+/boot/?[ \t]", root.read("/etc/fstab") or ""))
+def _in_fstab(root: Root, folder: str) -> bool:
+    return bool(re.search(rf"(?m)^[ \t]*[^#\s]+[ \t]+{folder}/?[ \t]", root.read("/etc/fstab") or ""))
 
 
 def _refuse_if_not_ours(root: Root) -> None:

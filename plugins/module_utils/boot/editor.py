@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ..errors import FleetclockError
 from . import cmdline, detect, grub_settings, journal, sites, template, tpm, undo, unit, writer
 from .journal import Journal, Record, digest
+from .manifest import PATH as MANIFEST
 from .plan import Change, Draft, Plan, current, staged_path
 from .root import Root
 
@@ -26,11 +27,12 @@ def persisted(root: Root) -> Persisted | None:
     return Persisted(found.name, found.method) if found and found.name and found.method else None
 
 
-def plan_persist(root: Root, name: str, method: str, force: bool = False) -> Plan:
+def plan_persist(root: Root, name: str, method: str, force: bool = False, manifest: str | None = None) -> Plan:
+    """`auto` is always a unit, since no command line can choose by platform. `manifest` is for `bake`."""
     cmdline.validate_name(name)
     if method not in METHODS:
         raise FleetclockError(f"{method!r} is not a way to persist. Set clocksource_persist to cmdline, unit or none.")
-    return _plan(root, Persisted(name, method), force)
+    return _plan(root, Persisted(name, "unit" if name == unit.AUTO else method), force, manifest)
 
 
 def plan_revert(root: Root) -> Plan:
@@ -66,7 +68,7 @@ def without_trial(root: Root) -> Draft:
     return draft
 
 
-def _plan(root: Root, wanted: Persisted | None, force: bool) -> Plan:
+def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | None = None) -> Plan:
     before = journal.load(root)
     known = before or Journal(complete=True)
     found, clean, draft = without_trial(root), without_trial(root), without_trial(root)
@@ -88,20 +90,25 @@ def _plan(root: Root, wanted: Persisted | None, force: bool) -> Plan:
         draft.note(
             "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
         )
-    records = _records(found, clean, draft) if name or earlier else {}
+    records = _records(found, clean, draft, known) if name or earlier else {}
     if wanted and wanted.method == "unit":
         unit.select(draft, wanted.name)
     else:
         unit.take_back(draft)
+    if manifest or not wanted:
+        draft.write(MANIFEST, manifest)
     plan = draft.plan(loader.name if loader else None)
     plan.journal_before = before
-    if plan.changes or not known.complete or (before and (before.name, before.method) != (wanted or (None, None))):
+    if root.exists(staged_path(journal.PATH)):
+        plan.leftovers.append(staged_path(journal.PATH))
+    outcome = (*(wanted or (None, None)), [name] if name else earlier if kept_template else [])
+    if plan.changes or not known.complete or (before and (before.name, before.method, before.names) != outcome):
         _add_journals(root, plan, wanted, earlier, records, kept_template)
     _check_writable(root, plan)
     return plan
 
 
-def _records(found: Draft, clean: Draft, draft: Draft) -> dict[str, Record]:
+def _records(found: Draft, clean: Draft, draft: Draft, known: Journal) -> dict[str, Record]:
     """For each boot file: its state without our argument, and the states that this run leads through."""
     root = draft.root
     finders = {root.resolve(file.path): file.find_sites for one in detect.installed(draft) for file in one.files()}
@@ -115,11 +122,12 @@ def _records(found: Draft, clean: Draft, draft: Draft) -> dict[str, Record]:
             # We made it from an entry or the vendor's copy; less our argument, it is still ours to remove.
             last = sites.own_words(after, template.find_sites(after)[0])[-1:]
             states += [sites.without(after, word) for word in last]
+        earlier = known.files[path].untouched if original is None and path in known.files else []
         lines = finders[path](original) if original and path in finders else []
         records[path] = Record(
             created=original is None,
             original=None if original == now == after else original,
-            untouched=sorted({digest(state) for state in states}),
+            untouched=sorted({*earlier, *map(digest, states)}),
             theirs={line.key: [word.value for word in sites.own_words(original or "", line)] for line in lines},
         )
     return records

@@ -60,6 +60,9 @@ class Grub(Loader):
     def select(self, name: str) -> None:
         menus = self._menus()
         default_cmdline = self._check(menus)
+        tuned = cmdline.clocksource(menus[0].variables.get("tuned_params", ""))
+        if tuned not in (None, name):
+            self.draft.note(f"TuneD's profile sets clocksource={tuned}, which may win in future kernels' entries.")
         grub_settings.select(self.draft, name)
         if any(menu.uses_bls for menu in menus) and (self.root.exists(template.PATH) or not self._by_kernelopts(menus)):
             template.select(self.draft, name, default_cmdline)
@@ -96,15 +99,8 @@ class Grub(Loader):
         for menu in menus:
             if self.root.exists(f"{menu.path}.sig"):
                 raise not_editable(f"{menu.path} is signed, and GRUB would reject it after an edit.")
-            if (
-                menu.uses_bls
-                and self.root.link_target(menu.environment_path)
-                and not self.root.exists(menu.environment_path)
-            ):
-                raise FleetclockError(f"{menu.environment_path} links to a missing file. Mount the EFI partition.")
-            for entry in menu.own_bls():
-                if not entry.sites():
-                    raise not_editable(f"{entry.path} has no options line to add to.")
+            if menu.uses_bls:
+                self._check_bls(menu)
         line = menus[0].cmdline_of(menus[0].default())
         if line is None:
             where = f"{menus[0].path} and {ENTRIES}" if menus[0].uses_bls else menus[0].path
@@ -114,6 +110,22 @@ class Grub(Loader):
         if sites.looks_like_rescue("", line):
             self.draft.note(f"The default entry of {menus[0].path} is a rescue entry, and those are left alone.")
         return line
+
+    def _check_bls(self, menu: Menu) -> None:
+        if self.root.link_target(menu.environment_path) and not self.root.exists(menu.environment_path):
+            raise FleetclockError(f"{menu.environment_path} links to a missing file. Mount the EFI partition.")
+        if not menu.variables.get("blsdir", ENTRIES).rstrip("/").endswith("/loader/entries"):
+            raise not_editable(f"blsdir in {menu.environment_path} takes the entries from elsewhere than {ENTRIES}.")
+        for entry in menu.own_bls():
+            if not entry.sites():
+                raise not_editable(f"{entry.path} has no options line to add to.")
+            # blscfg pastes the options into a script.
+            bare = re.sub(r""""[^"]*"|'[^']*'|\\.""", "x", entry.cmdline(menu.variables))
+            if re.search(r"""[;&|<>{}'"]|(^|\s)#""", bare):
+                raise FleetclockError(
+                    f"{entry.path} has an open quote or a bare one of ; & | < > {{ }} # in its options, where GRUB "
+                    "stops reading them. Put a backslash before it, or use clocksource_persist=unit."
+                )
 
     def _by_kernelopts(self, menus: list[Menu]) -> bool:
         """Release 8 gives a new kernel's entry `$kernelopts`, and never looks at /proc/cmdline."""

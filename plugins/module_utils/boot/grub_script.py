@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Iterator, Mapping, NamedTuple
 
 from ..errors import FleetclockError
@@ -99,6 +100,7 @@ def unquote(source: str, variables: Mapping[str, str]) -> str:
     return _QUOTED_PIECE.sub(piece, source)
 
 
+@lru_cache(maxsize=8)
 def parse(path: str, text: str) -> Block:
     open_blocks = [Block(body_end=len(text))]
     words: list[Token] = []
@@ -154,6 +156,15 @@ def kernel_lines(text: str, block: Block, inherited: Mapping[str, str]) -> list[
             rescue = looks_like_rescue(f"{block.title} {block.identifier} {kernel}", site.cmdline)
             found.append(KernelLine(kernel, site._replace(rescue=rescue)))
     return found
+
+
+def as_kernel_gets(arguments: str) -> str | None:
+    """What is left of text that is pasted into a `linux` line, where ';', '#' and a newline end it. None if broken."""
+    text = f"linux kernel {arguments}"
+    try:
+        return kernel_lines(text, parse("", text), {})[0].site.cmdline
+    except (FleetclockError, IndexError):
+        return None
 
 
 def _as_argument(source: str, variables: Mapping[str, str]) -> str:

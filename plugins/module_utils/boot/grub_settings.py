@@ -10,6 +10,7 @@ import re
 
 from ..errors import FleetclockError
 from . import cmdline
+from .grub_script import as_kernel_gets
 from .plan import Draft
 from .shell_variables import UNKNOWN, Shell
 
@@ -45,9 +46,10 @@ def select(draft: Draft, name: str) -> None:
         return
     take_back(draft)
     target = _last_file(draft)
-    for xen in (False, True):
+    before = {xen: future_cmdline(draft, xen) for xen in (False, True)}
+    for xen, line in before.items():
         if not _surely_selects(future_cmdline(draft, xen), name):
-            _extend(draft, target, name, xen)
+            _extend(draft, target, name, xen, line)
     for path in files(draft):
         if re.search("^\ufeff|(?m:^\r$)", draft.read(path) or ""):
             draft.note(f"{path} has a byte order mark or Windows line ends, on which GRUB's generator fails.")
@@ -87,13 +89,12 @@ def _line(variable: str, form: str, name: str) -> str:
     return f'{variable}="{value}"{_MARK}'
 
 
-def _extend(draft: Draft, target: str, name: str, xen: bool) -> None:
+def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> None:
     shell = _evaluate(draft)
     text = draft.read(target) or ""
-    before = _cmdline(shell, xen)
     expected = sorted([*cmdline.words(before), cmdline.argument_for(name)])
     for plain in (_NORMAL, _ALL):
-        variable = _XEN[plain] if xen and shell.variables.get(_XEN[plain]) else plain
+        variable = _variable(shell, plain, xen)
         if variable in shell.readonly:
             raise FleetclockError(f"{shell.readonly[variable]} makes {variable} read-only. Remove that, and run again.")
         for form in _FORMS:
@@ -101,12 +102,13 @@ def _extend(draft: Draft, target: str, name: str, xen: bool) -> None:
             # A missing final newline stays missing, so that taking the line out gives back the same bytes.
             draft.write(target, f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}")
             after = future_cmdline(draft, xen)
-            if _surely_selects(after, name) and sorted(cmdline.words(after)) == expected:
+            disturbs_plain_boot = xen and future_cmdline(draft) != _cmdline(shell, xen=False)
+            if _surely_selects(after, name) and sorted(cmdline.words(after)) == expected and not disturbs_plain_boot:
                 return
     others = [path for path in files(draft) if path == MAIN or path != target]
     raise FleetclockError(
         f"No line added to {target} would surely put {cmdline.argument_for(name)} in effect: {', '.join(others)} may "
-        "override it, return early, leave a quote open, or put `--` where it cannot be followed. "
+        "override it, return early, leave a quote open, or hold a `--` or `;` that it cannot get past. "
         "Simplify those settings, or use clocksource_persist=unit."
     )
 
@@ -119,14 +121,19 @@ def _evaluate(draft: Draft) -> Shell:
 
 
 def _cmdline(shell: Shell, xen: bool) -> str:
-    values = shell.variables
-    return " ".join((values.get(_XEN[name]) if xen else None) or values.get(name, "") for name in (_ALL, _NORMAL))
+    return " ".join(shell.value(_variable(shell, plain, xen)) for plain in (_ALL, _NORMAL))
+
+
+def _variable(shell: Shell, plain: str, xen: bool) -> str:
+    return _XEN[plain] if xen and shell.value(_XEN[plain]) else plain
 
 
 def _surely_selects(line: str, name: str) -> bool:
     if UNKNOWN in line and cmdline.END_OF_KERNEL_ARGUMENTS in cmdline.words(line.replace(UNKNOWN, " ")):
         return False
-    return cmdline.selects(line, name) and UNKNOWN not in line.rpartition(cmdline.argument_for(name))[2]
+    if UNKNOWN in line.rpartition(cmdline.argument_for(name))[2]:
+        return False
+    return cmdline.selects(line, name) and cmdline.selects(as_kernel_gets(line) or "", name)
 
 
 def _reads_drop_ins(draft: Draft) -> bool:

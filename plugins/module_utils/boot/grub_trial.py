@@ -5,6 +5,7 @@ At the end it shifts no entry's number and can never become the default, as a fu
 
 from __future__ import annotations
 
+import posixpath
 import re
 
 from ..errors import FleetclockError
@@ -50,7 +51,7 @@ def arm(menu: Menu, name: str) -> None:
     default = menu.default()
     if default is None or menu.cmdline_of(default) is None:
         raise FleetclockError(f"The default entry of {menu.path} does not boot this system. Make one of ours default.")
-    options, body = _from_block(menu, default) if isinstance(default, Block) else _from_bls(default)
+    options, body = _from_block(menu, default) if isinstance(default, Block) else _from_bls(menu, default)
     entry = f"menuentry 'fleetclock: one boot on {name}' {options}--id {_ID} {{{body}}}\n"
 
     def normal_sites(text: str) -> list[sites.Site]:
@@ -84,23 +85,24 @@ def _from_block(menu: Menu, block: Block) -> tuple[str, str]:
     header = " ".join(word.source for word in block.header)
     access = "".join(f"{option} " for option in re.findall(r"--unrestricted|--users[ =]\S+", header))
     # After a power cycle GRUB must neither remember the trial nor wait at the menu because of it.
-    body = re.sub(r"(?m)^([ \t]*)(savedefault|recordfail)\b", r"\1true", menu.text[block.body_start : block.body_end])
+    body = re.sub(
+        r"(?m)^([ \t]*)(savedefault|recordfail)\b",
+        r"\1set boot_once=true",
+        menu.text[block.body_start : block.body_end],
+    )
     return access, body
 
 
-def _from_bls(entry: bls.Entry) -> tuple[str, str]:
+def _from_bls(menu: Menu, entry: bls.Entry) -> tuple[str, str]:
     """The commands that blscfg runs for an entry."""
     initrds = " ".join(entry.values("initrd")).split()
+    folder = posixpath.dirname([*initrds, entry.value("linux")][0])
+    initrds[:0] = [posixpath.join(folder, name) for name in menu.variables.get("early_initrd", "").split()]
     lines = ["load_video", "set gfxpayload=keep", "insmod gzio"]
-    lines.append(f"linux ($root){entry.value('linux')} {_escaped(entry.value('options'))}")
+    lines.append(f"linux ($root){entry.value('linux')} {entry.value('options')}")
     if initrds:
         lines.append("initrd " + " ".join(path if path[0] == "$" else f"($root){path}" for path in initrds))
     if entry.value("devicetree"):
         lines.append(f"devicetree ($root){entry.value('devicetree')}")
     access = "--unrestricted " if "--unrestricted" in entry.values("grub_arg") else ""
     return access, "".join(f"\n\t{line}" for line in lines) + "\n"
-
-
-def _escaped(options: str) -> str:
-    """Script operators that stand bare in an entry must not break the menu that the copy goes into."""
-    return re.sub(r"""("[^"]*"|'[^']*'|\\.)|([;&|<>])""", lambda match: match[1] or "\\" + match[2], options)

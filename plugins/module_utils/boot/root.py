@@ -83,6 +83,9 @@ class Root:
     def is_dir(self, path: str) -> bool:
         return os.path.isdir(self.outside(path))
 
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.outside(path))
+
     def link_target(self, path: str) -> str | None:
         link = self.outside(path, follow=False)
         return os.readlink(link) if os.path.islink(link) else None

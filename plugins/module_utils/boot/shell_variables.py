@@ -30,6 +30,11 @@ class Shell:
         self.returning: set[str] = set()
         self._read = read
         self._includes = 0
+        # Once code that we cannot see has run, it may have set anything.
+        self._unset_value = ""
+
+    def value(self, name: str) -> str:
+        return self.variables.get(name, self._unset_value)
 
     def source(self, path: str, certain: bool = True) -> None:
         text = self._read(path) or ""
@@ -81,17 +86,18 @@ class Shell:
             self.source(path, certain)
 
     def _forget(self) -> None:
+        self._unset_value = UNKNOWN
         self.variables = {name: value + UNKNOWN for name, value in self.variables.items()}
 
     def _assign(self, word: Token, certain: bool) -> None:
         target, _, value = self._expand(word.parts or ()).partition("=")
         name = target.rstrip("+")
-        self._set(name, (self.variables.get(name, "") if target != name else "") + value, certain)
+        self._set(name, (self.value(name) if target != name else "") + value, certain)
 
     def _set(self, name: str, value: str | None, certain: bool) -> None:
         if not certain:
             # Either value may hold, so both stay in view.
-            value = f"{self.variables.get(name, '')} {value or ''} {UNKNOWN}"
+            value = f"{self.value(name)} {value or ''} {UNKNOWN}"
         if value is None:
             self.variables.pop(name, None)
         else:
@@ -103,16 +109,16 @@ class Shell:
     def _parameter(self, part: Parameter) -> str:
         if part.name is None or not part.name.isidentifier():
             return UNKNOWN
-        value = self.variables.get(part.name, "")
+        value = self.value(part.name)
         operand = self._expand(part.operand)
         if not part.modifier:
             return value
         if part.modifier[0] in "%#":
             return value + UNKNOWN if UNKNOWN in value + operand else self._trimmed(value, part)
-        is_set = bool(value) if part.modifier[0] == ":" else part.name in self.variables
+        is_set = bool(value) if part.modifier[0] == ":" else bool(value) or part.name in self.variables
         if part.modifier[-1] == "+":
             return operand + UNKNOWN * (UNKNOWN in value and UNKNOWN not in operand) if is_set else ""
-        return value if is_set else operand
+        return operand if not is_set else f"{operand} {value}" if UNKNOWN in value else value
 
     def _trimmed(self, value: str, part: Parameter) -> str:
         pieces = [(self._expand([piece]), piece.quoted) for piece in part.operand]

@@ -21,7 +21,9 @@ _SAME_MOMENT_SECONDS = 60
 
 
 def find_sites(text: str) -> list[sites.Site]:
-    return [sites.plain_site("cmdline", text, 0, _end_of_arguments(text))]
+    """Newer releases drop lines that start with '#' and older ones pass them on, so ours never goes on such a line."""
+    lines = [sites.plain_site("", text, *line.span()) for line in re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", text)]
+    return [sites.Site("cmdline", [word for line in lines for word in line.words], lines[-1].end if lines else 0)]
 
 
 def text_for_future_kernels(draft: Draft) -> str | None:
@@ -57,9 +59,3 @@ def _lag(root: Root) -> float:
     if not root.exists(PATH) or not root.exists(grub_settings.MAIN):
         return 0
     return (os.stat(root.outside(grub_settings.MAIN)).st_mtime_ns - os.stat(root.outside(PATH)).st_mtime_ns) / 1e9
-
-
-def _end_of_arguments(text: str) -> int:
-    """Newer releases drop lines that start with '#' and older ones pass them on, so ours never goes on such a line."""
-    lines = list(re.finditer(r"(?m)^[ \t]*[^#\s][^\r\n]*", text))
-    return lines[-1].end() if lines else 0

@@ -40,10 +40,13 @@ def take_back(draft: Draft, journal: Journal) -> None:
 def outlast_running_cmdline(draft: Draft, names: list[str]) -> bool:
     """Keeps the template that we made while a new kernel would otherwise inherit our argument from /proc/cmdline."""
     ours = draft.root.read(template.PATH)
-    if ours is None or template.text_for_future_kernels(draft) is not None:
+    if not draft.root.live or ours is None or template.text_for_future_kernels(draft) is not None:
         return False
-    kept = sites.take_back(ours, template.find_sites(ours), names, lambda _site: [])
-    if cmdline.clocksource(draft.root.running_cmdline()) == cmdline.clocksource(kept) or not draft.root.live:
+    theirs: list[str] = []
+    with suppress(FleetclockError):
+        theirs = cmdline.selectors(detect.booting_loader(draft, force=True).next_cmdline())
+    kept = sites.take_back(ours, template.find_sites(ours), names, lambda _site: theirs)
+    if cmdline.clocksource(draft.root.running_cmdline()) == cmdline.clocksource(kept):
         return False
     draft.write(template.PATH, kept)
     draft.note(

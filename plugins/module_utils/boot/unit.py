@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from ..advice import boot_rule
 from ..errors import FleetclockError
 from .plan import Draft, Medium
 from .root import Root
@@ -13,13 +14,16 @@ PATH = f"/etc/systemd/system/{NAME}"
 LINK = f"/etc/systemd/system/sysinit.target.wants/{NAME}"
 # An image's first boot applies the presets, and some distributions' disable all that they do not name.
 PRESET = "/etc/systemd/system-preset/10-fleetclock.preset"
+# In place of a name, the unit can run a rule that picks by platform.
+AUTO = "auto"
+RULE = "/etc/fleetclock/clocksource-rule.sh"
 
 _HEADING = "# Written by fleetclock; its revert playbook removes this file.\n"
 # Nothing waits for a simple service, and the '-' keeps it from failing. It tries for a while, because tsc is offered
 # only once it is calibrated. It never writes a name that is not offered: the kernel would take that as a new choice.
 _UNIT = """\
 [Unit]
-Description=Select the {name} clocksource
+Description=Select the clocksource: {name}
 DefaultDependencies=no
 ConditionVirtualization=!container
 ConditionPathExists=/sys/devices/system/clocksource/clocksource0/current_clocksource
@@ -29,6 +33,12 @@ Before=shutdown.target
 [Service]
 Type=simple
 Environment=CLOCKSOURCE={name}
+{command}
+[Install]
+WantedBy=sysinit.target
+"""
+_RUN_RULE = f"SyslogIdentifier=fleetclock\nExecStart=-/bin/sh {RULE}\n"
+_WRITE_NAME = """\
 ExecStart=-/bin/sh -c 'cd /sys/devices/system/clocksource/clocksource0 || exit 0; \\
   for pause in 1 1 1 1 2 4 20 0; do \\
     for offered in $$(cat available_clocksource); do \\
@@ -37,15 +47,13 @@ ExecStart=-/bin/sh -c 'cd /sys/devices/system/clocksource/clocksource0 || exit 0
     sleep $$pause; \\
   done; \\
   echo "$$CLOCKSOURCE is not offered, so the kernel keeps its own choice"'
-
-[Install]
-WantedBy=sysinit.target
 """
 
 
 def select(draft: Draft, name: str) -> None:
     _check(draft.root)
-    draft.write(PATH, _HEADING + _UNIT.format(name=name))
+    draft.write(RULE, _HEADING + boot_rule.script() if name == AUTO else None)
+    draft.write(PATH, _HEADING + _UNIT.format(name=name, command=_RUN_RULE if name == AUTO else _WRITE_NAME))
     draft.write(PRESET, f"{_HEADING}enable {NAME}\n")
     draft.write(LINK, PATH, Medium.SYMLINK)
 
@@ -55,10 +63,11 @@ def take_back(draft: Draft) -> None:
         draft.write(LINK, None, Medium.SYMLINK)
         draft.write(PRESET, None)
         draft.write(PATH, None)
+        draft.write(RULE, None)
 
 
 def selected(root: Root) -> str | None:
-    """The name that the unit will write at the next boot."""
+    """The name that the unit will write at the next boot, or AUTO."""
     if _is_foreign(root) or not root.link_target(LINK):
         return None
     match = re.search(r"(?m)^Environment=CLOCKSOURCE=(\S+)", root.read(PATH) or "")

@@ -1,0 +1,44 @@
+"""Plans the choice of clocksource for an image. Nothing here looks at the machine that builds it."""
+
+from __future__ import annotations
+
+from ..advice.platforms import KNOWN_SOURCES
+from ..audit.setters import find_setters
+from ..errors import FleetclockError
+from . import cmdline, editor, manifest, query, unit
+from .plan import Change, Plan
+from .root import Root
+
+# What an earlier `tune` of the builder left: it names the builder's boot and its source.
+_BUILDER_STATE = "/var/lib/fleetclock/running.json"
+
+
+def plan_bake(root: Root, *, name: str, method: str, force: bool, tool_version: str) -> Plan:
+    """Apply it without backups."""
+    if not name:
+        raise FleetclockError("Set clocksource_name to auto, or to the source that every instance should run.")
+    cmdline.validate_name(name)
+    if name not in (unit.AUTO, *KNOWN_SOURCES) and not force:
+        raise FleetclockError(
+            f"{name} is not a clocksource that fleetclock knows, and a kernel ignores a name that it lacks. Choose "
+            f"auto or one of {', '.join(KNOWN_SOURCES)}; or set clocksource_force if the name is right."
+        )
+    method = "unit" if name == unit.AUTO else method
+    plan = editor.plan_persist(root, name, method, force, manifest=manifest.text(name, method, tool_version))
+    state = root.read(_BUILDER_STATE)
+    if state is not None:
+        plan.changes.append(Change(root.resolve(_BUILDER_STATE), state, None))
+    plan.notes.extend(_rivals(root, name))
+    return plan
+
+
+def _rivals(root: Root, name: str) -> list[str]:
+    notes = [
+        f"Line {setter['line']} of the image's {setter['path']} also sets the clocksource, and may win. Remove it."
+        for setter in find_setters(root, [])
+        if setter["clocksource"] != name
+    ]
+    asked, ours = query.next_boot(root).clocksource, editor.persisted(root)
+    if name == unit.AUTO and asked and ours != (asked, "cmdline"):
+        notes.append(f"The image's own command line asks for {asked}, and the rule yields wherever that is offered.")
+    return notes

@@ -1,23 +1,20 @@
-"""Costs against a history, against peers and against a baseline. Pure functions of samples."""
+"""Costs against a history and against a baseline. Pure functions of samples."""
 
 from __future__ import annotations
 
 import math
 from dataclasses import dataclass, field
-from typing import Callable, Iterable, Sequence, TypeVar
+from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 import numpy as np
 
-from .samples import Call, Sample, Values, all_calls, merged, row_medians, table
+from .noise import spread_of
+from .samples import Call, Sample, Values, known, merged, table
 from .shifts import Bar, Shift, latest_shift, noise_within, shift_between
 from .subjects import Subject, subjects_of
 
 T = TypeVar("T")
-# Equal machines differ for good, by their silicon and their neighbours, so a peer must stand out further.
-_SMALLEST_AMONG_PEERS = math.log(1.15)
-_PEER_FALSE_ALARMS = 1 / 4
 _ENOUGH_RUNS = 3
-_MANY_PEERS = 30
 
 
 @dataclass(frozen=True)
@@ -74,20 +71,27 @@ class Comparison:
         return subject.scope == "main" or rise > subject.smallest + (wider.shift.size if wider else 0)
 
 
-def against_history(latest: Sample, past: Sequence[Sample], *, host_spread: float = 0.0) -> Comparison:
-    """`past` is oldest first. For merged samples, `host_spread` is how much the group's hosts differ."""
+def against_history(latest: Sample, past: Sequence[Sample], least_noise: Mapping[str, float]) -> Comparison:
+    """`past` is oldest first. `least_noise` is what is known from other hosts, by the name of the subject."""
     samples = [*of_like_profile(past, latest), latest]
     excess = table(samples, latest.calls) - latest.costs
     comparison = Comparison()
     for subject in subjects_of(latest.calls):
         scores, wider = subject.scores(excess), comparison.wider_slowdown(subject)
+        noise = least_noise.get(subject.name, 0.0)
         if wider:
             # Judged run by run, so that an old and accepted slowdown cannot hide a new and narrower one.
-            beyond = _latest_change(subject, samples, scores - wider.subject.scores(excess), host_spread)
+            beyond = _latest_change(subject, samples, scores - wider.subject.scores(excess), noise)
             if not (beyond and beyond.shift.slower):
                 continue
-        comparison.add(_latest_change(subject, samples, scores, host_spread))
+        comparison.add(_latest_change(subject, samples, scores, noise))
     return comparison
+
+
+def against_groups_past(typical: Sample, past: Sequence[Sample], host_spread: float) -> Comparison:
+    """For merged samples, whose medians also move with the choice of hosts."""
+    noise = _noise_of_choice([*past, typical], host_spread) if past else 0.0
+    return against_history(typical, past, {subject.name: noise for subject in subjects_of(typical.calls)})
 
 
 def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -> Comparison:
@@ -101,51 +105,19 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -
     if not (before and after):
         return comparison
     latest, before = after[-1], of_like_profile(before, after[-1])
-    spread = max(spread_of(candidates), spread_of(baseline))
+    least_noise = _noise_of_choice([*before, latest], max(spread_of(candidates), spread_of(baseline)))
     excesses = [table(side, latest.calls) - latest.costs for side in (before, after)]
     for subject in subjects_of(latest.calls):
         scores = [subject.scores(excess) for excess in excesses]
-        old, new = map(_known, scores)
+        old, new = (known(side).tolist() for side in scores)
         if not (old and new):
             continue
-        bar = _bar(subject, before + after, spread)
+        bar = _bar(subject, before + after, least_noise)
         shift = shift_between(old, new, noise_within([old, new], bar), bar)
         if comparison.is_news(subject, shift.size):
             history = _scored(before + after, np.concatenate(scores))
-            comparison.add(Change(subject, shift, *_example(subject, latest), before[-1], after[0], history))
+            comparison.add(Change(subject, shift, *example_of(subject, latest), before[-1], after[0], history))
     return comparison
-
-
-def against_peers(hosts: Sequence[Sample], others: Sequence[Sample] = ()) -> list[Comparison]:
-    """Each of the hosts against the rest of them and the others."""
-    everyone = [*hosts, *others]
-    typical = merged(everyone)
-    excess = table(everyone, typical.calls) - typical.costs
-    comparisons = [Comparison() for _ in hosts]
-    for subject in subjects_of(typical.calls):
-        scores = subject.scores(excess)
-        known = _known(scores)
-        if len(known) < 2:
-            continue
-        shift_of, lowest = _among(known, subject), min(known)
-        for host, score, comparison in zip(hosts, scores.tolist(), comparisons):
-            if math.isnan(score) or not comparison.is_news(subject, score - lowest):
-                continue
-            shift = shift_of(score)
-            if comparison.is_news(subject, shift.size):
-                good = typical if len(everyone) > 2 else next(one for one in everyone if one is not host)
-                comparison.add(Change(subject, shift, *_example(subject, typical), good, host))
-    return comparisons
-
-
-def spread_of(hosts: Sequence[Sample]) -> float:
-    """The standard deviation of the clocksource calls' cost among hosts, not counting outliers."""
-    calls = all_calls(hosts)
-    if len(hosts) < 3 or not calls:
-        return 0.0
-    costs = table(hosts, calls)
-    scores = _known(subjects_of(calls)[0].scores(costs - row_medians(costs.T)))
-    return noise_within([scores], Bar(0, 0, usual_noise=0.01)).deviation if scores else 0.0
 
 
 def of_like_profile(past: Sequence[Sample], latest: Sample) -> list[Sample]:
@@ -162,55 +134,41 @@ def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, lis
     return groups
 
 
-def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, host_spread: float) -> Change | None:
+def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, least_noise: float) -> Change | None:
     if math.isnan(scores[-1]) or (subject.scope != "main" and scores[-1] - np.fmin.reduce(scores) < subject.smallest):
         return None
     history = _scored(samples, scores)
     if len(history) < 2:
         return None
     measured = [sample for sample, _ in history]
-    shift = latest_shift([score for _, score in history], _bar(subject, measured, host_spread))
+    shift = latest_shift([score for _, score in history], _bar(subject, measured, least_noise))
     good, bad = measured[shift.last_good], measured[shift.first_bad]
-    return Change(subject, shift, *_example(subject, samples[-1]), good, bad, history)
+    return Change(subject, shift, *example_of(subject, samples[-1]), good, bad, history)
 
 
 def _scored(samples: Sequence[Sample], scores: Values) -> list[tuple[Sample, float]]:
     return [(sample, score) for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
 
 
-def _among(scores: list[float], subject: Subject) -> Callable[[float], Shift]:
-    bar = Bar(
-        max(subject.smallest, _SMALLEST_AMONG_PEERS), subject.false_alarms * _PEER_FALSE_ALARMS, subject.usual_noise
-    )
-
-    def against_the_rest(score: float) -> Shift:
-        rest = list(scores)
-        rest.remove(score)
-        return shift_between(rest, [score], noise_within([rest], bar), bar)
-
-    if len(scores) < _MANY_PEERS:
-        return against_the_rest
-    # One host hardly moves the statistics of many, and leaving each out would cost the square of their number.
-    common = shift_between(scores, [0.0], noise_within([scores], bar), bar)
-    return lambda score: Shift(common.before, score, common.error, common.limit)
-
-
-def _bar(subject: Subject, samples: Sequence[Sample], host_spread: float) -> Bar:
-    hosts = min(samples[-1].hosts, max(one.hosts for one in samples[:-1]))
+def _bar(subject: Subject, samples: Sequence[Sample], least_noise: float) -> Bar:
     # The median of many hosts is steadier than one host, but what they all share does not average out.
-    usual = subject.usual_noise * max(0.5, 1 / math.sqrt(hosts))
+    usual = subject.usual_noise * max(0.5, 1 / math.sqrt(_hosts_on_the_smaller_side(samples)))
     if len(set(map(_is_smoke, samples))) > 1:
         usual *= 2
-    return Bar(subject.smallest, subject.false_alarms, usual, host_spread / math.sqrt(hosts))
+    return Bar(subject.smallest, subject.false_alarms, usual, least_noise)
 
 
-def _example(subject: Subject, reference: Sample) -> tuple[Call, float]:
+def _noise_of_choice(samples: Sequence[Sample], host_spread: float) -> float:
+    return host_spread / math.sqrt(_hosts_on_the_smaller_side(samples))
+
+
+def _hosts_on_the_smaller_side(samples: Sequence[Sample]) -> int:
+    return min(samples[-1].hosts, max(one.hosts for one in samples[:-1]))
+
+
+def example_of(subject: Subject, reference: Sample) -> tuple[Call, float]:
     column = next(column for column in subject.columns if not math.isnan(reference.costs[column]))
     return reference.calls[column], math.exp(reference.costs[column])
-
-
-def _known(scores: Values) -> list[float]:
-    return [score for score in scores.tolist() if not math.isnan(score)]
 
 
 def _is_smoke(sample: Sample) -> bool:

@@ -7,9 +7,11 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .comparisons import Change, Comparison, against_baseline, against_history, against_peers, grouped, spread_of
+from .comparisons import Change, Comparison, against_baseline, against_groups_past, against_history, grouped
 from .entries import Judged, doubt
+from .noise import noise_between_runs, spread_of
 from .past import Past
+from .peers import against_peers
 from .samples import Sample, merged
 from .states import state_changes
 from .subjects import subjects_of
@@ -81,8 +83,9 @@ class _Group:
     def judge(self) -> None:
         few = len(self.hosts) <= _ENOUGH_PEERS and not self.baseline
         peers = dict(zip(self.hosts, against_peers(self.hosts, self.past.absent_peers(self.hosts) if few else ())))
+        noise = noise_between_runs(map(self.past.of_host, self.hosts))
         for cohort in grouped(self.hosts, lambda host: host.facts.image).values():
-            own = [against_history(host, self.past.of_host(host)) for host in cohort]
+            own = [against_history(host, self.past.of_host(host), noise) for host in cohort]
             whole = self._judge_cohort(cohort, own)
             for host, history in zip(cohort, own):
                 self._judge_host(host, history, peers[host], whole)
@@ -104,7 +107,7 @@ class _Group:
             kind, against = "group", "before"
             hosts, before = self.past.of_hardware(judged.sample), self.past.of_cohort(judged.sample)
             last_run = [one for one in hosts if one.run == hosts[-1].run]
-            whole = against_history(judged.sample, before, host_spread=max(spread_of(cohort), spread_of(last_run)))
+            whole = against_groups_past(judged.sample, before, max(spread_of(cohort), spread_of(last_run)))
 
         self.judgement.groups.append(judged.label)
         self.judgement.add_slowdowns(judged, kind, whole, against)

@@ -117,14 +117,18 @@ def table(samples: Sequence[Sample], calls: tuple[Call, ...]) -> Values:
     return np.array(rows).reshape(len(samples), len(calls))
 
 
+def known(values: Values) -> Values:
+    return values[~np.isnan(values)]
+
+
 def row_medians(values: Values) -> Values:
     """As numpy.nanmedian, which is many times slower on small tables and warns of empty rows."""
     if values.shape[1] == 0:
         return np.full(len(values), math.nan)
     ordered = np.sort(values, axis=1)
-    known = np.count_nonzero(~np.isnan(values), axis=1)
+    counts = np.count_nonzero(~np.isnan(values), axis=1)
     rows = np.arange(len(values))
-    medians: Values = (ordered[rows, (known - 1) // 2] + ordered[rows, known // 2]) / 2
+    medians: Values = (ordered[rows, (counts - 1) // 2] + ordered[rows, counts // 2]) / 2
     return medians
 
 
@@ -138,12 +142,12 @@ def _rows_in_service(record: HostFile) -> list[dict[str, Any]]:
 
 
 def _facts(record: HostFile) -> Facts:
-    known = {
+    values = {
         **record["host"],
         "clocksource": current_clocksource(record),
         "tool_version": record["run"].get("tool_version"),
     }
-    return Facts(*(_text(known.get(name)) for name in Facts._fields))
+    return Facts(*(_text(values.get(name)) for name in Facts._fields))
 
 
 def _text(value: Any) -> str | None:

@@ -7,7 +7,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judg
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
 
 from tests.support.regression_trials import NOISES, history, host_rates, judged, samples
-from tests.support.synthetic import CALLS, Host, Noise, host_file, run_record
+from tests.support.synthetic import CALLS, Host, Noise, changed, fleet, host_file, run_record
 
 DB = Host("db1", instance_id="i-1")
 EXACT = Noise(per_measurement=0)
@@ -34,6 +34,11 @@ def test_most_slowdowns_are_caught_and_few_are_invented(noise):
     caught, false_alarms = host_rates(300, 10, NOISES[noise])
     assert caught >= 0.95
     assert false_alarms < 0.01
+
+
+def test_a_fleet_that_is_twice_as_noisy_raises_the_bar():
+    _, false_alarms = host_rates(300, 5, Noise(per_measurement=0.06, per_run=0.06))
+    assert false_alarms <= 0.02
 
 
 def test_a_slowdown_is_sized_dated_and_explained():
@@ -108,7 +113,7 @@ def test_a_host_that_is_slower_at_everything_makes_one_entry():
 
 def test_an_old_slowdown_does_not_hide_a_new_and_narrower_one():
     worse = costing(1.6, lambda call: call.benchmark == "nano_time", replace(DB, slowdown=3))
-    judgement = judged(slowed(1, 1, 1, 3, 3, 3, 3) + [worse])
+    judgement = judged([*slowed(1, 1, 1, 3, 3, 3, 3), worse])
     assert found(judgement, "subject", "first_bad_run") == [
         ("clocksource calls", run_id(3)),
         ("java nano_time", run_id(7)),
@@ -198,3 +203,9 @@ def test_weak_java_figures_are_not_passed_over_because_the_c_ones_are_sound():
     for row in record["measurements"]:
         row["weak"] = ["busy"] if row["language"] == "java" else []
     assert [entry["kind"] for entry in judge([sample_of(record)], history([[DB]] * 4)).inconclusive] == ["weak"]
+
+
+def test_a_slowdown_of_the_whole_fleet_is_not_taken_for_its_noise():
+    hosts = fleet(20, types=1)
+    judgement = judged([hosts] * 2 + [changed(hosts, slowdown=1.2)] * 2)
+    assert found(judgement, "kind", "first_bad_run") == [("group", run_id(2))] + [("history", run_id(2))] * 20

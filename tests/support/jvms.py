@@ -14,13 +14,18 @@ def feature_release(home):
 
 
 def java_home(release):
-    """An installed JDK of that release, or else conda-forge's, fetched once."""
+    """An installed JDK of that release, or else conda-forge's."""
     for description in sorted(Path("/usr/lib/jvm").glob("*/release")):
         if feature_release(description.parent) == release:
             return description.parent.resolve()
-    prefix = ROOT / ".cache" / f"openjdk-{release}"
-    if not (prefix / "bin/java").exists():
-        assert shutil.which("micromamba"), f"Install Java {release} under /usr/lib/jvm, or micromamba to fetch it."
+    return (conda_package(f"openjdk={release}") / "bin/java").resolve().parents[1]
+
+
+def conda_package(requirement):
+    """The folder that holds a package of conda-forge's, fetched once."""
+    prefix = ROOT / ".cache" / requirement.replace("=", "-")
+    if not (prefix / "bin").exists():
+        assert shutil.which("micromamba"), f"This test needs {requirement}. Install micromamba, which fetches it."
         command = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels"]
-        subprocess.run([*command, "--channel", "conda-forge", f"openjdk={release}"], check=True, timeout=900)
-    return (prefix / "bin/java").resolve().parents[1]
+        subprocess.run([*command, "--channel", "conda-forge", requirement], check=True, timeout=900)
+    return prefix

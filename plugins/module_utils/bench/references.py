@@ -27,11 +27,13 @@ def reference_row(
     harness: str, language: str, benchmark: str, threads: int, rounds: Sequence[Sequence[float]]
 ) -> dict[str, Any]:
     """`rounds` holds the costs that each of two or more independent rounds saw, in ns per call."""
-    medians = [median(costs) for costs in rounds]
-    costs = sorted(cost for costs in rounds for cost in costs)
-    middle = median(medians)
-    if costs[0] <= 0:
+    # A slope is negative where the shorter run was held up.
+    sound = [costs for costs in rounds if min(costs) > 0]
+    if len(sound) < max(2, len(rounds) - 1):
         raise Skipped(f"the host was too noisy for {harness} to time {benchmark}; run again when it is quiet")
+    medians = [median(costs) for costs in sound]
+    costs = sorted(cost for costs in sound for cost in costs)
+    middle = median(medians)
     margin = _T_95[min(len(medians) - 1, len(_T_95)) - 1] * stdev(medians) / math.sqrt(len(medians))
     figures = {
         "median": middle,

@@ -6,13 +6,28 @@ from dataclasses import asdict
 from typing import Callable, Iterator
 
 from ..host_file import HostFile
-from . import measured
+from . import arguments, audited, boot, cross_checks, measured, source
 from .finding import Finding, rank
 
 RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
+    source.tsc_unstable,
     measured.syscall_fallback,
+    source.probed_fallback,
+    source.slow_source,
+    source.tsc_not_invariant,
     measured.scaling_ceiling,
     measured.weak_figures,
+    cross_checks.harness_disagreement,
+    cross_checks.cache_ran_backwards,
+    boot.next_boot_differs,
+    boot.cmdline_mismatch,
+    boot.other_setters,
+    arguments.kernel_arguments,
+    audited.unsynchronised,
+    audited.wrong_rate,
+    audited.changed_at_reboot,
+    boot.baked_image,
+    audited.incomplete,
 )
 
 

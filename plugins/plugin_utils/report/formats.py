@@ -38,6 +38,16 @@ def percent(value: Any) -> str:
     return f"{value:.0%}" if isinstance(value, (int, float)) else ABSENT
 
 
+def fine_percent(value: Any) -> str:
+    if not isinstance(value, (int, float)):
+        return ABSENT
+    return "under 0.01%" if 0 < value < 1e-4 else f"{number(value * 100)}%"
+
+
+def whole(value: Any) -> str:
+    return f"{value:,.0f}" if isinstance(value, (int, float)) else ABSENT
+
+
 def path_name(path: Any) -> str:
     return _PATHS.get(path, str(path)) if path else ABSENT
 
@@ -54,4 +64,4 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-FILTERS = (number, nanoseconds, duration, millions, percent, path_name, text, counted)
+FILTERS = (number, nanoseconds, duration, millions, percent, fine_percent, whole, path_name, text, counted)

@@ -8,7 +8,7 @@ from typing import Any, Callable, NamedTuple
 import jinja2
 
 from ..headline import is_single
-from . import comparison, costs, formats, hosts, regressions, scaling, verdict
+from . import cached_clocks, comparison, costs, formats, harnesses, hosts, regressions, scaling, verdict, which_clock
 from .fleet import Fleet
 
 
@@ -27,6 +27,9 @@ SECTIONS = (
     Section("fleet", "Fleet", hosts.table_section),
     Section("costs", "Costs by clock", costs.section),
     Section("scaling", "Scaling", scaling.section),
+    Section("which_clock", "Which clock should I call?", which_clock.section),
+    Section("cached_clocks", "Cached clocks", cached_clocks.section),
+    Section("harnesses", "JVMs, JMH and hyperfine", harnesses.section),
     Section("hosts", "Host detail", hosts.detail_section),
 )
 

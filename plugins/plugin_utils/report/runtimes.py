@@ -1,0 +1,34 @@
+"""A host's measurements by what made the calls: C, the default JVM, or another JVM."""
+
+from __future__ import annotations
+
+from statistics import median
+from typing import Any, Iterable, Mapping
+
+from .fleet import Host
+
+
+def runtime_of(row: Mapping[str, Any]) -> str:
+    jvm = (row.get("variant") or {}).get("jvm")
+    language = {"c": "C", "java": "Java"}.get(row["language"], str(row["language"]))
+    return f"{language} on {jvm}" if jvm else language
+
+
+def thread_rows(host: Host) -> list[dict[str, Any]]:
+    """Every harness's rows of threads, on the clocksource that the host runs on."""
+    return [
+        row
+        for row in host.record["measurements"]
+        if host.clocksource in (None, row.get("clocksource")) and row.get("workers", "threads") == "threads"
+    ]
+
+
+def typical(rows: Iterable[Mapping[str, Any]], group: str, name: str) -> float | None:
+    """The median of a figure, over the rows that have it."""
+    values = figures_of(rows, group, name)
+    return median(values) if values else None
+
+
+def figures_of(rows: Iterable[Mapping[str, Any]], group: str, name: str) -> list[float]:
+    values = ((row.get(group) or {}).get(name) for row in rows)
+    return [value for value in values if isinstance(value, (int, float))]

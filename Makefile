@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist
+.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist lab lab-stop lab-reset
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -14,6 +14,17 @@ setup: $(VENV)/.runtime ## Build .venv with all that the playbooks need
 
 bench: $(VENV)/.bench ## Measure this machine; ARGS go to ansible-playbook
 	ansible-playbook playbooks/benchmark.yml $(ARGS)
+
+lab: $(VENV)/.runtime ## Start a guest to try changes on; GUESTS picks from grub, uefi and xen
+	tools/install-packages lab/packages.txt
+	python -m lab up $(GUESTS)
+	@echo "Try: $(VENV)/bin/ansible-playbook -i inventories/lab playbooks/compare.yml"
+
+lab-stop: ## Stop the lab's guests, and keep their disks
+	$(PYTHON) -m lab down $(GUESTS)
+
+lab-reset: ## Stop the lab's guests, and drop every change made to them
+	$(PYTHON) -m lab reset $(GUESTS)
 
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
 	pytest $(ARGS)
@@ -48,7 +59,7 @@ dist: $(VENV)/.bench ## Build the collection's tarball in build/
 	ansible-galaxy collection build --force --output-path build
 
 test-tools: $(VENV)/.dev
-	tools/install-packages tests/packages.txt
+	tools/install-packages tests/packages.txt lab/packages.txt
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -6,9 +6,11 @@ import json
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
+from ..plugin_utils.bucket.store import ARGUMENTS, store_from
+from ..plugin_utils.bucket.sync import push
 from ..plugin_utils.controller_action import ControllerAction, say, scratch_folder
 from ..plugin_utils.findings.finding import SEVERITIES
-from ..plugin_utils.run_opening import expect_hosts, new_run, resume_run, unfinished
+from ..plugin_utils.run_opening import expect_hosts, join_run, resume_run, run_section, start_run
 
 
 class ActionModule(ControllerAction):
@@ -19,6 +21,8 @@ class ActionModule(ControllerAction):
         "profile": {"type": "str"},
         "labels": {"type": "dict", "default": {}},
         "resume": {"type": "bool", "default": False},
+        "slice": {"type": "bool", "default": False},
+        **ARGUMENTS,
         # Taken here, so that a mistake in them shows before the run and not after it.
         "max_unreachable_percent": {"type": "float", "default": 0},
         "fail_on": {"type": "str", "default": "never", "choices": ["never", *SEVERITIES]},
@@ -35,15 +39,21 @@ class ActionModule(ControllerAction):
         return {"ansible_facts": {"timer_results_run": json.loads(opened.read_text())}}
 
     def _open(self, arguments: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
-        which = {"run_id": arguments["run_id"], "kind": arguments["kind"], "profile": arguments["profile"] or None}
+        wanted = run_section(
+            run_id=arguments["run_id"],
+            kind=arguments["kind"],
+            profile=arguments["profile"] or None,
+            labels=arguments["labels"],
+        )
+        store = store_from(arguments)
+        begin = resume_run if arguments["resume"] else join_run if arguments["slice"] else start_run
+        folder, run, left = begin(arguments["dir"], wanted, hosts, store)
         if arguments["resume"]:
-            folder, run = resume_run(arguments["dir"], **which)
-            left = unfinished(folder, hosts)
             say(f"Resuming {folder.id}: {len(left)} of {len(hosts)} hosts are missing or failed.")
-        else:
-            folder, run = new_run(arguments["dir"], labels=arguments["labels"], **which)
-            left = hosts
         expect_hosts(folder, run, left)
+        if store:
+            # If this job dies, the bucket still says which hosts it owed.
+            push(store, folder, map(folder.host_path, left))
         return {
             "id": folder.id,
             "path": str(folder.path),

@@ -26,4 +26,8 @@ class ActionModule(ControllerAction):
         say(f"{summary(fleet)}\nReport: {report}\n")
         if fleet.unreadable:
             raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
-        return {"report": report, "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts)}
+        return {
+            "report": report,
+            "run_id": fleet.folder.id,
+            "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts),
+        }

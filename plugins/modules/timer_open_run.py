@@ -6,6 +6,7 @@ short_description: Start a run folder
 description:
   - Makes the folder on the controller, with a file for each host of the play. Use it with C(run_once).
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.bucket
 options:
   dir:
     description: The folder that holds the runs.
@@ -28,6 +29,10 @@ options:
     default: {}
   resume:
     description: Finish the run named by O(run_id), rather than start one.
+    type: bool
+    default: false
+  slice:
+    description: Add this play's hosts to the run named by O(run_id), which other jobs write to as well.
     type: bool
     default: false
   max_unreachable_percent:

@@ -30,6 +30,10 @@ report:
   description: The path of report.html.
   type: str
   returned: success
+run_id:
+  description: The name of the run.
+  type: str
+  returned: success
 unreachable_percent:
   description: The share of the run's hosts that could not be reached.
   type: float

@@ -3,11 +3,16 @@ timer_results_dir: results
 timer_results_run_id: ""
 timer_results_labels: {}
 timer_results_resume: false
+timer_results_slice: false
 timer_results_max_unreachable_percent: 0
 timer_results_fail_on: never
 timer_results_instance_type: ""
 timer_results_instance_id: ""
 timer_results_image: ""
+
+timer_results_s3_url: ""
+timer_results_s3_endpoint: ""
+timer_results_s3_runs: 60
 
 timer_results_influxdb_url: ""
 timer_results_influxdb_bucket: fleetclock

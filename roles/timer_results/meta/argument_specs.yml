@@ -23,6 +23,22 @@ argument_specs:
         description: Finish the run named by O(timer_results_run_id), visiting only its missing and failed hosts.
         type: bool
         default: false
+      timer_results_slice:
+        description: This job is one of several that add their hosts to the run named by O(timer_results_run_id).
+        type: bool
+        default: false
+      timer_results_s3_url:
+        description: A bucket that keeps the runs, as C(s3://bucket/prefix). Credentials come from the C(AWS_) environment.
+        type: str
+        default: ""
+      timer_results_s3_endpoint:
+        description: The bucket's server, where it is not AWS.
+        type: str
+        default: ""
+      timer_results_s3_runs:
+        description: How many of the bucket's newest runs C(regressions), C(publish) and C(sync) fetch.
+        type: int
+        default: 60
       timer_results_max_unreachable_percent:
         description: The share of hosts that may be unreachable without failing the run.
         type: float

@@ -6,6 +6,12 @@
   register: timer_results_report
   run_once: true
 
+- name: Keep the run
+  ansible.builtin.import_tasks: push.yml
+  vars:
+    timer_results_push_run: "{{ timer_results_run.id }}"
+    timer_results_push_slice: "{{ timer_results_slice }}"
+
 - name: Publish the run
   ansible.builtin.import_tasks: publish.yml
   when: timer_results_influxdb_url | default('') | length > 0

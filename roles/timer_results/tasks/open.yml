@@ -7,6 +7,9 @@
     profile: "{{ timer_bench_profile | default('') }}"
     labels: "{{ timer_results_labels }}"
     resume: "{{ timer_results_resume }}"
+    slice: "{{ timer_results_slice }}"
+    s3_url: "{{ timer_results_s3_url }}"
+    s3_endpoint: "{{ timer_results_s3_endpoint }}"
     max_unreachable_percent: "{{ timer_results_max_unreachable_percent }}"
     fail_on: "{{ timer_results_fail_on }}"
   run_once: true

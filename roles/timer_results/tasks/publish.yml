@@ -1,4 +1,10 @@
 ---
+- name: Fetch the runs, unless one has just been written
+  ansible.builtin.import_tasks: pull.yml
+  vars:
+    timer_results_pull_newest: "{{ 0 if timer_results_run_id else timer_results_s3_runs }}"
+  when: timer_results_run is not defined
+
 - name: Publish to InfluxDB  # noqa: run-once[task]
   fleetclock.timers.publish:
     results_dir: "{{ timer_results_run.path | dirname if timer_results_run is defined else timer_results_dir }}"

@@ -1,4 +1,7 @@
 ---
+- name: Fetch the history
+  ansible.builtin.import_tasks: pull.yml
+
 - name: Judge the run  # noqa: run-once[task]
   fleetclock.timers.regressions:
     results_dir: "{{ timer_results_run.path | dirname if timer_results_run is defined else timer_results_dir }}"
@@ -9,6 +12,11 @@
     strict: "{{ timer_results_strict }}"
   run_once: true
   register: timer_results_check
+
+- name: Keep the verdicts
+  ansible.builtin.import_tasks: push.yml
+  vars:
+    timer_results_push_run: "{{ timer_results_check.run.id }}"
 
 - name: Publish the verdicts  # noqa: run-once[task]
   ansible.builtin.include_tasks: publish.yml

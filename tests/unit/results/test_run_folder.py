@@ -8,7 +8,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.host_file import
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.results_csv import render_csv
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder, file_stem, find_run
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_opening import new_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_opening import run_section, start_run
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -80,7 +80,8 @@ def test_the_newest_run_is_found_by_time_not_name(tmp_path):
 
 
 def open_run(folder, run_id="", labels=None):
-    return new_run(str(folder), run_id=run_id, kind="benchmark", profile="smoke", labels=labels or {})[0]
+    run = run_section(run_id=run_id, kind="benchmark", profile="smoke", labels=labels or {})
+    return start_run(str(folder), run, [], None).folder
 
 
 def test_runs_started_together_get_folders_of_their_own(tmp_path):

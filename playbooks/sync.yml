@@ -1,0 +1,10 @@
+---
+- name: Copy run folders to and from a bucket
+  # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
+  hosts: all:localhost
+  gather_facts: false
+  tasks:
+    - name: Send the runs that the bucket lacks, and fetch its newest
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_results
+        tasks_from: sync

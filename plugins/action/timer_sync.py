@@ -1,0 +1,55 @@
+"""Copies run folders to and from an S3-compatible bucket."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.bucket import sync
+from ..plugin_utils.bucket.store import ARGUMENTS, Store, store_from
+from ..plugin_utils.controller_action import ControllerAction, say
+from ..plugin_utils.run_folder import RunFolder, check_run_id, results_path
+from ..plugin_utils.watchdog import watched
+
+
+class ActionModule(ControllerAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "direction": {"type": "str", "required": True, "choices": ["pull", "push"]},
+        "dir": {"type": "str", "required": True},
+        "run_ids": {"type": "list", "elements": "str", "default": []},
+        "newest": {"type": "int", "default": 0},
+        "own_hosts_only": {"type": "bool", "default": False},
+        **ARGUMENTS,
+    }
+
+    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        store = store_from(arguments)
+        if store is None:
+            raise FleetclockError("There is no bucket to sync with. Set timer_results_s3_url.")
+        if self._task.check_mode:
+            return {"skipped": True}
+        root = results_path(arguments["dir"])
+        named = [check_run_id(run_id) for run_id in arguments["run_ids"] if run_id]
+        with watched(lambda spent: say(f"Syncing with {store.url}: {spent} s so far")):
+            if arguments["direction"] == "pull":
+                newest = sync.runs_in(store)[-arguments["newest"] :] if arguments["newest"] > 0 else []
+                copied = sum(sync.pull(store, RunFolder(root / name)) for name in dict.fromkeys(named + newest))
+            else:
+                own = task_vars["ansible_play_hosts_all"] if arguments["own_hosts_only"] else None
+                copied = _push(store, root, named, own)
+        return {"files": copied}
+
+
+def _push(store: Store, root: Path, named: list[str], own_hosts: list[str] | None) -> int:
+    copied = 0
+    for name in named or sorted(hosts.parent.name for hosts in root.glob("*/hosts")):
+        folder = RunFolder(root / name)
+        try:
+            copied += sync.push(store, folder, None if own_hosts is None else map(folder.host_path, own_hosts))
+        except FleetclockError as error:
+            raise FleetclockError(
+                f"{error} The run is whole in {folder.path}. Send it later, with the same variables: "
+                "ansible-playbook fleetclock.timers.sync"
+            ) from error
+    return copied

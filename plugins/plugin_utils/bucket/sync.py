@@ -1,0 +1,128 @@
+"""Copying run folders to and from a bucket. Nothing is deleted, and no result is replaced by a lesser one."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, Callable, Iterable, Mapping, TypeVar
+
+from ...module_utils.errors import FleetclockError
+from ..files import write_atomically
+from ..run_folder import RunFolder
+from .store import THREADS, Store, Stored
+
+# The run section, by which slices agree on one start and readers find the newest runs.
+RUN_OBJECT = "run.json"
+MAX_OBJECT_BYTES = 256 * 1024 * 1024
+
+Result = TypeVar("Result")
+
+
+def claim(store: Store, run: Mapping[str, Any], owner: str) -> dict[str, Any] | None:
+    """Takes the run's name in the bucket. If someone else has it, returns their run section."""
+    name = f"{run['id']}/{RUN_OBJECT}"
+    held = _parsed(store.put_if_absent(name, json.dumps({"schema": 1, "owner": owner, "run": run}).encode()))
+    if not isinstance(held.get("run"), dict):
+        raise FleetclockError(f"{store.url}{name} is damaged. Remove it; the sync playbook writes it again.")
+    return None if held.get("owner") == owner else dict(held["run"])
+
+
+def runs_in(store: Store) -> list[str]:
+    """Oldest first. A run copied there by other means has no known start, and counts as new."""
+
+    def started(run_id: str) -> str:
+        run = _parsed(store.get(f"{run_id}/{RUN_OBJECT}")).get("run")
+        return str(run.get("started")) if isinstance(run, dict) else "9999"
+
+    names = [name for name in store.folders() if _stays_inside(name)]
+    return [name for _started, name in sorted(zip(_each(started, names), names))]
+
+
+def pull(store: Store, folder: RunFolder) -> int:
+    """Returns how many files it wrote."""
+    objects = store.objects(folder.id)
+
+    def copy(name: str) -> bool:
+        path = folder.path / name
+        ours = _content(path)
+        if ours is not None and (_matches(ours, objects[name]) or not _is_host_file(name)):
+            return False
+        if objects[name].size > MAX_OBJECT_BYTES:
+            raise FleetclockError(f"{store.url}{folder.id}/{name} is over the limit of 256 MiB. Remove it.")
+        theirs = store.get(f"{folder.id}/{name}")
+        if theirs is None or (ours is not None and _progress(theirs) <= _progress(ours)):
+            return False
+        write_atomically(path, theirs)
+        return True
+
+    return sum(_each(copy, [name for name in objects if name != RUN_OBJECT and _stays_inside(name)]))
+
+
+def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -> int:
+    """Sends those files, or else all that the run has. Returns how many it sent."""
+    run = folder.run()
+    held = claim(store, {**run, "id": folder.id}, "") if run else None
+    if run and held and held.get("started") != run["started"]:
+        raise FleetclockError(f"{store.url} has another run named {folder.id}. Rename the folder {folder.path}.")
+    objects = store.objects(folder.id)
+
+    def copy(name: str) -> bool:
+        ours = _content(folder.path / name)
+        if ours is None or (name in objects and _matches(ours, objects[name])):
+            return False
+        if name in objects and _is_host_file(name):
+            theirs = _progress(store.get(f"{folder.id}/{name}"))
+            if theirs == _FINISHED or theirs > _progress(ours):
+                return False
+        store.put(f"{folder.id}/{name}", ours)
+        return True
+
+    files = (path for path in (folder.path.rglob("*") if paths is None else paths) if path.is_file())
+    return sum(_each(copy, filter(_stays_inside, (path.relative_to(folder.path).as_posix() for path in files))))
+
+
+_DAMAGED, _PENDING, _FAILED, _FINISHED = range(4)
+
+
+def _progress(host_file: bytes | None) -> int:
+    host = _parsed(host_file).get("host")
+    if not isinstance(host, dict):
+        return _DAMAGED
+    return _PENDING if host.get("pending") else _FINISHED if host.get("status") == "ok" else _FAILED
+
+
+def _parsed(content: bytes | None) -> dict[str, Any]:
+    try:
+        parsed = json.loads(content or b"")
+    except ValueError:
+        return {}
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _content(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise FleetclockError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+
+
+def _matches(content: bytes, stored: Stored) -> bool:
+    """Under some encryption an ETag is no MD5. That costs a copy, and no more."""
+    return hashlib.md5(content, usedforsecurity=False).hexdigest() == stored.etag
+
+
+def _is_host_file(name: str) -> bool:
+    return name.startswith("hosts/")
+
+
+def _stays_inside(name: str) -> bool:
+    return all(part and part.isprintable() and not part.startswith(".") for part in name.split("/"))
+
+
+def _each(function: Callable[[str], Result], names: Iterable[str]) -> list[Result]:
+    with ThreadPoolExecutor(THREADS) as pool:
+        return list(pool.map(function, names))

@@ -1,0 +1,8 @@
+---
+- name: Send
+  ansible.builtin.import_tasks: push.yml
+  vars:
+    timer_results_push_always: true
+
+- name: Fetch
+  ansible.builtin.import_tasks: pull.yml

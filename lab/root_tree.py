@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -14,13 +15,15 @@ SUITE = "bookworm"
 RECIPE = programs.SOURCES / "recipe"
 _PACKAGES = RECIPE / "packages.txt"
 _HOOKS = {"essential": RECIPE / "before-packages", "customize": RECIPE / "after-packages"}
-_UNPACKED = ("/usr/share/doc/*", "/usr/share/info/*", "/usr/share/locale/*", "/usr/share/man/man[2-9]/*")
+_LEFT_OUT = ("/usr/share/doc/*", "/usr/share/info/*", "/usr/share/locale/*", "/usr/share/man/man[2-9]/*")
+# Vendors' repositories use the same suite name. Cloud images point to a list of mirrors.
+_DEBIAN_ADDRESS = re.compile(r"/debian(\.list)?/?$")
 _BUILD_SECONDS = 3600
 
 
 def location() -> Path:
     texts = [path.read_text() for path in (_PACKAGES, *_HOOKS.values())]
-    return cache.entry("root.tar", [SUITE, *_UNPACKED, *texts])
+    return cache.entry("root.tar", [SUITE, *_LEFT_OUT, *texts])
 
 
 def archive() -> Path:
@@ -32,10 +35,9 @@ def mirror() -> str:
     if chosen:
         return chosen
     # Without release information, apt answers from the sources alone, even before its first update.
-    query = ("indextargets", "--no-release-info", "--format", "$(RELEASE) $(REPO_URI)")
-    for line in programs.run("apt-get", *query).splitlines():
-        release, _, address = line.partition(" ")
-        if release == SUITE and address.rstrip("/").endswith(("/debian", "/debian.list")):
+    query = ("indextargets", "--no-release-info", "--format", "$(REPO_URI)", f"Release: {SUITE}", "Component: main")
+    for address in programs.run("apt-get", *query).splitlines():
+        if _DEBIAN_ADDRESS.search(address):
             return address
     raise LabError(f"The apt sources name no Debian {SUITE} mirror. Set FLEETCLOCK_LAB_MIRROR to the address of one.")
 
@@ -50,7 +52,7 @@ def _build(target: Path) -> None:
         "--variant=apt",
         "--architectures=amd64",
         f"--include={','.join(packages)}",
-        *(f"--dpkgopt=path-exclude={pattern}" for pattern in _UNPACKED),
+        *(f"--dpkgopt=path-exclude={pattern}" for pattern in _LEFT_OUT),
         "--dpkgopt=force-unsafe-io",
         *hooks,
         SUITE,

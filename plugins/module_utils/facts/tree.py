@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from itertools import islice
 from pathlib import Path
 
 _MAX_BYTES = 8 * 1024 * 1024
+# /proc/sys allocates all that one read asks for, and answers a large one with ENOMEM.
+_READ_BYTES = 16 * 1024
 _ASSIGNMENT = re.compile(r"""^\s*(\w+)\s*[=:]\s*(["']?)(.*?)\2\s*$""", re.MULTILINE)
 
 
@@ -26,7 +29,8 @@ class Tree:
         """The file's text without surrounding space; empty if it cannot be read."""
         try:
             with self.path(name).open("rb") as stream:
-                return stream.read(_MAX_BYTES).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
+                chunks = islice(iter(lambda: stream.read(_READ_BYTES), b""), _MAX_BYTES // _READ_BYTES)
+                return b"".join(chunks).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
         except OSError:
             return ""
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any, ClassVar
 
-from ..module_utils.errors import FleetclockError
 from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.switching.settings import persist_method
+from ..plugin_utils.switching.images import image_folder, image_method
 
 
 class ActionModule(ControllerAction):
@@ -21,15 +19,7 @@ class ActionModule(ControllerAction):
     _requires_connection = True
 
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        root, persist = arguments["root"] or "", persist_method(arguments["persist"])
-        if not root.strip():
-            raise FleetclockError(
-                "clocksource_root is empty. Name the image's folder, or leave it unset to change the running system."
-            )
-        if persist == "none" and arguments["state"] == "present":
-            raise FleetclockError("An image has no running source, so clocksource_persist must be cmdline or unit.")
-        if self._connection.transport == "local":
-            # Local modules start in the playbook's folder, not in the operator's.
-            root = os.path.abspath(os.path.expanduser(root))
-        resolved = {**arguments, "root": root, "persist": "unit" if persist == "unit" else "cmdline"}
+        root = image_folder(arguments["root"], is_local=self._connection.transport == "local")
+        persist = image_method(arguments["persist"]) if arguments["state"] == "present" else "cmdline"
+        resolved = {**arguments, "root": root, "persist": persist}
         return dict(self._execute_module("fleetclock.timers.clocksource_image", resolved, task_vars=task_vars))

@@ -17,7 +17,7 @@ options:
     type: path
     required: true
   name:
-    description: The clocksource. Needed if O(state=present).
+    description: The clocksource, or V(auto) for a rule that picks at each boot. Needed if O(state=present).
     type: str
   state:
     description: V(absent) takes the change back.
@@ -73,8 +73,8 @@ def main() -> None:
         root = Root.image(options["root"])
         if options["state"] == "absent":
             plan = editor.plan_revert(root)
-        elif options["name"] in (None, "", "auto"):
-            raise FleetclockError("Set clocksource_name to the kernel's name for a source, such as tsc.")
+        elif options["name"] in (None, ""):
+            raise FleetclockError("Set clocksource_name to the kernel's name for a source, such as tsc, or to auto.")
         else:
             plan = editor.plan_persist(root, options["name"], options["persist"], options["force"])
         if not module.check_mode:

@@ -7,6 +7,8 @@ from typing import Any, Mapping
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
+from ..module_utils.advice.advise import advise
+from ..module_utils.advice.situation import situation_of
 from ..module_utils.bench.sections import merge_sections
 from ..module_utils.errors import FleetclockError
 from .controller_action import ControllerAction, say
@@ -49,6 +51,8 @@ class RecordingAction(ControllerAction):
         if host["status"] == "ok" and not settled:
             host.update(inventory_facts(lambda name: self.variable(task_vars, name)))
             self._visit(record, arguments, task_vars)
+            if "clocksource" in host:
+                record["advice"] = advise(situation_of(record)).section()
             record["findings"] = findings_for(record)
             folder.write_host(record)
         if host["status"] != "ok":

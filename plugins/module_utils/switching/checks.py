@@ -5,6 +5,7 @@ from __future__ import annotations
 from enum import Enum
 from typing import Callable
 
+from ..advice.advise import risk_of
 from ..boot import cmdline
 from ..errors import FleetclockError
 from . import kernel_log
@@ -54,6 +55,11 @@ def _watchdog_off(system: System, name: str) -> str | None:
     return f"{min(settings)} is on the command line, so the kernel would not notice a faulty TSC, in the soak or later."
 
 
+def _advised_against(system: System, name: str) -> str | None:
+    risk = risk_of(system.situation, name)
+    return risk and f"{name} is advised against here. {risk}"
+
+
 CHECKS: tuple[tuple[Weight, Callable[[System, str], str | None]], ...] = (
     (Weight.FACT, _marked_unstable),
     (Weight.FACT, _not_offered),
@@ -61,6 +67,7 @@ CHECKS: tuple[tuple[Weight, Callable[[System, str], str | None]], ...] = (
     (Weight.JUDGEMENT, _tick_based),
     (Weight.CAUTION, _slow),
     (Weight.CAUTION, _watchdog_off),
+    (Weight.CAUTION, _advised_against),
 )
 
 

@@ -17,7 +17,7 @@ _MAX_RECORDS = 1_000_000
 
 
 def demotion(root: Path, name: str) -> str | None:
-    for line in _messages(root / "dev/kmsg"):
+    for line in messages(root / "dev/kmsg"):
         matches = (pattern.search(line) for pattern in _DEMOTIONS)
         if "unstable" in line and any(match and match["name"].lower() == name for match in matches):
             return line
@@ -30,7 +30,7 @@ def quote_demotion(root: Path, name: str) -> str:
     return f' The kernel logged: "{line}".' if line else ""
 
 
-def _messages(path: Path) -> Iterator[str]:
+def messages(path: Path) -> Iterator[str]:
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except OSError:

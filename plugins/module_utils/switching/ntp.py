@@ -25,7 +25,7 @@ def offset_seconds() -> float | None:
     try:
         tracking = run_program(["chronyc", "-n", "-c", "tracking"], seconds=10)
     except FleetclockError:
-        return _kernel_offset()
+        return kernel_offset()
     return chrony_offset(tracking)
 
 
@@ -40,7 +40,7 @@ def chrony_offset(tracking: str) -> float | None:
     return max(still_to_correct, last_measured, key=abs)
 
 
-def _kernel_offset() -> float | None:
+def kernel_offset() -> float | None:
     """ntpd and systemd-timesyncd hand their offset to the kernel. With no mode bits set, adjtimex only reads."""
     state = _Timex()
     if ctypes.CDLL(None).adjtimex(ctypes.byref(state)) < 0 or state.status & _STA_UNSYNC:

@@ -5,24 +5,36 @@ from __future__ import annotations
 import os
 from typing import Any, Sequence
 
-from ..boot import cmdline, editor, trial
+from ..advice.advise import risk_of
+from ..boot import cmdline, editor, manifest, trial, unit
 from ..boot.plan import Plan
 from ..errors import FleetclockError
-from . import deadman
+from . import auto, deadman
 from .checks import require_fit
 from .names import resolve_name, sources_to_compare
 from .revert import source_to_restore
 from .system import System
 
+_NOT_INHERITED = "Instances that replace this one will not have this change. Run the bake playbook on their image."
+
 
 def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bool) -> dict[str, Any]:
     _require_switchable(system)
+    warnings = []
+    if name == unit.AUTO:
+        advice = auto.advice_for(system)
+        name, warnings = str(advice.clocksource), [] if advice.action == "keep" else [f"auto: {advice.sentence}"]
+        if auto.needs_nothing(system, advice):
+            return {**_outlook(system, name, [], warnings, reboots=False), "boot": None}
     name = resolve_name(system, name)
-    warnings = require_fit(system, name, force=force)
+    warnings += require_fit(system, name, force=force)
     plans = [] if persist == "none" else [editor.plan_persist(system.boot, name, persist, force)]
     boot = _boot_to_verify(system, name, persist, plans, force=force) if reboot else None
     if persist == "none" and system.next_boot_source() not in (None, name):
         warnings.append(f"The next boot will use {system.next_boot_source()}, since clocksource_persist is none.")
+    changes = name != system.sysfs.current() or any(plan.changed for plan in plans)
+    if changes and (system.facts["cloud"] or manifest.read(system.boot)):
+        warnings.append(_NOT_INHERITED)
     return {**_outlook(system, name, plans, warnings, reboots=boot is not None), "boot": boot}
 
 
@@ -41,6 +53,10 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> dict[
     sources: list[str] = []
     skipped: dict[str, str] = {}
     for name in sources_to_compare(system, compare):
+        risk = risk_of(system.situation, name)
+        if risk and not compare:
+            skipped[name] = f"{risk} Name it in clocksource_compare to measure it all the same."
+            continue
         try:
             require_fit(system, name, force=force)
             sources.append(name)

@@ -6,7 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..boot import cmdline, editor, query, trial
+from ..advice.boot_rule import source_at_boot
+from ..advice.situation import Situation, situation_of
+from ..boot import cmdline, editor, query, trial, unit
 from ..boot.root import Root
 from ..facts.host import gather_host_facts
 from ..facts.tree import Tree
@@ -31,6 +33,10 @@ class System:
     def facts(self) -> dict[str, Any]:
         return gather_host_facts(self.root)
 
+    @property
+    def situation(self) -> Situation:
+        return situation_of({"host": self.facts})
+
     def choice(self) -> Choice:
         """The kernel does not show its override, so whether there is one is inferred."""
         current = self.sysfs.current()
@@ -51,4 +57,6 @@ class System:
 
     def next_boot_source(self) -> str | None:
         next_boot = query.next_boot(self.boot)
+        if next_boot.unit_clocksource == unit.AUTO:
+            return source_at_boot(self.situation, next_boot.clocksource)
         return next_boot.unit_clocksource or next_boot.clocksource

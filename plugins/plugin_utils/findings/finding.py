@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 SEVERITIES = ("info", "warning", "critical")
+Severity = Literal["info", "warning", "critical"]
 
 
 @dataclass(frozen=True)
 class Finding:
     id: str
-    severity: Literal["info", "warning", "critical"]
+    severity: Severity
     message: str
     evidence: str
     fix: str

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Iterator
 
+from ...module_utils.advice.situation import situation_of
 from ..headline import headline, own_rows
 from ..host_file import HostFile
 from .finding import Finding
+from .source import next_step
 
 # SMT siblings alone can halve each worker's rate, so the line is drawn below a half.
 _CEILING_EFFICIENCY = 0.4
@@ -28,7 +30,7 @@ def syscall_fallback(record: HostFile) -> Iterator[Finding]:
             f"Reading the time enters the kernel on {call['clocksource']}, "
             f"at {call['ns_per_call']['median']:.0f} ns a call.",
             f"A seccomp filter trapped the system call that {call['benchmark']} made.",
-            "Run the compare playbook to see what the host's other clocksources cost.",
+            next_step(situation_of(record)),
         )
 
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from statistics import median
 from typing import Any
 
+from ...module_utils.advice.situation import part
 from ..findings.finding import rank
 from ..headline import headline, single
 from ..host_file import HostFile, current_clocksource
@@ -50,7 +51,7 @@ class Host:
 
     @property
     def path(self) -> str | None:
-        return self.headline.get("path") if self.headline else None
+        return (self.headline or part(self.record, "audit")).get("path")
 
     @property
     def java_cost(self) -> float | None:

@@ -8,7 +8,20 @@ from typing import Any, Callable, NamedTuple
 import jinja2
 
 from ..headline import is_single
-from . import cached_clocks, comparison, costs, formats, harnesses, hosts, regressions, scaling, verdict, which_clock
+from . import (
+    advice,
+    cached_clocks,
+    comparison,
+    costs,
+    formats,
+    harnesses,
+    hosts,
+    qualification,
+    regressions,
+    scaling,
+    verdict,
+    which_clock,
+)
 from .fleet import Fleet
 
 
@@ -22,7 +35,9 @@ class Section(NamedTuple):
 
 SECTIONS = (
     Section("verdict", "Verdict", verdict.section),
+    Section("qualification", "Qualification", qualification.section),
     Section("regressions", "Regressions", regressions.section),
+    Section("advice", "Advice", advice.section),
     Section("comparison", "Clocksources compared", comparison.section),
     Section("fleet", "Fleet", hosts.table_section),
     Section("costs", "Costs by clock", costs.section),

@@ -3,6 +3,7 @@ clocksource_name: ""
 clocksource_state: present
 clocksource_persist: cmdline
 clocksource_compare: []
+clocksource_incumbent_type: ""
 clocksource_reboot: false
 clocksource_force: false
 clocksource_allow_local: false

@@ -6,7 +6,9 @@ argument_specs:
       clocksource_name:
         type: str
         default: ""
-        description: The kernel's name for the source, such as C(tsc).
+        description: >-
+          The kernel's name for the source, such as C(tsc), or C(auto) for the advised one. In an image, C(auto) is a
+          rule that picks by platform at each boot.
       clocksource_state:
         type: str
         default: present
@@ -24,14 +26,20 @@ argument_specs:
         default: []
         description: >-
           The sources that C(compare) measures besides the one in use, or C(all). By default, those offered except
-          C(hpet) and C(acpi_pm).
+          C(hpet), C(acpi_pm) and those advised against.
+      clocksource_incumbent_type:
+        type: str
+        default: ""
+        description: >-
+          The instance type that C(qualify) holds new types against, as measured in C(timer_results_baseline_run), or
+          else in the newest run that has it.
       clocksource_root:
         type: raw
         description: A mounted image to edit in place of the running system. An empty value is an error.
       clocksource_reboot:
         type: bool
         default: false
-        description: Prove the change by a one-shot boot before the permanent entries are edited.
+        description: Prove the change by a one-shot boot before the permanent entries are edited. C(qualify) requires it.
       clocksource_force:
         type: bool
         default: false
@@ -88,6 +96,12 @@ argument_specs:
         description: How long to wait after the canaries, before checking them again and going on.
   revert:
     short_description: Take back the change, whatever clocksource_state says
+    options: *options
+  bake:
+    short_description: Prepare an image, on its builder or on a mounted root
+    options: *options
+  qualify:
+    short_description: Audit, compare, reboot and judge disposable instances of a new type
     options: *options
   compare:
     short_description: Measure other clocksources, and restore the original

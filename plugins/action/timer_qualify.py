@@ -1,0 +1,60 @@
+"""Checks the settings of a `qualify` run before it starts, and judges its instance types at the end."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ansible.module_utils.parsing.convert_bool import boolean
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.controller_action import ControllerAction
+from ..plugin_utils.qualifying.incumbent import find_incumbent
+from ..plugin_utils.qualifying.outcome import write_outcome
+from ..plugin_utils.run_folder import RunFolder
+
+
+class ActionModule(ControllerAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "dir": {"type": "str", "required": True},
+        "baseline_run": {"type": "str", "default": ""},
+        "incumbent_type": {"type": "str", "default": ""},
+        "strict": {"type": "bool", "default": False},
+        "run": {"type": "dict"},
+    }
+
+    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        run = arguments["run"]
+        if not run:
+            self._require_disposable_hosts(task_vars)
+        incumbent = find_incumbent(
+            arguments["dir"],
+            run_id=arguments["baseline_run"],
+            instance_type=arguments["incumbent_type"],
+            but_not=run["id"] if run else "",
+        )
+        if not run or self._task.check_mode:
+            return {"failure": ""}
+        from ..plugin_utils.qualifying.judge import judge_types
+
+        folder = RunFolder(Path(run["path"]))
+        types = judge_types(folder.hosts([]), incumbent)
+        named = {"instance_type": incumbent.instance_type, "run": incumbent.run} if incumbent else None
+        write_outcome(folder.path, types, named)
+        stops = ("fail", "inconclusive") if arguments["strict"] else ("fail",)
+        stopped = [f"{entry['instance_type']}: {entry['reasons'][0]}" for entry in types if entry["verdict"] in stops]
+        return {"types": types, "failure": f"Not qualified. {' '.join(stopped)}" if stopped else ""}
+
+    def _require_disposable_hosts(self, task_vars: dict[str, Any]) -> None:
+        for name, variable in self.batch_variables(task_vars):
+            if variable("clocksource_root") is not None:
+                raise FleetclockError("qualify tests running instances, and clocksource_root names an image. Unset it.")
+            if boolean(variable("clocksource_allow_local"), strict=False):
+                raise FleetclockError(
+                    "qualify reboots its hosts, so never the controller. Drop clocksource_allow_local."
+                )
+            if not boolean(variable("clocksource_reboot"), strict=False):
+                raise FleetclockError(
+                    f"qualify runs every clocksource on {name} and the other hosts, and then reboots them all at once. "
+                    "If they are disposable, say so with clocksource_reboot=true. Nothing was changed."
+                )

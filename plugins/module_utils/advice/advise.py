@@ -1,0 +1,222 @@
+"""Keep, switch or investigate: one pure function of a host's situation."""
+
+from __future__ import annotations
+
+from typing import Any, Callable, NamedTuple
+
+from .platforms import (
+    KERNEL_ARM,
+    KERNEL_CORE,
+    KERNEL_KVM,
+    KERNEL_TSC,
+    KERNEL_VMWARE,
+    SLOW,
+    Platform,
+    pick,
+    platform_for,
+)
+from .situation import BOOT_STAND_IN, Situation
+
+# The most that the kernel's own NTP discipline can correct. A sound oscillator stays far below it.
+MAX_FREQUENCY_PPM = 500
+# A difference in cost counts only if it passes both.
+_MATTERS_NS, _MATTERS_RATIO = 20, 1.25
+
+_TSC_LOSSES = {
+    "argument": (
+        "The command line turns the TSC off. Find out why before you remove that argument and reboot.",
+        KERNEL_TSC,
+    ),
+    "warp": (
+        "The CPUs' counters were out of step at boot, a fault of the firmware or the hypervisor. Update that. "
+        "tsc=reliable would only hide the fault, and spans timed by the raw counter are unsafe here.",
+        "RPCS3/rpcs3#16382",
+    ),
+    "watchdog": (
+        "The kernel's watchdog gave up on the TSC. Only a reboot brings it back, and clocksource_force cannot. "
+        "Look for a firmware update, or for a stall, suspend or migration at that moment.",
+        "sozu-proxy/sozu#500",
+    ),
+    "boot-check": ("The kernel judged this machine's TSC unfit at boot. Look for a firmware update.", KERNEL_TSC),
+    "unknown": (
+        "The kernel does not offer tsc, so it has most likely marked it unstable. Its log says why.",
+        KERNEL_CORE,
+    ),
+}
+_VMWARE_STALL = (
+    "On VMware that usually means that the guest was kept off the CPU: look at the load and the power settings of "
+    "the hypervisor's host."
+)
+
+
+class Advice(NamedTuple):
+    action: str
+    # What the host should run now. It differs from the source in use only for `switch`.
+    clocksource: str | None
+    rule: str
+    reasons: list[str]
+    reference: str
+
+    def section(self) -> dict[str, Any]:
+        """For the host file."""
+        return dict(self._asdict())
+
+    @property
+    def sentence(self) -> str:
+        openings = {"keep": f"Keep {self.clocksource}.", "switch": f"Switch to {self.clocksource}."}
+        return " ".join([openings.get(self.action, "Investigate."), *self.reasons])
+
+
+def advise(host: Situation) -> Advice:
+    advice = next(filter(None, (rule(host) for rule in _EXCEPTIONS)), None) or _by_platform(host)
+    if host.in_container and host.current:
+        advice.reasons.append("This is a container: the clocksource can be changed only on its host.")
+    return advice
+
+
+def safe_sources(host: Situation) -> tuple[str, ...]:
+    """Best first."""
+    platform = platform_for(host.traits)
+    return platform.sources if platform else ()
+
+
+def risk_of(host: Situation, name: str) -> str | None:
+    """Why a fast source that is offered is still advised against."""
+    platform = platform_for(host.traits)
+    return platform.reason if platform and name == "tsc" and name not in platform.sources else None
+
+
+def is_costly(host: Situation) -> bool:
+    """Observed where it can be. Otherwise by name: xen has no fast path unless Xen declares its TSC stable."""
+    return host.current in SLOW or host.path == "syscall" or (host.current == "xen" and host.path is None)
+
+
+def _stay(host: Situation, action: str, rule: str, reference: str, *reasons: str) -> Advice:
+    return Advice(action, host.current, rule, list(reasons), reference)
+
+
+def _unseen(host: Situation) -> Advice | None:
+    if host.current == BOOT_STAND_IN:
+        return _stay(host, "investigate", "booting", KERNEL_TSC, "The kernel is still calibrating. Look again shortly.")
+    if host.current and host.offered:
+        return None
+    reason = "The clocksources are not visible here, as in some sandboxes. Audit the host whose kernel this is."
+    return _stay(host, "investigate", "unseen", KERNEL_CORE, reason)
+
+
+def _wrong_rate(host: Situation) -> Advice | None:
+    if host.frequency_ppm is None or abs(host.frequency_ppm) <= MAX_FREQUENCY_PPM:
+        return None
+    reason = (
+        f"The clock's rate is off by {abs(host.frequency_ppm):,.0f} ppm. Under a hypervisor, every source can share "
+        "such an error: time each against an outside clock before you blame this one."
+    )
+    return _stay(host, "investigate", "wrong-rate", "microsoft/WSL#11790", reason)
+
+
+def _tsc_lost(host: Situation) -> Advice | None:
+    if host.tsc_lost not in _TSC_LOSSES:
+        return None
+    # Many healthy guests never have tsc. One that lost it to a fault is another matter: its other clock is built on it.
+    safe = safe_sources(host)
+    if safe and (host.current not in safe or host.tsc_lost not in ("warp", "watchdog")):
+        return None
+    reason, reference = _TSC_LOSSES[host.tsc_lost]
+    if "vmware" in host.traits and host.tsc_lost == "watchdog":
+        reference = f"{KERNEL_VMWARE}; fbelavenuto/arpl#244"
+        return _stay(host, "investigate", "tsc-lost", reference, reason, _VMWARE_STALL)
+    return _stay(host, "investigate", "tsc-lost", reference, reason)
+
+
+def _vdso_off(host: Situation) -> Advice | None:
+    if "vdso=0" not in host.arguments or host.path == "vdso":
+        return None
+    reason = "vdso=0 on the command line sends every reading through the kernel, whatever the source. Remove it."
+    return _stay(host, "investigate", "vdso-off", "Linux, Documentation/admin-guide/kernel-parameters.txt", reason)
+
+
+_EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (_unseen, _wrong_rate, _tsc_lost, _vdso_off)
+
+
+def _by_platform(host: Situation) -> Advice:
+    platform = platform_for(host.traits)
+    if platform is None or not (host.current in SLOW or host.current in (*platform.sources, "tsc")):
+        reason = f"No rule covers {host.current} on this platform, and nothing shows another source to be safer."
+        return _stay(host, "investigate" if is_costly(host) else "keep", "no-rule", KERNEL_CORE, reason)
+    best = pick(platform, host.current)
+    return _on_best(host, platform) if best == host.current else _off_best(host, platform, best)
+
+
+def _on_best(host: Situation, platform: Platform) -> Advice:
+    advice = _stay(host, "keep", platform.rule, platform.reference, platform.reason)
+    cheapest = min(host.costs, key=host.costs.__getitem__, default=None)
+    if cheapest and _is_cheaper(host, cheapest, host.current):
+        outcome = "choose it by name if that matters" if cheapest in platform.sources else "speed alone is no reason"
+        advice.reasons.append(f"{_measured(host, cheapest)}; {outcome}.")
+    if not is_costly(host):
+        return advice
+    if host.current == "arch_sys_counter":
+        reason = (
+            "Each reading enters the kernel, as when it works around a CPU erratum. There is nothing to switch to, "
+            "and reading the counter directly is unsafe."
+        )
+        return advice._replace(rule="arm-erratum", reasons=[reason], reference=KERNEL_ARM)
+    if host.current == "xen":
+        advice.reasons.append("If this guest is never migrated, saved or suspended, tsc can be many times cheaper.")
+    elif host.current == "kvm-clock":
+        advice.reasons.append(
+            "Each reading enters the kernel, as when the hypervisor does not declare its own TSC stable. "
+            "Check the clocksource of the hypervisor's host."
+        )
+        advice = advice._replace(reference=KERNEL_KVM)
+    else:
+        advice.reasons.append(
+            "Yet each reading enters the kernel. Check that the C library and any sandbox use the vDSO."
+        )
+    return advice._replace(action="investigate")
+
+
+def _off_best(host: Situation, platform: Platform, best: str) -> Advice:
+    harmless = host.current in platform.sources and not is_costly(host)
+    if host.chosen_by:
+        chosen = f"Someone chose {host.current} on purpose, in {host.chosen_by}."
+        if harmless:
+            reason = "It is safe here, and guests that are restored from snapshots can depend on it."
+            return _stay(host, "keep", "deliberate", "deeplethe/forkd#288", chosen, reason)
+        reason = f"If their reason no longer holds, tune to {best} by name."
+        return _stay(host, "investigate", "deliberate", platform.reference, chosen, reason, platform.reason)
+    if host.current == "tsc" and not host.flags:
+        reason = "Whether tsc is safe here depends on CPU flags that this record lacks. Run the audit playbook."
+        return _stay(host, "investigate", "flags-unknown", platform.reference, reason)
+    if host.current in platform.sources and _is_cheaper(host, host.current, best):
+        reason = f"{_measured(host, best)}, so the usual advice does not pay here."
+        return _stay(host, "keep", "measured", platform.reference, platform.reason, reason)
+    return Advice("switch", best, platform.rule, [platform.reason, *_gain(host, best)], platform.reference)
+
+
+def _gain(host: Situation, best: str) -> list[str]:
+    if host.current == "tsc":
+        return []
+    if best in host.costs and host.current in host.costs:
+        small = "" if _is_cheaper(host, best, host.current) else ": the gain is small"
+        return [f"{_measured(host, best)}{small}."]
+    if str(host.current).endswith("jiffies"):
+        return [f"{host.current} advances only at timer ticks."]
+    if host.current in SLOW or host.path == "syscall":
+        return [f"On {host.current}, each reading of the time is a system call."]
+    if host.path == "vdso":
+        return [f"The gain is small: {host.current} is already read without a system call."]
+    return [f"The gain is small if {host.current} is already read without a system call."]
+
+
+def _is_cheaper(host: Situation, one: str | None, other: str | None) -> bool:
+    if one not in host.costs or other not in host.costs:
+        return False
+    low, high = host.costs[one], host.costs[other]
+    return high - low > _MATTERS_NS and high > low * _MATTERS_RATIO
+
+
+def _measured(host: Situation, name: str) -> str:
+    return (
+        f"A call took {host.costs[name]:.0f} ns on {name} and {host.costs[str(host.current)]:.0f} ns on {host.current}"
+    )

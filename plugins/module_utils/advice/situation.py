@@ -1,0 +1,139 @@
+"""What the advice needs to know, read from a host file. Any part of the file may be missing."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, NamedTuple
+
+from ..boot import cmdline
+from .platforms import HYPERV_PAGE, INVARIANT
+
+BOOT_STAND_IN = "tsc-early"
+DISABLE_TSC = ("tsc=unstable", "notsc")
+_CALLS = ("gettimeofday", "clock_gettime_monotonic", "current_time_millis")
+# Words in the kernel's log, and the cause that they show. The first that is found counts.
+_CAUSES = (
+    ("boot parameter", "argument"),
+    ("running on Hyper-V", "hyperv"),
+    ("TSC warp", "warp"),
+    ("check_tsc_sync", "warp"),
+    ("watchdog", "watchdog"),
+    ("Marking clocksource", "watchdog"),
+    ("Clocksource tsc unstable", "watchdog"),
+    ("Marking TSC unstable", "boot-check"),
+)
+
+
+class Situation(NamedTuple):
+    current: str | None
+    # Best rating first, without a TSC that the kernel has given up.
+    offered: list[str]
+    traits: frozenset[str]
+    flags: list[str]
+    arguments: list[str]
+    in_container: bool
+    # Why an x86 host has no tsc: argument, hyperv, warp, watchdog, boot-check or unknown.
+    tsc_lost: str | None
+    # What shows that someone wanted the source in use.
+    chosen_by: str | None
+    # By source: the observed path, and the cost in ns where the figure is sound.
+    paths: dict[str, str]
+    costs: dict[str, float]
+    frequency_ppm: float | None
+
+    @property
+    def path(self) -> str | None:
+        return self.paths.get(self.current or "")
+
+    @property
+    def is_invariant(self) -> bool:
+        return "tsc_reliable" in self.flags or all(flag in self.flags for flag in INVARIANT)
+
+
+def situation_of(record: Mapping[str, Any]) -> Situation:
+    host, audit = part(record, "host"), part(record, "audit")
+    current = part(host, "clocksource").get("current")
+    current = current if isinstance(current, str) and current else None
+    listed, flags = words(part(host, "clocksource").get("available")), words(host.get("cpu_flags"))
+    line = str(host.get("cmdline") or "")
+    arguments = cmdline.arguments(line)
+    tsc_lost = _tsc_lost(current, listed, flags, arguments, words(audit.get("kernel_log")))
+    offered = [name for name in listed if not (name == "tsc" and tsc_lost)]
+    rows = _plain_calls(record)
+    probed = {current: audit["path"]} if current and audit.get("path") else {}
+    frequency = part(audit, "time").get("frequency_ppm")
+    return Situation(
+        current=current,
+        offered=offered,
+        traits=_traits(host, offered, flags),
+        flags=flags,
+        arguments=arguments,
+        in_container=host.get("platform") == "container",
+        tsc_lost=tsc_lost,
+        chosen_by=_chosen_by(current, line, audit) if current else None,
+        paths={**probed, **{name: row["path"] for name, row in rows.items() if row.get("path")}},
+        costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
+        frequency_ppm=frequency if isinstance(frequency, (int, float)) else None,
+    )
+
+
+def part(section: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+    found = section.get(name)
+    return found if isinstance(found, Mapping) else {}
+
+
+def words(value: Any) -> list[str]:
+    if isinstance(value, str):
+        return value.split()
+    return [word for word in value if isinstance(word, str)] if isinstance(value, list) else []
+
+
+def _traits(host: Mapping[str, Any], offered: list[str], flags: list[str]) -> frozenset[str]:
+    machine = host.get("machine") or host.get("platform")
+    holds = {
+        "aws": host.get("cloud") == "aws" or machine == "nitro",
+        "gcp": host.get("cloud") == "gcp",
+        "vmware": machine == "vmware",
+        "tsc-first": offered[:1] == ["tsc"],
+    }
+    return frozenset([*flags, *(f"offers:{name}" for name in offered), *(name for name in holds if holds[name])])
+
+
+def _tsc_lost(
+    current: str | None, listed: list[str], flags: list[str], arguments: list[str], log: list[str]
+) -> str | None:
+    if not listed or current == "tsc" or BOOT_STAND_IN in (current, *listed):
+        return None
+    if any(argument in DISABLE_TSC for argument in arguments):
+        return "argument" if "arch_sys_counter" not in listed else None
+    logged = next((cause for text, cause in _CAUSES if any(text in line for line in log)), None)
+    if logged:
+        return logged
+    if "tsc" in listed:
+        # A kernel with a periodic tick lists its demoted sources too, last of all.
+        return "unknown" if "jiffies" in listed[: listed.index("tsc")] else None
+    if HYPERV_PAGE in listed:
+        return "hyperv"
+    return "unknown" if "tsc" in flags or {"hpet", "acpi_pm"}.intersection(listed) else None
+
+
+def _chosen_by(current: str, line: str, audit: Mapping[str, Any]) -> str | None:
+    next_boot = part(audit, "next_boot")
+    for setter in audit.get("setters") or []:
+        if setter.get("clocksource") == current:
+            return str(setter["path"])
+    if next_boot.get("unit_clocksource") == current:
+        return "fleetclock's unit"
+    return "the kernel's command line" if current in (cmdline.clocksource(line), next_boot.get("clocksource")) else None
+
+
+def _plain_calls(record: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+    """One thread's cost on each source, all for the same call."""
+    rows = [
+        row
+        for row in record.get("measurements") or []
+        if (row["threads"], row.get("workers", "threads"), row.get("harness", "native")) == (1, "threads", "native")
+        and isinstance(row.get("clocksource"), str)
+        and not row.get("variant")
+    ]
+    call = next((name for name in _CALLS if any(row["benchmark"] == name for row in rows)), None)
+    return {row["clocksource"]: row for row in rows if row["benchmark"] == call}

@@ -1,0 +1,60 @@
+"""All that an audit reads from a host. It writes nothing, and needs no root."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Any
+
+from ..advice.situation import BOOT_STAND_IN
+from ..boot import cmdline, manifest, query
+from ..boot.root import Root
+from ..facts import clocksource
+from ..facts.host import gather_host_facts, without_secrets
+from ..facts.tree import Tree
+from ..switching.sysfs import Sysfs
+from .path_probe import time_path
+from .setters import find_setters
+from .time_sync import time_sync
+from .tsc_log import tsc_lines
+
+# The rest of the next boot's command line stays on the host.
+_TIME_ARGUMENTS = ("clocksource=", "clock=", "tsc=", "notsc", "hpet=", "nohpet", "no-kvmclock", "vdso=")
+
+
+def gather(path: Path = Path("/")) -> dict[str, Any]:
+    """The `host` and `audit` sections of a host file."""
+    tree = Tree(path)
+    if BOOT_STAND_IN in (clocksource.current(tree), *clocksource.available(tree)):
+        Sysfs(path).wait_out_boot()
+    host = gather_host_facts(path)
+    lacks_tsc = "tsc" in host["cpu_flags"] and "tsc" not in host["clocksource"]["available"]
+    log = tsc_lines(path, ask_journal=lacks_tsc and tree.exists("/run/systemd/journal"))
+    audit = {
+        "root": os.geteuid() == 0,
+        "boot": tree.text("/proc/sys/kernel/random/boot_id"),
+        "path": time_path(),
+        "kernel_log": log,
+        "time": time_sync(tree),
+    }
+    # A container's own boot files and units say nothing about the kernel that it runs on.
+    return {"host": host, "audit": audit if host["platform"] == "container" else {**audit, **boot_facts(path)}}
+
+
+def boot_facts(path: Path) -> dict[str, Any]:
+    root = Root(path, live=True)
+    boot = query.next_boot(root)
+    arguments = [word for word in cmdline.arguments(boot.cmdline or "") if word.startswith(_TIME_ARGUMENTS)]
+    unreadable: list[str] = []
+    return {
+        "next_boot": {
+            "loader": boot.loader,
+            "clocksource": boot.clocksource,
+            "unit_clocksource": boot.unit_clocksource,
+            "arguments": arguments,
+            "problem": boot.problem and without_secrets(boot.problem),
+        },
+        "setters": find_setters(root, unreadable),
+        "unreadable": unreadable[:20],
+        "baked": manifest.read(root),
+    }

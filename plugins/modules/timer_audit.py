@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: timer_audit
+short_description: Audit a host and write its file, with findings and advice
+version_added: 0.1.0
+description:
+  - Calls M(fleetclock.timers.timer_inspect) once, and judges its answer on the controller.
+  - A host that fails or cannot be reached does not fail the task. M(fleetclock.timers.timer_verdict) fails it later.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  run:
+    description: The open run, as the fact C(timer_results_run) holds it.
+    type: dict
+    required: true
+  after_reboot:
+    description: Keep the first audit, and record in the section C(reboot) how this one differs.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Audit
+  fleetclock.timers.timer_audit:
+    run: "{{ timer_results_run }}"
+"""
+
+RETURN = r"""
+status:
+  description: V(ok), V(failed) or V(unreachable).
+  type: str
+  returned: always
+error:
+  description: The cause, unless the status is V(ok).
+  type: str
+  returned: always
+"""

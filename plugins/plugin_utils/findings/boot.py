@@ -1,0 +1,118 @@
+"""Rules about what chooses the source, now and at the next boot."""
+
+from __future__ import annotations
+
+from typing import Any, Iterator, Mapping
+
+from ...module_utils.advice.boot_rule import source_at_boot
+from ...module_utils.advice.platforms import SLOW
+from ...module_utils.advice.situation import BOOT_STAND_IN, DISABLE_TSC, Situation, part, situation_of, words
+from ...module_utils.boot import cmdline
+from ..host_file import HostFile
+from .finding import Finding
+
+_PERSIST = "Run the tune playbook with the source that you want: it sets both the running source and later boots."
+
+
+def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
+    host, asked = situation_of(record), cmdline.clocksource(str(record["host"].get("cmdline") or ""))
+    if asked in (None, host.current) or host.current in (None, BOOT_STAND_IN):
+        return
+    evidence, fix, explained = f"The kernel offers: {' '.join(host.offered)}.", "", True
+    if asked not in host.offered:
+        # One image for several platforms names a source that some of them never have.
+        explained = host.current not in SLOW and not (asked == "tsc" and host.tsc_lost not in (None, "hyperv"))
+        fix = "The kernel ignores a name that it does not offer. " + (
+            "That is harmless here." if explained else _PERSIST
+        )
+    elif "audit" not in record:
+        fix = "The source was changed after the boot. The audit playbook tells whether that will last."
+    elif _next_source(host, record["audit"])[0] == host.current:
+        fix = "Nothing: the source was changed after the boot, and later boots will have it too."
+    else:
+        fix, explained = _PERSIST, False
+    message = f"The command line asks for {asked}, and the host runs on {host.current}."
+    yield Finding("cmdline-mismatch", "info" if explained else "warning", message, evidence, fix)
+
+
+def next_boot_differs(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    if "next_boot" not in audit or host.current in (None, BOOT_STAND_IN):
+        return
+    expected, cause = _next_source(host, audit)
+    if expected not in (None, host.current):
+        known = not audit["next_boot"].get("problem") or bool(audit["next_boot"].get("unit_clocksource"))
+        yield Finding(
+            "next-boot-differs",
+            "warning" if known or audit.get("root") else "info",
+            f"A reboot {'will' if known else 'may'} change the clocksource from {host.current} to {expected}.",
+            cause if known else f"The boot files could not be read. If they match this boot: {cause}",
+            _PERSIST,
+        )
+
+
+def other_setters(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    asked = {part(audit, "next_boot").get(key) for key in ("clocksource", "unit_clocksource")} - {None}
+    for setter in audit.get("setters") or []:
+        name = setter["clocksource"]
+        agrees = name in (None, host.current) and asked <= {name}
+        idle = name is not None and name not in host.offered
+        yield Finding(
+            "other-setter",
+            "info" if agrees and not idle else "warning",
+            f"{setter['path']} also sets the clocksource" + (f", to {name}." if name else "."),
+            f"Line {setter['line']}." + (f" The kernel does not offer {name}." if idle else ""),
+            "Keep the choice in one place: whatever writes last at boot wins over the command line and over tune.",
+        )
+
+
+def baked_image(record: HostFile) -> Iterator[Finding]:
+    audit = part(record, "audit")
+    baked, boot = part(audit, "baked"), part(audit, "next_boot")
+    if not baked:
+        return
+    name = baked["clocksource"]
+    what = "a rule that picks the clocksource at each boot" if name == "auto" else f"the clocksource {name}"
+    setting = boot.get("unit_clocksource") or boot.get("clocksource")
+    in_force = setting == name or (setting is None and baked["method"] == "cmdline" and boot.get("problem"))
+    yield Finding(
+        "baked-image",
+        "info",
+        f"The image was baked with {what}" + ("." if in_force else ", but this host has overridden that."),
+        f"/etc/fleetclock/image.json was written by fleetclock {baked['tool_version']}.",
+        "" if in_force else "Instances that replace this one will boot as the image says. Bake the change into it.",
+    )
+
+
+def _next_source(host: Situation, audit: Mapping[str, Any]) -> tuple[str | None, str]:
+    """The source after the next boot, with what decides it. None where that cannot be told."""
+    boot = part(audit, "next_boot")
+    arguments = host.arguments if boot.get("problem") else words(boot.get("arguments"))
+    asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
+    offered = _offered_next(host, arguments)
+    for setter in audit.get("setters") or []:
+        if setter["clocksource"] is None or setter["clocksource"] in offered:
+            return setter["clocksource"], f"Line {setter['line']} of {setter['path']} sets it."
+    if by_unit == "auto" and offered == host.offered:
+        return source_at_boot(host, asked), "The image's rule picks it, or yields to the command line."
+    if by_unit in offered:
+        return by_unit, "fleetclock's unit sets it."
+    if asked in offered:
+        return asked, f"The next boot's command line has clocksource={asked}."
+    changed = "" if offered == host.offered else " The next boot's command line changes which sources it has."
+    return next(iter(offered), None), f"Nothing asks for a source at boot, so the kernel takes its best.{changed}"
+
+
+def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
+    """A TSC that was lost to a fault is taken to stay lost: tsc-unstable reports that."""
+    off = {
+        "tsc": any(word in DISABLE_TSC for word in arguments),
+        "kvm-clock": "no-kvmclock" in arguments,
+        "hpet": "nohpet" in arguments or "hpet=disable" in arguments,
+    }
+    offered = [name for name in host.offered if not off.get(name)]
+    if host.tsc_lost == "argument" and not off["tsc"]:
+        place = next((index for index, name in enumerate(offered) if name in SLOW), len(offered))
+        offered.insert(0 if host.is_invariant else place, "tsc")
+    return offered

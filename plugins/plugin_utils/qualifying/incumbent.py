@@ -1,0 +1,50 @@
+"""Finds the hosts whose figures a new instance type must match."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from ...module_utils.errors import FleetclockError
+from ..headline import headline
+from ..host_file import HostFile
+from ..run_folder import RunFolder, find_run, list_runs
+
+
+class Incumbent(NamedTuple):
+    instance_type: str
+    run: str
+    hosts: list[HostFile]
+
+
+def type_of(record: HostFile) -> str:
+    return str(record["host"].get("instance_type") or record["host"].get("cpu_model") or "unknown")
+
+
+def find_incumbent(results_dir: str, *, run_id: str, instance_type: str, but_not: str = "") -> Incumbent | None:
+    """A run alone must hold one type. For a type alone, the newest run that measured it counts."""
+    if not run_id and not instance_type:
+        return None
+    runs = [find_run(results_dir, run_id)] if run_id else list_runs(results_dir)[::-1]
+    seen: set[str] = set()
+    for run in (run for run in runs if run.id != but_not):
+        types = _measured(run)
+        name = instance_type or (next(iter(types)) if len(types) == 1 else "")
+        if name in types:
+            return Incumbent(name, run.id, types[name])
+        seen.update(types)
+    where = f"The run {run_id} has" if run_id else f"The runs in {runs[0].path.parent} have"
+    if not seen:
+        raise FleetclockError(f"{where} no figures. Run the benchmark playbook on the incumbent type first.")
+    lacking = f", but none for {instance_type}" if instance_type else ""
+    raise FleetclockError(
+        f"{where} figures for {'; '.join(sorted(seen)[:20])}{lacking}. Name one of these in clocksource_incumbent_type."
+    )
+
+
+def _measured(run: RunFolder) -> dict[str, list[HostFile]]:
+    types: dict[str, list[HostFile]] = defaultdict(list)
+    for record in run.hosts([]):
+        if record["host"]["status"] == "ok" and headline(record):
+            types[type_of(record)].append(record)
+    return types

@@ -1,0 +1,111 @@
+"""The verdict on each instance type of a `qualify` run, and the setting to bake for it."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from statistics import median
+from typing import Any, Iterable, Iterator, Sequence
+
+from ...module_utils.advice.advise import advise
+from ...module_utils.advice.boot_rule import source_at_boot
+from ...module_utils.advice.situation import part, situation_of
+from ..headline import headline
+from ..host_file import HostFile
+from ..regressions.comparisons import against_baseline
+from ..regressions.samples import sample_of
+from .incumbent import Incumbent, type_of
+
+# Worst first. A type's verdict is the worst of its reasons.
+VERDICTS = ("fail", "inconclusive", "pass")
+Reason = tuple[str, str]
+
+
+def judge_types(records: Iterable[HostFile], incumbent: Incumbent | None) -> list[dict[str, Any]]:
+    types: dict[str, list[HostFile]] = defaultdict(list)
+    for record in records:
+        types[type_of(record)].append(record)
+    judged = [_judge(name, hosts, incumbent) for name, hosts in sorted(types.items())]
+    return sorted(judged, key=lambda entry: VERDICTS.index(entry["verdict"]))
+
+
+def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> dict[str, Any]:
+    finished = [record for record in hosts if record["host"]["status"] == "ok" and part(record, "reboot")]
+    reasons = [_unfinished(record) for record in hosts if record not in finished]
+    reasons += [reason for record in finished for reason in _faults(record)]
+    advised = {str(advise(situation_of(record)).clocksource) for record in finished}
+    source = advised.pop() if len(advised) == 1 else None
+    if len(advised) > 1:
+        reasons.append(("fail", f"Hosts of one type get different advice: {', '.join(sorted(advised))}."))
+    is_sound = source is not None and all(verdict != "fail" for verdict, _ in reasons)
+    on_source = [_as_if_on(record, source) for record in finished] if source else []
+    if on_source and is_sound:
+        reasons += [("pass", advise(situation_of(finished[0])).sentence), *_figures(on_source, incumbent)]
+    reasons = sorted(dict.fromkeys(reasons), key=lambda reason: VERDICTS.index(reason[0]))
+    return {
+        "instance_type": name,
+        "hosts": len(hosts),
+        "verdict": reasons[0][0],
+        "bake": source if is_sound else None,
+        "auto_agrees": is_sound and all(source_at_boot(situation_of(record), None) == source for record in finished),
+        "cost_ns": _cost(on_source),
+        "incumbent_cost_ns": _cost(incumbent.hosts) if incumbent else None,
+        "reasons": [text for _, text in reasons],
+    }
+
+
+def _unfinished(record: HostFile) -> Reason:
+    host = record["host"]
+    # A host that was audited and then broke says something about its type. One that was never reached does not.
+    broke = bool(part(record, "audit") and record["measurements"])
+    return "fail" if broke else "inconclusive", f"{host['name']} did not finish: {host['error'] or 'no second audit.'}"
+
+
+def _faults(record: HostFile) -> Iterator[Reason]:
+    name, advice = record["host"]["name"], advise(situation_of(record))
+    if advice.action == "investigate":
+        yield "fail", f"{name}: {advice.sentence}"
+    for found in record["findings"]:
+        if found["severity"] == "critical" or (found["id"], found["severity"]) == ("tsc-unstable", "warning"):
+            yield "fail", f"{name}: {found['message']}"
+    if advice.clocksource not in record["reboot"]["available"]:
+        yield "fail", f"{name} did not offer {advice.clocksource} after its reboot."
+    elif any(found["id"] == "changed-at-reboot" for found in record["findings"]):
+        yield "inconclusive", f"{name} came back from its reboot on another source, {record['reboot']['clocksource']}."
+
+
+def _figures(hosts: Sequence[HostFile], incumbent: Incumbent | None) -> Iterator[Reason]:
+    if not all(map(headline, hosts)):
+        yield "inconclusive", "The advised source was not measured on every host."
+        return
+    if incumbent is None:
+        yield "pass", "No incumbent was named, so the figures were not judged."
+        return
+    against = f"{incumbent.instance_type} in the run {incumbent.run}"
+    ours, theirs = ([sample_of(record) for record in side] for side in (hosts, incumbent.hosts))
+    comparison = against_baseline(ours, theirs)
+    main = comparison.main
+    if main is None:
+        weak = ", ".join(sorted({word for sample in (*ours, *theirs) for word in sample.weak}))
+        yield "inconclusive", f"There is no sound figure in common with {against}{f' (weak: {weak})' if weak else ''}."
+        return
+    # Other hardware is always slower at something, so only the calls that read the clocksource decide.
+    verdict = "fail" if main.slower else "pass" if main.shift.steady or main.shift.slower else "inconclusive"
+    doubt = " That is too near the noise to call: use more instances." if verdict == "inconclusive" else ""
+    yield verdict, f"Reading the time costs {main.ratio:.2f} times what it does on {against}.{doubt}"
+    others = [f"{one.subject.name} ({one.ratio:.1f}x)" for one in comparison.slowdowns if one is not main]
+    if others:
+        yield "pass", f"Slower besides, which does not decide the verdict: {', '.join(others[:8])}."
+
+
+def _as_if_on(record: HostFile, source: str) -> HostFile:
+    """The host as it will be once that source is baked."""
+    return {
+        **record,
+        "host": {**record["host"], "clocksource": {**record["host"]["clocksource"], "current": source}},
+        "measurements": [row for row in record["measurements"] if row.get("clocksource") == source],
+    }
+
+
+def _cost(hosts: Sequence[HostFile]) -> float | None:
+    costs = [row["ns_per_call"]["median"] for row in map(headline, hosts) if row]
+    return median(costs) if costs else None

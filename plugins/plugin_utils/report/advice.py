@@ -1,0 +1,63 @@
+"""The advice, once for all the hosts that share it."""
+
+from __future__ import annotations
+
+import textwrap
+from collections import defaultdict
+from typing import Any, NamedTuple
+
+from ...module_utils.advice.advise import Advice, advise
+from ...module_utils.advice.situation import situation_of
+from ..printing import printable
+from .fleet import Fleet, Host
+from .formats import counted
+
+MAX_CARDS, MAX_TERMINAL = 30, 5
+_LEVELS = {"investigate": "warning", "switch": "", "keep": "ok"}
+
+
+class Shared(NamedTuple):
+    """The reasons are those of the first host."""
+
+    advice: Advice
+    hosts: list[Host]
+
+    @property
+    def level(self) -> str:
+        return _LEVELS[self.advice.action]
+
+
+def shared_advice(fleet: Fleet) -> list[Shared]:
+    """Worked out afresh, so that a report on an old run has today's rules."""
+    examples: dict[tuple[str | None, ...], Advice] = {}
+    hosts: dict[tuple[str | None, ...], list[Host]] = defaultdict(list)
+    for host in fleet.hosts:
+        if "clocksource" in host.facts and host.facts["status"] == "ok":
+            advice = advise(situation_of(host.record))
+            kind = (advice.action, advice.rule, advice.reference, advice.clocksource, host.clocksource)
+            examples.setdefault(kind, advice)
+            hosts[kind].append(host)
+    shared = [Shared(advice, hosts[kind]) for kind, advice in examples.items()]
+    return sorted(shared, key=lambda one: (list(_LEVELS).index(one.advice.action), -len(one.hosts)))
+
+
+def section(fleet: Fleet) -> dict[str, Any] | None:
+    shared = shared_advice(fleet)
+    return {"shared": shared[:MAX_CARDS], "left_out": len(shared[MAX_CARDS:])} if shared else None
+
+
+def terminal_lines(fleet: Fleet) -> list[str]:
+    """A benchmark mentions only advice that calls for action."""
+    kind = fleet.run.get("kind")
+    shown = [one for one in shared_advice(fleet) if one.advice.action != "keep" or kind in ("audit", "compare")]
+    lines = []
+    for advice, hosts in shown[:MAX_TERMINAL] if kind != "qualify" else []:
+        others = f" and {counted(len(hosts) - 1, 'other host')}" if len(hosts) > 1 else ""
+        lines += wrapped(f"Advice for {hosts[0].name}{others}: {advice.sentence}")
+    return ["", *lines] if lines else []
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.wrap(
+        printable(text), 110, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False
+    )

@@ -55,7 +55,15 @@ def parse_tracking(text: str) -> dict[str, Any] | None:
 
 
 def _ask_chrony() -> dict[str, Any] | None:
+    tracking = parse_tracking(_chronyc("tracking"))
+    if tracking and not tracking["synchronised"]:
+        # It counts sources in every state, those whose name has not resolved included.
+        tracking["has_sources"] = set(_chronyc("activity").strip().split(",")) != {"0"}
+    return tracking
+
+
+def _chronyc(report: str) -> str:
     try:
-        return parse_tracking(run_program(["chronyc", "-n", "-c", "tracking"], seconds=5))
+        return run_program(["chronyc", "-n", "-c", report], seconds=5)
     except FleetclockError:
-        return None
+        return ""

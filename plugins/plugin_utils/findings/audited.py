@@ -11,6 +11,7 @@ from .finding import Finding
 from .source import next_step
 
 MAX_OFFSET_SECONDS = 0.1
+_NO_DAEMON = "No time daemon is visible, and the kernel's clock is flagged as unsynchronised."
 
 
 def chrony_figures(record: HostFile) -> str:
@@ -29,7 +30,7 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
     check = f"Check that {daemon} can reach its time servers."
     if sync["synchronised"] and abs(sync.get("offset_seconds") or 0) > MAX_OFFSET_SECONDS:
         yield Finding("time-unsynchronised", "warning", "The clock is far from NTP's time.", figures, check)
-    elif sync["synchronised"] is False and daemon:
+    elif sync["synchronised"] is False and daemon and sync.get("has_sources", True):
         evidence = figures or "The kernel's clock is flagged as unsynchronised."
         yield Finding("time-unsynchronised", "warning", f"{daemon} runs, but is not synchronised.", evidence, check)
     elif sync["synchronised"] is False:
@@ -39,8 +40,8 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
             "time-unsynchronised",
             "warning" if alone else "info",
             "Nothing on this host is seen to keep the clock in step.",
-            "No time daemon is visible, and the kernel's clock is flagged as unsynchronised.",
-            "Run chrony or another NTP client" + ("." if alone else ", unless the machine beneath sets the time."),
+            f"{daemon} has no time source configured. {figures}" if daemon else _NO_DAEMON,
+            "Point chrony or another NTP client at a time server" + ("." if alone else ", unless the machine beneath sets the time."),
         )
 
 

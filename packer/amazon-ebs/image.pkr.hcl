@@ -1,0 +1,79 @@
+# Bakes the clocksource into a copy of an AMI. See docs/images.md.
+
+variable "clocksource" {
+  type        = string
+  default     = "auto"
+  description = "A kernel name such as tsc, or auto for a rule that picks by platform at each boot."
+}
+
+variable "region" {
+  type = string
+}
+
+variable "source_ami" {
+  type = string
+}
+
+variable "ami_name" {
+  type = string
+}
+
+variable "instance_type" {
+  type        = string
+  default     = "t3.small"
+  description = "Any type of the AMI's architecture. Its hardware has no bearing on what is baked."
+}
+
+variable "ssh_username" {
+  type    = string
+  default = "ec2-user"
+}
+
+variable "subnet_id" {
+  type        = string
+  default     = ""
+  description = "If empty, a subnet of the default VPC."
+}
+
+source "amazon-ebs" "image" {
+  region        = var.region
+  source_ami    = var.source_ami
+  ami_name      = var.ami_name
+  instance_type = var.instance_type
+  subnet_id     = var.subnet_id
+
+  ssh_username              = var.ssh_username
+  ssh_clear_authorized_keys = true
+
+  tags = {
+    "fleetclock:clocksource" = var.clocksource
+    "fleetclock:source-ami"  = var.source_ami
+  }
+}
+
+locals {
+  collection = abspath("${path.root}/../..")
+}
+
+build {
+  sources = ["source.amazon-ebs.image"]
+
+  provisioner "ansible" {
+    playbook_file   = "${local.collection}/playbooks/bake.yml"
+    user            = var.ssh_username
+    use_proxy       = false
+    extra_arguments = ["-e", jsonencode({ clocksource_name = var.clocksource })]
+    ansible_env_vars = [
+      # The first path serves a clone, the second an installed collection.
+      "ANSIBLE_COLLECTIONS_PATH=${local.collection}/.collections:${local.collection}/../../..",
+      # The builder is new, so its host key cannot be known.
+      "ANSIBLE_HOST_KEY_CHECKING=false",
+      "ANSIBLE_SSH_ARGS=-o UserKnownHostsFile=/dev/null",
+      # These keep Ansible's own traces out of the image.
+      "ANSIBLE_PIPELINING=true",
+      "ANSIBLE_NO_TARGET_SYSLOG=true",
+      "ANSIBLE_PYTHON_INTERPRETER=auto_silent",
+      "ANSIBLE_TIMEOUT=60",
+    ]
+  }
+}

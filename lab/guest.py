@@ -8,7 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
-from . import images, programs, ssh
+from . import cache, images, programs, ssh
 from .emulator import Emulator
 from .errors import LabError
 from .kinds import kind_named
@@ -44,16 +44,14 @@ class Guest:
         self, machine: Machine | None = None, image: Path | None = None, owner: int | None = None, lifetime: int = 3600
     ) -> None:
         """Returns when SSH answers. The guest ends with its owner (by default this process), or after `lifetime` s."""
-        if self.running:
-            raise LabError(f"The {self.name} guest is already running. Stop it first.")
         self.folder.mkdir(parents=True, exist_ok=True)
-        self._prepare_disk(image)
-        # The same port as before, where possible, keeps an inventory that is already written valid.
-        ssh.write_config(self.ssh_config, self.name, ssh.free_port(self.port), images.private_key())
-        command = [*(machine or Machine()).command(self._console), *disk(self.disk, "qcow2"), *network(self.port)]
-        if self.kind.uefi:
-            command += uefi_firmware(self._uefi_variables)
-        self._emulator.start(command, os.getpid() if owner is None else owner, lifetime)
+        with cache.locked(self.folder / "starting"):
+            if self.running:
+                raise LabError(f"The {self.name} guest is already running. Stop it first.")
+            self._prepare_disk(image)
+            # The same port as before, where possible, keeps an inventory that is already written valid.
+            ssh.write_config(self.ssh_config, self.name, ssh.free_port(self.port), images.private_key())
+            self._emulator.start(self._command(machine or Machine()), os.getpid() if owner is None else owner, lifetime)
         try:
             self.wait_for_ssh()
         except BaseException:
@@ -132,6 +130,10 @@ class Guest:
     def console(self) -> str:
         """The serial console of every boot since the disk was new."""
         return self._console.read_text(errors="replace") if self._console.exists() else ""
+
+    def _command(self, machine: Machine) -> list[str]:
+        firmware = uefi_firmware(self._uefi_variables) if self.kind.uefi else []
+        return [*machine.command(self._console), *disk(self.disk, "qcow2"), *network(self.port), *firmware]
 
     def _last_words(self) -> str:
         lines = programs.last_lines(self.console())

@@ -65,6 +65,9 @@ class Shell:
             self.returning.add(path)
         elif program.source == "exit" and certain:
             raise FleetclockError(f"{path} calls exit, so no menu can be generated from it. Remove that line.")
+        elif operands and operands[0].source == "in":
+            # The head of a `for` loop.
+            self._set(program.source, " ".join(self._expand(word.parts or ()) for word in operands[1:]), certain=False)
         elif program.source in ("eval", "read"):
             self._forget()
 

@@ -23,6 +23,10 @@ BROKEN = {
     "broken-drop-in": ({**debian(), "etc/default/grub.d/a.cfg": "A='"}, "grub.d/a.cfg cannot be parsed"),
     "trailing-and": (roots.suse("A=1 &&\n"), "'&&' is never finished"),
     "nested": (debian(settings="A=" + "$(" * 5000), "nested too deeply"),
+    "init-arguments-from-a-loop": (
+        roots.suse('for word in -- 3; do GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX $word"; done\n'),
+        "/etc/default/grub .*cannot get past",
+    ),
     "exit": (debian(settings="exit 0\n"), "/etc/default/grub calls exit"),
     "return": (roots.suse("return\n"), "/etc/default/grub .*return early"),
     "readonly": (debian(settings="readonly GRUB_CMDLINE_LINUX_DEFAULT=a\n"), "/etc/default/grub makes .* read-only"),

@@ -10,6 +10,7 @@ from ..module_utils.bench.request import OPTIONS, Request
 from ..module_utils.errors import FleetclockError
 from ..module_utils.tools import INSTALL_SECONDS
 from ..plugin_utils.bench_options import PREFIX, checked_options
+from ..plugin_utils.clock_choice import mark_cheapest
 from ..plugin_utils.host_file import HostFile
 from ..plugin_utils.neighbours import alone_among
 from ..plugin_utils.recording_action import RecordingAction
@@ -41,6 +42,7 @@ class ActionModule(RecordingAction):
                 f"{', '.join(sections['missing'])} did not stay in the work folder. "
                 "Set timer_bench_work_dir to a folder that nothing else changes."
             )
+        mark_cheapest(sections.get("measurements", []))
         self.result["lock_path"] = sections.get("lock_path")
         return sections
 

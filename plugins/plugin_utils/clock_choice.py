@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any, Iterable, Mapping, NamedTuple
 
 from .findings.cross_checks import backward_steps
@@ -47,15 +48,13 @@ def _native_call(interface: str, name: str, needs: str) -> dict[str, Clock]:
 
 # By benchmark name, with the plainest and finest first.
 CLOCKS = {
-    "clock_gettime_realtime": Clock(WALL, "clock_gettime(CLOCK_REALTIME)", 1),
+    "clock_gettime_realtime": Clock(WALL, "CLOCK_REALTIME", 1),
     "gettimeofday": Clock(WALL, "gettimeofday()", 1e3),
-    "clock_gettime_realtime_coarse": Clock(WALL, "clock_gettime(CLOCK_REALTIME_COARSE)", 4e6, _TICK),
+    "clock_gettime_realtime_coarse": Clock(WALL, "CLOCK_REALTIME_COARSE", 4e6, _TICK),
     "time": Clock(WALL, "time()", 1e9, "Whole seconds, up to a tick late."),
-    "clock_gettime_monotonic": Clock(DURATION, "clock_gettime(CLOCK_MONOTONIC)", 1),
-    "clock_gettime_monotonic_raw": Clock(
-        DURATION, "clock_gettime(CLOCK_MONOTONIC_RAW)", 1, "NTP never corrects its rate."
-    ),
-    "clock_gettime_monotonic_coarse": Clock(DURATION, "clock_gettime(CLOCK_MONOTONIC_COARSE)", 4e6, _TICK),
+    "clock_gettime_monotonic": Clock(DURATION, "CLOCK_MONOTONIC", 1),
+    "clock_gettime_monotonic_raw": Clock(DURATION, "CLOCK_MONOTONIC_RAW", 1, "NTP never corrects its rate."),
+    "clock_gettime_monotonic_coarse": Clock(DURATION, "CLOCK_MONOTONIC_COARSE", 4e6, _TICK),
     "rdtscp": Clock(DURATION, "rdtscp", 1, _COUNTER, _CALIBRATION),
     "lfence_rdtsc": Clock(DURATION, "lfence; rdtsc", 1, _COUNTER, _CALIBRATION),
     "cntvct": Clock(DURATION, "isb; mrs cntvct_el0", 40, _COUNTER, _CALIBRATION),
@@ -64,9 +63,9 @@ CLOCKS = {
     "nano_time": Clock(DURATION, "System.nanoTime()", 1),
     **_native_call("ffm", "the foreign function API", "Java 22 and native access"),
     **_native_call("jni", "JNI", "a native library"),
-    "cached_sleep": Clock(WALL, "a value cached by a sleeping thread", 1e6, needs=_UPDATER),
-    "cached_seconds": Clock(WALL, "a cached second and its date", 1e9, needs=_UPDATER),
-    "cached_spin": Clock(WALL, "a value cached by a spinning thread", 1e6, needs="a whole CPU for its updater"),
+    "cached_sleep": Clock(WALL, "Cached, by a sleeping thread", 1e6, needs=_UPDATER),
+    "cached_seconds": Clock(WALL, "Cached second and date", 1e9, needs=_UPDATER),
+    "cached_spin": Clock(WALL, "Cached, by a spinning thread", 1e6, needs="a whole CPU for its updater"),
 }
 
 
@@ -93,6 +92,25 @@ def choose(rows: Iterable[Mapping[str, Any]]) -> tuple[Choice, ...]:
             plain = {name: cost for name, cost in costs.items() if not CLOCKS[name].needs}
             choices.append(Choice(purpose, resolution, _cheapest(costs), _cheapest(plain)))
     return tuple(choices)
+
+
+def candidates(rows: Iterable[dict[str, Any]]) -> dict[tuple[str, str | None], list[dict[str, Any]]]:
+    """The rows to choose among, by language and JVM. `rows` are those of one clocksource."""
+    found: dict[tuple[str, str | None], list[dict[str, Any]]] = defaultdict(list)
+    for row in rows:
+        how = row["threads"], row.get("workers", "threads"), row.get("harness", "native")
+        if how == (1, "threads", "native") and row["benchmark"] in CLOCKS:
+            found[row["language"], (row.get("variant") or {}).get("jvm")].append(row)
+    return found
+
+
+def mark_cheapest(measurements: Iterable[dict[str, Any]]) -> None:
+    """Writes the advice on the rows, which carry it to the CSV and InfluxDB. It is empty on those that lost."""
+    for rows in candidates(measurements).values():
+        choices = choose(rows)
+        for row in rows:
+            won = ", ".join(choice.resolution for choice in choices if choice.cheapest == row["benchmark"])
+            row["cheapest_for"] = won and f"{CLOCKS[row['benchmark']].purpose}: {won}"
 
 
 def step_of(row: Mapping[str, Any]) -> float:

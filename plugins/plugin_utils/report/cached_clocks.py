@@ -32,6 +32,7 @@ def _lines(group: Group) -> list[dict[str, Any]]:
 def _figures(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     readers = sorted({row["threads"] for row in rows})
     return {
+        "weak": any(row.get("weak") for row in rows),
         "costs": [
             (count, typical((row for row in rows if row["threads"] == count), "ns_per_call", "median"))
             for count in readers

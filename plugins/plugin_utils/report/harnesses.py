@@ -40,7 +40,7 @@ def _table(language: str, rows: list[dict[str, Any]]) -> dict[str, Any] | None:
         lines.append(
             {"benchmark": benchmark, "threads": threads, "cells": [_cell(costs, column) for column in columns]}
         )
-    return {"columns": columns, "lines": lines}
+    return {"weak": any(row.get("weak") for row in rows), "columns": columns, "lines": lines}
 
 
 def _column(row: dict[str, Any]) -> tuple[str, str]:

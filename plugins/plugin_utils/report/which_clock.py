@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Mapping, Sequence
 
-from ..clock_choice import CLOCKS, Choice, choose, step_of
+from ..clock_choice import CLOCKS, Choice, candidates, choose, step_of
 from . import formats
 from .fleet import Fleet, Group, Host
 from .runtimes import figures_of, runtime_of, thread_rows, typical
@@ -38,12 +38,8 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
 def _alike(group: Group) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alike]]:
     found: dict[tuple[str, tuple[Choice, ...]], _Alike] = defaultdict(_Alike)
     for host in group.hosts:
-        runtimes: dict[str, list[dict[str, Any]]] = defaultdict(list)
-        for row in thread_rows(host):
-            if row["threads"] == 1 and row.get("harness", "native") == "native" and row["benchmark"] in CLOCKS:
-                runtimes[runtime_of(row)].append(row)
-        for runtime, rows in runtimes.items():
-            alike = found[runtime, choose(rows)]
+        for rows in candidates(thread_rows(host)).values():
+            alike = found[runtime_of(rows[0]), choose(rows)]
             alike.hosts.append(host)
             for row in rows:
                 alike.rows[row["benchmark"]].append(row)
@@ -63,7 +59,8 @@ def _table(runtime: str, choices: Sequence[Choice], alike: _Alike) -> dict[str, 
     ]
     instants = alike.rows.get("instant_now", [])
     precision = {name: typical(instants, "precision", name) for name in ("samples", "finer_than_ms", "finer_than_us")}
-    return {"runtime": runtime, "hosts": alike.hosts, "lines": lines, "precision": precision}
+    weak = any(row.get("weak") for rows in alike.rows.values() for row in rows)
+    return {"weak": weak, "runtime": runtime, "hosts": alike.hosts, "lines": lines, "precision": precision}
 
 
 def _call(benchmark: str | None, rows: Rows) -> dict[str, Any] | None:

@@ -7,6 +7,10 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.clock_choice import mark_cheapest
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
+
+from tests.support.java_rows import full_profile_rows
 from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_record, write_run
 
 EXACT = Noise(per_measurement=0)
@@ -40,8 +44,18 @@ def hosts_on(day):
 def write_story(results_dir):
     folders = [write_run(results_dir, hosts_on(day), day=day, noise=EXACT) for day in WEEKS]
     (folders[-1] / "regressions.json").write_text(json.dumps(_verdict(first_bad_run=folders[3].name)))
+    _add_full_profile(folders[-1] / "hosts" / "steady.json")
     _write_comparison(results_dir)
     write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
+
+
+def _add_full_profile(path):
+    """The rows and figures that only the full profile has. Those already there keep their values."""
+    record = json.loads(path.read_bytes())
+    rows = {key(row): row for row in full_profile_rows()}
+    rows.update({key(row): {**rows.get(key(row), {}), **row} for row in record["measurements"]})
+    mark_cheapest(rows.values())
+    path.write_text(json.dumps({**record, "measurements": list(rows.values())}))
 
 
 def _write_comparison(results_dir):

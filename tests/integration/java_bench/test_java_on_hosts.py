@@ -66,6 +66,7 @@ def test_jvms_run_side_by_side_and_a_faulty_one_is_skipped_alone(tmp_path, cache
     versions = [row.get("jvm_version", record["host"]["jvm"]["version"]) for row in rows]
     assert {"17", "25"} <= {version.split(".")[0] for version in versions}
     assert ["variant" in row for row in rows] == [False] + [True] * (len(rows) - 1)
+    assert {row["cheapest_for"] for row in rows} == {"Durations: 1 s, a few ms, 1 µs, finer"}
     assert "too old: the benchmark needs Java 8" in skipped.pop(f"java on {old}")
     assert "crashed with signal 11" in skipped.pop(f"java on {crashing}")
     assert "there is no program" in skipped.pop("java on /no/such/jvm")

@@ -62,8 +62,8 @@ def sections(tmp_path, *records):
 def test_the_report_shows_the_advice_the_caches_and_the_checks(tmp_path):
     shown, _ = sections(tmp_path, record_with(full_profile_rows()))
     assert (
-        "Wall time 1 s, a few ms a value cached by a sleeping thread 0.60 ns 1 ms Was stale by up to 3 ms. "
-        "Needs a background thread. System.currentTimeMillis(), 30.0 ns 1 µs, finer Instant.now() 42.0 ns"
+        "Wall time 1 s, a few ms Cached, by a sleeping thread 0.60 ns 1 ms Was stale by up to 3 ms. "
+        "Needs a background thread. System.currentTimeMillis() 30.0 ns 1 µs, finer Instant.now() 42.0 ns"
     ) in shown["which_clock"]
     assert "CLOCK_MONOTONIC_COARSE through the foreign function API 7.00 ns" in shown["which_clock"]
     assert "1,000 were finer than a millisecond and 998 finer than a microsecond" in shown["which_clock"]
@@ -77,7 +77,13 @@ def test_hosts_share_a_table_only_when_the_advice_is_the_same(tmp_path):
     with_jni = [*plain, row("jni_monotonic_coarse", 12, 4e6)]
     shown, _ = sections(tmp_path, record_with(plain, "a"), record_with(plain, "b"), record_with(with_jni, "c"))
     assert re.findall(r"Java for (.*?) For", shown["which_clock"]) == ["a , b", "c"]
+    assert "weak" not in shown["which_clock"]
     assert not {"cached_clocks", "harnesses"} & set(shown)
+
+
+def test_weak_figures_are_marked(tmp_path):
+    shown, _ = sections(tmp_path, record_with([{**measured, "weak": ["busy"]} for measured in full_profile_rows()]))
+    assert all("weak figures" in shown[name] for name in ("which_clock", "cached_clocks", "harnesses"))
 
 
 def test_a_jvms_name_stays_text(tmp_path):

@@ -25,4 +25,5 @@ build_ignore:
   - build
   - molecule
   - results
+  - runner
   - tests

@@ -19,5 +19,8 @@ def require_library(name: str) -> ModuleType:
 
 
 def missing_library(name: str) -> FleetclockError:
-    command = shlex.join([sys.executable, "-m", "pip", "install", "-r", str(ROOT / "requirements.txt")])
-    return FleetclockError(f"The controller lacks the Python library {name}. Install it with: {command}")
+    package = name.split(".")[0].replace("_", "-")
+    # Not the whole of requirements.txt, which would also replace the user's own ansible-core.
+    pins = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line.startswith(f"{package}==")]
+    command = shlex.join([sys.executable, "-m", "pip", "install", pins[0] if len(pins) == 1 else package])
+    return FleetclockError(f"The controller lacks the Python library {package}. Install it with: {command}")

@@ -23,7 +23,8 @@ def free_port():
 class Sshd:
     """Its state is all in `folder`, so one process can start it and another stop it."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, environment=None):
+        self.environment = environment or {}
         self.folder = Path(folder)
 
     def __enter__(self):
@@ -53,7 +54,9 @@ class Sshd:
             "MaxStartups": 500,
             "Subsystem": "sftp internal-sftp",
             # An empty home, so that no shell start-up file of this machine runs.
-            "SetEnv": f"HOME={self.folder / 'home'}",
+            "SetEnv": " ".join(
+                f"{name}={value}" for name, value in {"HOME": self.folder / "home", **self.environment}.items()
+            ),
         }
         (self.folder / "config").write_text("".join(f"{name} {value}\n" for name, value in settings.items()))
         if os.geteuid() == 0:
@@ -85,7 +88,7 @@ class Sshd:
             "ansible_user": getpass.getuser(),
             "ansible_ssh_private_key_file": str(self.folder / "key"),
             "ansible_ssh_common_args": f"-F none -o IdentitiesOnly=yes -o UserKnownHostsFile={self.folder}/known_hosts",
-            "ansible_control_path": f"{state['sockets']}/{number}",
+            "ansible_control_path": f"{state['sockets']}/{number}-%%p",
             "ansible_python_interpreter": SYSTEM_PYTHON,
             "timer_bench_work_dir": str(self.folder / "work" / str(number)),
             **variables,
@@ -110,6 +113,18 @@ class Sshd:
 def unreachable():
     """Variables that point a host at a loopback port where nothing listens."""
     return {"ansible_port": free_port()}
+
+
+def script(path, body):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+    return path
+
+
+def python_with(path, environment):
+    """An interpreter for a host whose environment differs."""
+    return {"ansible_python_interpreter": script(path, f'exec env {environment} {SYSTEM_PYTHON} "$@"')}
 
 
 if __name__ == "__main__":

@@ -8,21 +8,9 @@ import pytest
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import SYSTEM_PYTHON, unreachable
+from tests.support.sshd import SYSTEM_PYTHON, python_with, script, unreachable
 
 ODD_NAMES = ["fe80::1", "a/b", "<b>x</b>", "../../up"]
-
-
-def script(path, body):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return path
-
-
-def python_with(path, environment):
-    """An interpreter for a host whose environment differs."""
-    return {"ansible_python_interpreter": script(path, f'exec env {environment} {SYSTEM_PYTHON} "$@"')}
 
 
 def with_java(folder, body):

@@ -1,0 +1,4 @@
+---
+# Put your hosts here, or pass --inventory.
+all:
+  hosts: {}

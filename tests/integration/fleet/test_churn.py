@@ -1,0 +1,85 @@
+"""Hosts that vanish or hang, resumes, samples and neighbours."""
+
+import pytest
+
+from tests.support.playbooks import run_playbook
+from tests.support.runs import host_files
+from tests.support.sshd import python_with, script, unreachable
+
+
+def benchmark(fleet, hosts, results, **variables):
+    inventory = fleet.sshd.inventory(hosts)
+    settings = {**fleet.variables, "timer_results_dir": results, "timer_results_run_id": "run", **variables}
+    return run_playbook("benchmark", "-i", inventory, **settings), host_files(results / "run")
+
+
+def measured(records):
+    return {name for name, record in records.items() if record["host"]["status"] == "ok" and record["measurements"]}
+
+
+@pytest.mark.parametrize("size", [8, pytest.param(50, marks=pytest.mark.slow)])
+def test_a_resume_visits_only_the_hosts_that_have_reasons(fleet, tmp_path, size):
+    names = [f"host{number:02}" for number in range(size)]
+    script(tmp_path / "jvm/bin/java", "exec sleep 600")
+    faults = {name: unreachable() for name in names[:5]}
+    faults[names[5]] = {**python_with(tmp_path / "python", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
+    first, before = benchmark(fleet, {name: faults.get(name, {}) for name in names}, tmp_path)
+    assert first.returncode != 0
+    assert measured(before) == set(names[6:])
+    assert all(before[name]["host"]["error"] for name in faults)
+
+    # The finished hosts are now out of reach, so any visit to one would show.
+    healed = {name: {} if name in faults else unreachable() for name in names}
+    second, after = benchmark(fleet, healed, tmp_path, timer_results_resume=True)
+    assert second.returncode == 0, second.stdout
+    assert measured(after) == set(names)
+    assert all(after[name] == before[name] for name in names[6:])
+    assert all(record["run"] == before[names[0]]["run"] for record in after.values())
+    assert len({len(record["measurements"]) for record in after.values()}) == 1
+
+
+@pytest.mark.slow
+def test_a_host_that_never_answers_is_given_up(fleet, tmp_path):
+    silent = {"ansible_python_interpreter": script(tmp_path / "python", "exec sleep 60")}
+    limits = {"timer_bench_timeout": 1, "timer_bench_lock_seconds": 0}
+    finished, records = benchmark(fleet, {"well": {}, "silent": {**silent, **limits}}, tmp_path)
+    assert finished.returncode != 0
+    assert "silent: measuring, 10 s so far" in finished.stdout
+    assert "gave no answer" in records["silent"]["host"]["error"]
+    assert measured(records) == {"well"}
+
+
+@pytest.mark.parametrize(("allowed", "passes"), [(50, True), (49, False)])
+def test_a_share_of_hosts_may_vanish(fleet, tmp_path, allowed, passes):
+    hosts = {"well": {}, "gone": unreachable()}
+    finished, records = benchmark(fleet, hosts, tmp_path, timer_results_max_unreachable_percent=allowed)
+    assert (finished.returncode == 0) == passes, finished.stdout
+    assert records["gone"]["host"]["status"] == "unreachable"
+
+
+def test_a_sample_takes_each_type_and_records_the_rest(fleet, tmp_path):
+    hosts = {
+        f"{kind}{number}": {"instance_type": kind} for kind, count in (("a", 3), ("b", 1)) for number in range(count)
+    }
+    finished, records = benchmark(fleet, hosts, tmp_path, timer_bench_sample=1)
+    assert finished.returncode == 0, finished.stdout
+    assert sorted(name[0] for name in measured(records)) == ["a", "b"]
+    for name in set(hosts) - measured(records):
+        assert records[name]["host"]["kernel"]
+        assert "outside the sample" in records[name]["skipped"][0]["reason"]
+
+
+def test_neighbours_take_turns_while_others_do_not_wait(fleet, tmp_path):
+    def host(machine):
+        log = tmp_path / f"{machine}.log"
+        # Each waits for the other machine to start, which it can do only if the two run side by side.
+        wait = f"until [ -e {tmp_path}/a.log ] && [ -e {tmp_path}/b.log ]; do sleep 0.1; done; sleep 1"
+        script(
+            tmp_path / machine / "bin/java", f"echo in >>{log}; {wait}; echo out >>{log}; cat {fleet.folder}/java.json"
+        )
+        return {**python_with(tmp_path / machine / "python", f"JAVA_HOME={tmp_path / machine}"), "hypervisor": machine}
+
+    hosts = {"a1": host("a"), "a2": host("a"), "a3": host("a"), "b1": host("b")}
+    finished, _records = benchmark(fleet, hosts, tmp_path, timer_bench_neighbours="{{ hypervisor }}")
+    assert finished.returncode == 0, finished.stdout
+    assert (tmp_path / "a.log").read_text().split() == ["in", "out"] * 3

@@ -1,0 +1,164 @@
+"""The collection as others get it: installed, outside the checkout, and without our ansible.cfg."""
+
+import hashlib
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.support.conda import conda_program
+from tests.support.playbooks import BIN, ROOT, environment
+from tests.support.runs import host_files
+from tests.support.synthetic import fleet, write_run
+
+INSTALLED = "collections/ansible_collections/fleetclock/timers"
+SMOKE = ["-e", "timer_bench_profile=smoke timer_bench_max_workers=1"]
+OWN_PLAYBOOK = [{"hosts": "all", "serial": 1, "gather_facts": False, "roles": ["fleetclock.timers.timer_bench"]}]
+
+
+def run(project, program, *arguments, tools=BIN, check=True, **env):
+    finished = subprocess.run(
+        [Path(tools) / program, *arguments],
+        cwd=project,
+        # Python would otherwise leave its own caches in the collection.
+        env=environment(ANSIBLE_COLLECTIONS_PATH=project / "collections", PYTHONDONTWRITEBYTECODE=1, **env),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert not check or finished.returncode == 0, finished.stdout + finished.stderr
+    return finished
+
+
+def install(project, source, python=sys.executable, tools=BIN):
+    run(project, "ansible-galaxy", "collection", "install", "--no-deps", "-p", "collections", source, tools=tools)
+    own = {
+        "ansible_connection": "local",
+        "ansible_python_interpreter": str(python),
+        "timer_bench_work_dir": f"{project}/work",
+    }
+    (project / "hosts.json").write_text(json.dumps({"all": {"hosts": {"one": own, "two": own}}}))
+    return project
+
+
+def digests(folder):
+    return {path: hashlib.sha256(path.read_bytes()).digest() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The work tree's files, committed in a repository of their own."""
+    folder = tmp_path_factory.mktemp("repository")
+    listed = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-standard"], cwd=ROOT, text=True)
+    for name in (name for name in listed.split("\0") if name and os.path.lexists(ROOT / name)):
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(ROOT / name, folder / name, follow_symlinks=False)
+    for words in (["init", "-q"], ["add", "-A"], ["-c", "user.name=t", "-c", "user.email=t@t", "commit", "-qm", "t"]):
+        subprocess.run(["git", *words], cwd=folder, check=True)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tarball(repository):
+    run(repository, "ansible-galaxy", "collection", "build", "--output-path", "build")
+    (built,) = (repository / "build").iterdir()
+    return built
+
+
+@pytest.fixture(scope="module")
+def project(tarball, tmp_path_factory):
+    return install(tmp_path_factory.mktemp("project"), tarball)
+
+
+@pytest.mark.parametrize("way", ["tarball", "git"])
+def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, tarball, repository, tmp_path):
+    install(tmp_path, tarball if way == "tarball" else f"git+file://{repository}")
+    before = digests(tmp_path / INSTALLED)
+    run(tmp_path, "ansible-playbook", "-i", "hosts.json", "--limit", "one", "fleetclock.timers.benchmark", *SMOKE)
+    (folder,) = (tmp_path / "results").iterdir()
+    record = host_files(folder)["one"]
+    assert {row["language"] for row in record["measurements"]} == {"c", "java"}
+    assert record["run"]["tool_version"] == yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
+    assert (folder / "report.html").exists()
+    assert digests(tmp_path / INSTALLED) == before
+
+
+def test_the_role_works_from_a_users_playbook_in_batches(project):
+    (project / "site.yml").write_text(json.dumps(OWN_PLAYBOOK))
+    run(project, "ansible-playbook", "-i", "hosts.json", "site.yml", *SMOKE, "-e", "timer_bench_languages=c")
+    (folder,) = (project / "results").iterdir()
+    assert [record["host"]["status"] for record in host_files(folder).values()] == ["ok", "ok"]
+
+
+def test_a_missing_library_gives_the_command_that_installs_it(project, tmp_path):
+    write_run(tmp_path, fleet(1))
+    (tmp_path / "pygal.py").write_text("raise ImportError")
+    words = ["fleetclock.timers.report", "-e", f"timer_results_dir={tmp_path}"]
+    finished = run(project, "ansible-playbook", *words, check=False, PYTHONPATH=tmp_path)
+    assert finished.returncode != 0
+    assert "-m pip install pygal==" in finished.stdout
+
+
+def test_ansible_doc_documents_every_module_and_role(project):
+    actions, modules = (
+        {path.stem for path in (ROOT / "plugins" / kind).glob("*.py")} for kind in ("action", "modules")
+    )
+    assert actions <= modules
+    for kind, names in (("module", modules), ("role", {path.name for path in (ROOT / "roles").iterdir()})):
+        wanted = {f"fleetclock.timers.{name}" for name in names}
+        assert set(json.loads(run(project, "ansible-doc", "--json", "-t", kind, *wanted).stdout)) == wanted
+
+
+def test_ansible_builder_accepts_the_execution_environment(repository, tarball, tmp_path):
+    run(repository, "ansible-builder", "create", "--context", tmp_path, "--output-filename", "Containerfile")
+    (wanted,) = yaml.safe_load((tmp_path / "_build/requirements.yml").read_text())["collections"]
+    assert (tmp_path / "_build" / Path(wanted["name"]).relative_to("/build")).read_bytes() == tarball.read_bytes()
+    assert "COPY _build /build" in (tmp_path / "Containerfile").read_text()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("core", "controller", "host"), [("ansible-core==2.17.*", "3.11", "3.8"), ("ansible-core", "3.13", "3.13")]
+)
+def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, host):
+    tools = tmp_path / "venv/bin"
+    subprocess.run([conda_program(f"python={controller}", "python"), "-m", "venv", tools.parent], check=True)
+    pins = (ROOT / "requirements.txt").read_text().splitlines()
+    (tmp_path / "pins.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(("ansible", "resolvelib"))))
+    run(tmp_path, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-r", "pins.txt", core)
+    install(tmp_path, tarball, conda_program(f"python={host}", "python"), tools)
+    print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
+    image = tmp_path / "image"
+    (image / "etc/systemd/system").mkdir(parents=True)
+    (image / "usr/lib/systemd").mkdir(parents=True)
+    (image / "usr/lib/systemd/systemd").touch()
+    tuning = ["-e", f"clocksource_root={image} clocksource_name=tsc clocksource_persist=unit"]
+    for playbook, *words in (["benchmark", *SMOKE], ["report"], ["regressions"], ["audit"], ["tune", *tuning]):
+        run(
+            tmp_path,
+            "ansible-playbook",
+            "-i",
+            "hosts.json",
+            "-l",
+            "one",
+            f"fleetclock.timers.{playbook}",
+            *words,
+            tools=tools,
+        )
+    assert [host_files(folder)["one"]["host"]["status"] for folder in (tmp_path / "results").iterdir()] == ["ok", "ok"]
+    assert list((image / "etc/systemd/system").glob("*.service"))
+
+
+@pytest.mark.slow
+def test_ansible_test_sanity(tarball, tmp_path):
+    collection = install(tmp_path, tarball) / INSTALLED
+    shutil.copytree(ROOT / "tests/sanity", collection / "tests/sanity")
+    version = f"{sys.version_info.major}.{sys.version_info.minor}"
+    finished = run(collection, "ansible-test", "sanity", "--local", "--python", version, check=False)
+    assert finished.returncode == 0, finished.stdout + finished.stderr

@@ -3,72 +3,18 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
 from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 import numpy as np
 
+from .change import Change, Comparison
 from .noise import spread_of
-from .samples import Call, Sample, Values, known, merged, table
-from .shifts import Bar, Shift, latest_shift, noise_within, shift_between
+from .samples import Sample, Values, known, merged, table
+from .shifts import Bar, latest_step, noise_within, shift_between
 from .subjects import Subject, subjects_of
 
 T = TypeVar("T")
 _ENOUGH_RUNS = 3
-
-
-@dataclass(frozen=True)
-class Change:
-    """How one subject moved. The costs are those of its example call, scaled by the subject's median."""
-
-    subject: Subject
-    shift: Shift
-    example: Call
-    reference_ns: float
-    # What the judged host or group is held against, and the first of its own samples that differs.
-    good: Sample
-    bad: Sample
-    history: Sequence[tuple[Sample, float]] = ()
-
-    @property
-    def ratio(self) -> float:
-        return math.exp(self.shift.size)
-
-    def ns(self, score: float) -> float:
-        return self.reference_ns * math.exp(score)
-
-    @property
-    def slower(self) -> bool:
-        added_ns = self.ns(self.shift.after) - self.ns(self.shift.before)
-        return self.shift.slower and added_ns >= self.subject.smallest_ns
-
-
-@dataclass
-class Comparison:
-    """`main` is how the clocksource calls moved, or None if the two sides have no sound figure of them in common."""
-
-    main: Change | None = None
-    slowdowns: list[Change] = field(default_factory=list)
-
-    @property
-    def verdict(self) -> str:
-        if self.slowdowns:
-            return "fail"
-        return "pass" if self.main and (self.main.shift.steady or self.main.shift.slower) else "inconclusive"
-
-    def add(self, change: Change | None) -> None:
-        if change and change.subject.scope == "main":
-            self.main = change
-        if change and change.slower:
-            self.slowdowns.append(change)
-
-    def wider_slowdown(self, subject: Subject) -> Change | None:
-        return next((one for one in reversed(self.slowdowns) if one.subject.may_explain(subject)), None)
-
-    def is_news(self, subject: Subject, rise: float) -> bool:
-        """Whether a rise matters, beyond what is already reported under a wider subject."""
-        wider = self.wider_slowdown(subject)
-        return subject.scope == "main" or rise > subject.smallest + (wider.shift.size if wider else 0)
 
 
 def against_history(latest: Sample, past: Sequence[Sample], least_noise: Mapping[str, float]) -> Comparison:
@@ -84,7 +30,9 @@ def against_history(latest: Sample, past: Sequence[Sample], least_noise: Mapping
             beyond = _latest_change(subject, samples, scores - wider.subject.scores(excess), noise)
             if not (beyond and beyond.shift.slower):
                 continue
-        comparison.add(_latest_change(subject, samples, scores, noise))
+        change = _latest_change(subject, samples, scores, noise)
+        if change and (not wider or change.bad is not wider.bad or comparison.is_news(subject, change.shift.size)):
+            comparison.add(change)
     return comparison
 
 
@@ -115,8 +63,7 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -
         bar = _bar(subject, before + after, least_noise)
         shift = shift_between(old, new, noise_within([old, new], bar), bar)
         if comparison.is_news(subject, shift.size):
-            history = _scored(before + after, np.concatenate(scores))
-            comparison.add(Change(subject, shift, *example_of(subject, latest), before[-1], after[0], history))
+            comparison.add(Change(subject, shift, before, after, before[-1], after[0], before + after))
     return comparison
 
 
@@ -140,14 +87,13 @@ def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, 
     history = _scored(samples, scores)
     if len(history) < 2:
         return None
-    measured = [sample for sample, _ in history]
-    shift = latest_shift([score for _, score in history], _bar(subject, measured, least_noise))
-    good, bad = measured[shift.last_good], measured[shift.first_bad]
-    return Change(subject, shift, *example_of(subject, samples[-1]), good, bad, history)
+    step = latest_step(known(scores).tolist(), _bar(subject, history, least_noise))
+    before, after = ([history[position] for position in side] for side in (step.before, step.after))
+    return Change(subject, step.shift, before, after, history[step.last_good], history[step.first_bad], history)
 
 
-def _scored(samples: Sequence[Sample], scores: Values) -> list[tuple[Sample, float]]:
-    return [(sample, score) for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
+def _scored(samples: Sequence[Sample], scores: Values) -> list[Sample]:
+    return [sample for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
 
 
 def _bar(subject: Subject, samples: Sequence[Sample], least_noise: float) -> Bar:
@@ -164,11 +110,6 @@ def _noise_of_choice(samples: Sequence[Sample], host_spread: float) -> float:
 
 def _hosts_on_the_smaller_side(samples: Sequence[Sample]) -> int:
     return min(samples[-1].hosts, max(one.hosts for one in samples[:-1]))
-
-
-def example_of(subject: Subject, reference: Sample) -> tuple[Call, float]:
-    column = next(column for column in subject.columns if not math.isnan(reference.costs[column]))
-    return reference.calls[column], math.exp(reference.costs[column])
 
 
 def _is_smoke(sample: Sample) -> bool:

@@ -6,8 +6,8 @@ import math
 from dataclasses import dataclass
 from typing import Any, Iterator
 
-from .comparisons import Change, Comparison
-from .samples import Facts, Sample
+from .change import Change, Comparison
+from .samples import Facts, Sample, table
 from .states import StateChange, with_others
 from .verdicts import Entry
 
@@ -62,25 +62,27 @@ class Judged:
                 yield self._slowdown(kind, worst, more, against), worst
 
     def chart(self, change: Change) -> dict[str, Any]:
+        call, history = change.example.call, change.history[-_CHARTED_RUNS:]
         return {
             "title": f"{self.title}: {change.subject.name}",
-            "benchmark": change.example.name,
-            "before_ns": round(change.ns(change.shift.before), 2),
+            "benchmark": call.name,
+            "before_ns": round(change.example.before_ns, 2),
             "first_bad_run": change.bad.run if change.slower else None,
             "points": [
-                {"run": one.run, "started": one.started, "ns": round(change.ns(score), 2)}
-                for one, score in change.history[-_CHARTED_RUNS:]
+                {"run": one.run, "started": one.started, "ns": round(math.exp(cost), 2)}
+                for one, (cost,) in zip(history, table(history, (call,)))
+                if not math.isnan(cost)
             ],
         }
 
     def _slowdown(self, kind: str, change: Change, others: int, against: str) -> Entry:
-        before, after = change.ns(change.shift.before), change.ns(change.shift.after)
-        costs, example = f"{before:,.1f} to {after:,.1f} ns", change.example
+        example, before, after = change.example
+        costs = f"{before:,.1f} to {after:,.1f} ns"
         slower = f"{amount(change.ratio)} {'as much as' if change.ratio >= 2 else 'more than'} {against}"
         if change.subject.scope == "scaling":
             kind = "scaling" if kind == "history" else kind
             calls = with_others(example.name, others)
-            text = f"scaling collapsed for {calls}: with {example.threads} workers a call costs {slower} ({costs})"
+            text = f"scaling collapsed for {calls}: next to one worker, {example.threads} pay {slower} ({costs} a call)"
         elif change.subject.scope == "call":
             text = f"{example.name} costs {slower} ({costs}{f'; {others} more slowed with it' if others else ''})"
         else:
@@ -100,7 +102,9 @@ class Judged:
         others = [one for one in changes if one["what"] != kind]
         listed = "; ".join(f"{one['what']} {one['before']} → {one['after']}" for one in others)
         if dated:
-            text += f", since run {bad.run}. " + (f"Also changed: {listed}." if listed else "Nothing else changed.")
+            text += f", since run {bad.run}. " + (
+                f"Also changed: {listed}." if listed else "No other change was recorded."
+            )
         else:
             text += f". Differences: {listed}." if listed else "."
         return self.entry(

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .comparisons import Change, Comparison, against_baseline, against_groups_past, against_history, grouped
+from .change import Change, Comparison
+from .comparisons import against_baseline, against_groups_past, against_history, grouped
 from .entries import Judged, doubt
 from .noise import noise_between_runs, spread_of
 from .past import Past

@@ -43,9 +43,6 @@ class Shift:
     after: float
     error: float
     limit: float
-    # Positions in the series, where there is one.
-    last_good: int = -2
-    first_bad: int = -1
 
     @property
     def size(self) -> float:
@@ -60,6 +57,16 @@ class Shift:
         return not self.slower and self.size + 2 * self.error < RULED_OUT
 
 
+class Step(NamedTuple):
+    """A shift within a series, and the positions that it rests on."""
+
+    shift: Shift
+    before: Sequence[int]
+    after: Sequence[int]
+    last_good: int
+    first_bad: int
+
+
 def noise_within(sets: Sequence[Sequence[float]], bar: Bar) -> Noise:
     """The spread of values about the medians of their own sets."""
     residuals = [value - middle for values in sets for middle in [median(values)] for value in values]
@@ -72,7 +79,7 @@ def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise,
     return Shift(median(before), median(after), error, limit)
 
 
-def latest_shift(series: Sequence[float], bar: Bar) -> Shift:
+def latest_step(series: Sequence[float], bar: Bar) -> Step:
     """The rise that led to the last value, however long ago; failing that, the last value against the recent ones."""
     past, latest = series[:-1], series[-1]
     noise = _noise_between_runs(past, bar)
@@ -81,10 +88,12 @@ def latest_shift(series: Sequence[float], bar: Bar) -> Shift:
         if rise:
             return rise
     # After a speed-up or a drift, the recent runs are the fair reference.
-    return shift_between(past[-_RECENT_RUNS:], [latest], noise, bar)
+    last = len(past)
+    shift = shift_between(past[-_RECENT_RUNS:], [latest], noise, bar)
+    return Step(shift, range(last)[-_RECENT_RUNS:], [last], last - 1, last)
 
 
-def _lasting_rise(series: Sequence[float], noise: Noise, bar: Bar) -> Shift | None:
+def _lasting_rise(series: Sequence[float], noise: Noise, bar: Bar) -> Step | None:
     stretches = _level_stretches(series, noise)
     levels = [[series[position] for position in stretch] for stretch in stretches]
     for index in reversed(range(len(levels) - 1)):
@@ -97,8 +106,7 @@ def _lasting_rise(series: Sequence[float], noise: Noise, bar: Bar) -> Shift | No
             first = len(levels) - 1
             while median(levels[first - 1]) > raised:
                 first -= 1
-            last_good, first_bad = stretches[first - 1][-1], stretches[first][0]
-            return Shift(shift.before, shift.after, shift.error, shift.limit, last_good, first_bad)
+            return Step(shift, stretches[index], stretches[-1], stretches[first - 1][-1], stretches[first][0])
     return None
 
 

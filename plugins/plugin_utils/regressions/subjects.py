@@ -48,6 +48,7 @@ class Subject:
     name: str
     scope: str
     columns: list[int]
+    calls: tuple[Call, ...]
     false_alarms: float
     # For scaling: the column of the same call with one worker.
     alone: int | None = None
@@ -66,9 +67,7 @@ class Subject:
 
     def may_explain(self, narrower: Subject) -> bool:
         """What slows the clocksource calls often slows the whole host, and one report of that is enough."""
-        within = (
-            self.scope == "language" and narrower.scope != "main" and narrower.name.split()[0] == self.name.split()[0]
-        )
+        within = self.scope == "language" and narrower.scope == "call" and narrower.calls[0] in self.calls
         return narrower.scope != "scaling" and (self.scope == "main" or within)
 
     def scores(self, excess: Values) -> Values:
@@ -99,8 +98,13 @@ def subjects_of(calls: tuple[Call, ...]) -> tuple[Subject, ...]:
     scaled = [(index, call) for index, call in enumerate(calls) if call.threads > 1 and call.name in alone]
 
     share = _OTHER_FALSE_ALARMS / (len(narrower) + len(scaled))
+
+    def subject(name: str, scope: str, columns: list[int], alone_at: int | None = None) -> Subject:
+        false_alarms = _MAIN_FALSE_ALARMS if scope == "main" else share
+        return Subject(name, scope, columns, tuple(calls[index] for index in columns), false_alarms, alone_at)
+
     return (
-        Subject(MAIN_SUBJECT, "main", main, _MAIN_FALSE_ALARMS),
-        *(Subject(name, scope, columns, share) for (name, scope), columns in narrower.items()),
-        *(Subject(f"scaling of {call.name}", "scaling", [at], share, alone[call.name]) for at, call in scaled),
+        subject(MAIN_SUBJECT, "main", main),
+        *(subject(name, scope, columns) for (name, scope), columns in narrower.items()),
+        *(subject(f"scaling of {call.name}", "scaling", [index], alone[call.name]) for index, call in scaled),
     )

@@ -45,7 +45,7 @@ def _history_chart(history: Mapping[str, Any]) -> str:
     chart = new_chart(
         "XY",
         height=260,
-        y_title=f"ns per call, as {history['benchmark']}",
+        y_title="ns per call",
         range=(0, max(point["ns"] for point in history["points"]) * 1.15),
         x_labels=_date_labels(moments),
         truncate_label=-1,

@@ -123,7 +123,7 @@ def test_an_old_slowdown_does_not_hide_a_new_and_narrower_one():
 def test_collapsed_scaling_is_one_entry():
     (entry,) = judged([[DB]] * 5 + slowed(1, 1, serialised=True), noise=EXACT).regressions
     assert (entry["kind"], entry["ratio"], entry["first_bad_run"]) == ("scaling", 8, run_id(5))
-    assert "and 3 other calls: with 8 workers a call costs 8.0 times as much as before" in entry["message"]
+    assert "and 3 other calls: next to one worker, 8 pay 8.0 times as much as before" in entry["message"]
 
 
 def test_a_fallback_is_reported_while_it_lasts_even_on_weak_figures():
@@ -209,3 +209,9 @@ def test_a_slowdown_of_the_whole_fleet_is_not_taken_for_its_noise():
     hosts = fleet(20, types=1)
     judgement = judged([hosts] * 2 + [changed(hosts, slowdown=1.2)] * 2)
     assert found(judgement, "kind", "first_bad_run") == [("group", run_id(2))] + [("history", run_id(2))] * 20
+
+
+def test_a_move_to_system_calls_is_one_slowdown_with_the_costs_that_were_measured():
+    judgement = judged([[DB]] * 4 + slowed(1, by_syscall=True), noise=EXACT)
+    assert found(judgement, "kind", "before_ns", "after_ns") == [("syscall", None, None), ("history", 30, 510)]
+    assert [point["ns"] for point in judgement.charts()[0]["points"]] == [30, 30, 30, 30, 510]

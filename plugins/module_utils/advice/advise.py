@@ -149,6 +149,8 @@ def _by_platform(host: Situation) -> Advice:
 
 def _on_best(host: Situation, platform: Platform) -> Advice:
     advice = _stay(host, "keep", platform.rule, platform.reference, platform.reason)
+    if host.chosen_by and host.current != platform.sources[0]:
+        advice.reasons.append(f"Someone chose {host.current} on purpose, in {host.chosen_by}.")
     cheapest = min(host.costs, key=host.costs.__getitem__, default=None)
     if cheapest and _is_cheaper(host, cheapest, host.current):
         outcome = "choose it by name if that matters" if cheapest in platform.sources else "speed alone is no reason"

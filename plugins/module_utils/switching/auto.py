@@ -2,29 +2,32 @@
 
 from __future__ import annotations
 
+from typing import Any, Mapping, NamedTuple
+
 from ..advice.advise import Advice, advise
+from ..advice.next_source import next_source
 from ..advice.situation import situation_of
 from ..audit.gather import gather
 from ..boot import editor
 from .system import System
 
 
-def advice_for(system: System) -> Advice:
-    """By asking for `auto`, the operator has withdrawn any name that an earlier `tune` or `bake` was given."""
+class Decision(NamedTuple):
+    advice: Advice
+    # A source in doubt must not be pinned, and one that the next boot picks anyway need not be.
+    leave_alone: bool
+
+
+def decide(system: System) -> Decision:
     record = gather(system.root)
     host, ours = situation_of(record), editor.persisted(system.boot)
-    by_others = any(setter["clocksource"] == host.current for setter in record["audit"]["setters"])
-    if ours and ours.name == host.current and not by_others:
-        host = host._replace(chosen_by=None)
-    return advise(host)
+    is_ours = ours is not None and ours.name == host.current
+    # By asking for `auto`, the operator has withdrawn any name that an earlier `tune` or `bake` was given.
+    advice = advise(host._replace(chosen_by=None) if is_ours and not _set_by_others(record) else host)
+    lasts = not is_ours and next_source(host, record["audit"]).name == host.current
+    return Decision(advice, advice.action == "investigate" or (advice.action == "keep" and lasts))
 
 
-def needs_nothing(system: System, advice: Advice) -> bool:
-    """A source in doubt must not be pinned, and one that the next boot picks anyway need not be."""
-    if advice.action != "keep":
-        return advice.action == "investigate"
-    ours = editor.persisted(system.boot)
-    if ours and ours.name == advice.clocksource:
-        return False
-    asked, offered = system.next_boot_source(), system.sysfs.offered()
-    return advice.rule == "deliberate" or (asked if asked in offered else offered[0]) == advice.clocksource
+def _set_by_others(record: Mapping[str, Any]) -> bool:
+    current = record["host"]["clocksource"]["current"]
+    return any(setter["clocksource"] == current for setter in record["audit"]["setters"])

@@ -22,9 +22,9 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
     _require_switchable(system)
     warnings = []
     if name == unit.AUTO:
-        advice = auto.advice_for(system)
+        advice, leave_alone = auto.decide(system)
         name, warnings = str(advice.clocksource), [] if advice.action == "keep" else [f"auto: {advice.sentence}"]
-        if auto.needs_nothing(system, advice):
+        if leave_alone:
             return {**_outlook(system, name, [], warnings, reboots=False), "boot": None}
     name = resolve_name(system, name)
     warnings += require_fit(system, name, force=force)

@@ -20,7 +20,7 @@ class Argument(NamedTuple):
 
 def _may_migrate(host: Situation) -> bool:
     """AWS's own recipe has tsc=reliable, and VMware and Hyper-V set the same thing themselves."""
-    return "aws" not in host.traits and not {"kvm-clock", "xen"}.isdisjoint(host.offered)
+    return "hypervisor" in host.flags and "aws" not in host.traits and not {"kvm-clock", "xen"}.isdisjoint(host.offered)
 
 
 # The first row that names an argument explains it.

@@ -41,7 +41,8 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
             "warning" if alone else "info",
             "Nothing on this host is seen to keep the clock in step.",
             f"{daemon} has no time source configured. {figures}" if daemon else _NO_DAEMON,
-            "Point chrony or another NTP client at a time server" + ("." if alone else ", unless the machine beneath sets the time."),
+            "Point chrony or another NTP client at a time server"
+            + ("." if alone else ", unless the machine beneath sets the time."),
         )
 
 

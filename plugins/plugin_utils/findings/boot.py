@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping
+from typing import Iterator
 
-from ...module_utils.advice.boot_rule import source_at_boot
+from ...module_utils.advice.next_source import next_source
 from ...module_utils.advice.platforms import SLOW
-from ...module_utils.advice.situation import BOOT_STAND_IN, DISABLE_TSC, Situation, part, situation_of, words
+from ...module_utils.advice.situation import BOOT_STAND_IN, part, situation_of
 from ...module_utils.boot import cmdline
 from ..host_file import HostFile
 from .finding import Finding
@@ -27,7 +27,7 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
         )
     elif "audit" not in record:
         fix = "The source was changed after the boot. The audit playbook tells whether that will last."
-    elif _next_source(host, record["audit"])[0] == host.current:
+    elif next_source(host, record["audit"]).name == host.current:
         fix = "Nothing: the source was changed after the boot, and later boots will have it too."
     else:
         fix, explained = _PERSIST, False
@@ -39,7 +39,7 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
     host, audit = situation_of(record), part(record, "audit")
     if "next_boot" not in audit or host.current in (None, BOOT_STAND_IN):
         return
-    expected, cause = _next_source(host, audit)
+    expected, cause = next_source(host, audit)
     if expected not in (None, host.current):
         known = not audit["next_boot"].get("problem") or bool(audit["next_boot"].get("unit_clocksource"))
         yield Finding(
@@ -83,36 +83,3 @@ def baked_image(record: HostFile) -> Iterator[Finding]:
         f"/etc/fleetclock/image.json was written by fleetclock {baked['tool_version']}.",
         "" if in_force else "Instances that replace this one will boot as the image says. Bake the change into it.",
     )
-
-
-def _next_source(host: Situation, audit: Mapping[str, Any]) -> tuple[str | None, str]:
-    """The source after the next boot, with what decides it. None where that cannot be told."""
-    boot = part(audit, "next_boot")
-    arguments = host.arguments if boot.get("problem") else words(boot.get("arguments"))
-    asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
-    offered = _offered_next(host, arguments)
-    for setter in audit.get("setters") or []:
-        if setter["clocksource"] is None or setter["clocksource"] in offered:
-            return setter["clocksource"], f"Line {setter['line']} of {setter['path']} sets it."
-    if by_unit == "auto" and offered == host.offered:
-        return source_at_boot(host, asked), "The image's rule picks it, or yields to the command line."
-    if by_unit in offered:
-        return by_unit, "fleetclock's unit sets it."
-    if asked in offered:
-        return asked, f"The next boot's command line has clocksource={asked}."
-    changed = "" if offered == host.offered else " The next boot's command line changes which sources it has."
-    return next(iter(offered), None), f"Nothing asks for a source at boot, so the kernel takes its best.{changed}"
-
-
-def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
-    """A TSC that was lost to a fault is taken to stay lost: tsc-unstable reports that."""
-    off = {
-        "tsc": any(word in DISABLE_TSC for word in arguments),
-        "kvm-clock": "no-kvmclock" in arguments,
-        "hpet": "nohpet" in arguments or "hpet=disable" in arguments,
-    }
-    offered = [name for name in host.offered if not off.get(name)]
-    if host.tsc_lost == "argument" and not off["tsc"]:
-        place = next((index for index, name in enumerate(offered) if name in SLOW), len(offered))
-        offered.insert(0 if host.is_invariant else place, "tsc")
-    return offered

@@ -1,0 +1,51 @@
+"""Foresees the source that a host will run after its next boot."""
+
+from __future__ import annotations
+
+from typing import Any, Mapping, NamedTuple
+
+from ..boot import cmdline
+from .boot_rule import source_at_boot
+from .platforms import SLOW
+from .situation import DISABLE_TSC, Situation, part, words
+
+
+class NextSource(NamedTuple):
+    # None where it cannot be told.
+    name: str | None
+    cause: str
+
+
+def next_source(host: Situation, audit: Mapping[str, Any]) -> NextSource:
+    """Boot files that cannot be read are taken to match the running command line."""
+    boot = part(audit, "next_boot")
+    arguments = host.arguments if boot.get("problem") else words(boot.get("arguments"))
+    asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
+    offered = _offered_next(host, arguments)
+    for setter in audit.get("setters") or []:
+        if setter["clocksource"] is None or setter["clocksource"] in offered:
+            return NextSource(setter["clocksource"], f"Line {setter['line']} of {setter['path']} sets it.")
+    if by_unit == "auto" and offered == host.offered:
+        return NextSource(source_at_boot(host, asked), "The image's rule picks it, or yields to the command line.")
+    if by_unit in offered:
+        return NextSource(by_unit, "fleetclock's unit sets it.")
+    if asked in offered:
+        return NextSource(asked, f"The next boot's command line has clocksource={asked}.")
+    changed = "" if offered == host.offered else " The next boot's command line changes which sources it has."
+    return NextSource(
+        next(iter(offered), None), f"Nothing asks for a source at boot, so the kernel takes its best.{changed}"
+    )
+
+
+def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
+    """A TSC that was lost to a fault is taken to stay lost: tsc-unstable reports that."""
+    off = {
+        "tsc": any(word in DISABLE_TSC for word in arguments),
+        "kvm-clock": "no-kvmclock" in arguments,
+        "hpet": "nohpet" in arguments or "hpet=disable" in arguments,
+    }
+    offered = [name for name in host.offered if not off.get(name)]
+    if host.tsc_lost == "argument" and not off["tsc"]:
+        place = next((index for index, name in enumerate(offered) if name in SLOW), len(offered))
+        offered.insert(0 if host.is_invariant else place, "tsc")
+    return offered

@@ -86,6 +86,9 @@ class ActionModule(ControllerAction):
             _refuse_controller(settings, "This host runs on the controller's own kernel")
         for note in outlook.pop("notes"):
             self.warn(note)
+        if not self._task.diff:
+            # Boot files can hold password hashes.
+            del outlook["diff"]
         known = inventory_facts(self._variable)
         due = outlook["changed"] or settings["goal"] == "compare"
         return {

@@ -33,8 +33,9 @@ class ActionModule(ControllerAction):
 
 
 def _plan(outlooks: Mapping[str, Any], settings: Mapping[str, Any]) -> list[Turn]:
-    # A host that needs no change would prove nothing as a canary.
-    due = {name: outlook for name, outlook in outlooks.items() if outlook["due"]}
+    # A canary proves most if it really switches, so those that need only their files edited go to the back.
+    ranked = sorted(outlooks.items(), key=lambda item: item[1]["name"] == item[1]["before"]["name"])
+    due = {name: outlook for name, outlook in ranked if outlook["due"]}
     members = [Member(name, outlook["instance_type"], outlook["domain"]) for name, outlook in due.items()]
     # With no domains to go by, any two hosts may be replicas of each other.
     singly = any(outlook.get("boot") and outlook["domain"] is None for outlook in due.values())

@@ -22,6 +22,7 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
     # Racks alternate in the inventory.
     hosts = {
         "done": fleet.add("done", rack="b", instance_type="m5", clocksource_name="tsc", clocksource_persist=False),
+        "half": fleet.add("half", offered="hpet tsc", rack="a", instance_type="m5"),
         "a1": fleet.add("a1", rack="a", instance_type="m5"),
         "b1": fleet.add("b1", rack="b", instance_type="m5"),
         "a2": fleet.add("a2", rack="a", instance_type="m5"),
@@ -35,7 +36,7 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
 
     assert result.returncode == 2
     assert batches(result) == [["a1"], ["b1"]], result.stdout
-    assert [name for name, host in hosts.items() if host.source == "hpet"] == ["a1", "b1"]
+    assert [name for name, host in hosts.items() if host.source == "hpet"] == ["half", "a1", "b1"]
     assert "clocksource=hpet" in hosts["b1"].read("boot/grub/grub.cfg")
     assert hosts["b2"].files() == hosts["a2"].files() == found
     assert "Rolled back to tsc; nothing was persisted" in said(result)

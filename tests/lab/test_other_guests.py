@@ -1,0 +1,65 @@
+import json
+import subprocess
+import sys
+
+import pytest
+
+from lab import images
+from lab.guest import Guest
+from lab.machine import Machine
+from tests.support.lab import current_source, offered_sources, running
+from tests.support.playbooks import BIN, ROOT, environment
+
+pytestmark = pytest.mark.slow
+
+
+def test_the_uefi_guest_boots_from_a_systemd_boot_entry(tmp_path):
+    with running("uefi", tmp_path) as guest:
+        assert offered_sources(guest) >= {"tsc", "hpet", "acpi_pm"}
+        assert "systemd-boot" in guest.run("tr -d '\\0' </sys/firmware/efi/efivars/LoaderInfo-*").stdout
+        options = guest.run("sed -n 's/^options *//p' /boot/efi/loader/entries/*.conf").stdout
+        assert "root=UUID=" in options
+        assert guest.run("cat /proc/cmdline").stdout.endswith(options)
+
+
+def test_the_xen_guest_starts_on_the_xen_source_and_offers_tsc(tmp_path):
+    with running("xen", tmp_path) as guest:
+        assert guest.run("cat /sys/hypervisor/type").stdout == "xen\n"
+        assert offered_sources(guest) == {"tsc", "xen"}
+        assert current_source(guest) == "xen"
+
+
+def test_a_guest_starts_from_another_image_on_other_hardware(tmp_path):
+    image = tmp_path / "other, image.qcow2"
+    subprocess.run(["qemu-img", "create", "-f", "qcow2", "-F", "raw", "-b", images.image("grub"), image], check=True)
+    content = image.read_bytes()
+    machine = Machine(cpus=1, hpet=False, smbios={"manufacturer": "Acme, Inc.", "product": "a1.large"})
+    with running("grub", tmp_path, machine, image) as guest:
+        assert offered_sources(guest) - {"kvm-clock"} == {"tsc", "acpi_pm"}
+        assert guest.run("cd /sys/class/dmi/id && cat sys_vendor product_name").stdout == "Acme, Inc.\na1.large\n"
+    assert image.read_bytes() == content
+
+
+def test_the_lab_inventory_follows_the_command_line(tmp_path):
+    folder = tmp_path / "my lab"
+
+    def output(*command):
+        env = environment(FLEETCLOCK_LAB_DIR=folder)
+        return subprocess.check_output(command, cwd=ROOT, env=env, stdin=subprocess.DEVNULL, text=True)
+
+    def lab(*arguments):
+        return output(sys.executable, "-m", "lab", *arguments)
+
+    try:
+        lab("up", "--lifetime", "900")
+        listed = json.loads(output(BIN / "ansible-inventory", "-i", "inventories/lab", "--list"))
+        assert listed["lab"]["hosts"] == ["grub"]
+        assert listed["_meta"]["hostvars"]["grub"]["clocksource_compare"] == "all"
+        assert "pong" in output(BIN / "ansible", "-i", "inventories/lab", "grub", "-m", "ansible.builtin.ping")
+        assert lab("ssh", "grub", "uname", "-n") == "grub\n"
+        lab("down")
+        assert lab("status", "grub") == "grub: stopped\n"
+        lab("reset")
+        assert lab("status", "grub") == "grub: not created\n"
+    finally:
+        Guest("grub", folder).stop()

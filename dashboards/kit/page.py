@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from grafana_foundation_sdk.builders.dashboard import AnnotationQuery, Dashboard, DashboardLink, Panel
+from grafana_foundation_sdk.builders.dashboard import AnnotationQuery, Dashboard, DashboardLink
 from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.models.dashboard import DashboardLinkType, VariableModel
 
+from .panels import Panel
 from .variables import data_source, host_filters
 
 _TAG = "fleetclock"

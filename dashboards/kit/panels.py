@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, Sequence, Tuple, TypeVar
+from typing import Any, Sequence, Tuple, TypeVar, Union
 
 from grafana_foundation_sdk.builders import barchart, bargauge, common, dashboard, stat, table, timeseries
 from grafana_foundation_sdk.models import common as options
@@ -24,7 +24,9 @@ COST: Steps = ((100, "orange"), (400, "red"))
 SLOWDOWN: Steps = ((1.05, "orange"), (SLOWDOWN_RATIO, "red"))
 ANY: Steps = ((1, "red"),)
 
-_Panel = TypeVar("_Panel", bound=dashboard.Panel)
+# The SDK's panel builders share their methods, but no base class.
+Panel = Union[barchart.Panel, bargauge.Panel, stat.Panel, table.Panel, timeseries.Panel]
+_Panel = TypeVar("_Panel", barchart.Panel, bargauge.Panel, stat.Panel, table.Panel, timeseries.Panel)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from grafana_foundation_sdk.builders.dashboard import Dashboard, Panel
+from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from ..kit import variables
 from ..kit.influxql import CALL, HOSTS, IN_USE, chosen, where
@@ -16,6 +16,7 @@ from ..kit.panels import (
     SEEN,
     WEAK,
     Column,
+    Panel,
     cost,
     count,
     drill_down,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
-from ..kit import annotations, variables
+from ..kit import marks, variables
 from ..kit.influxql import BASIC, CALL, IN_USE, chosen, where
 from ..kit.page import page
 from ..kit.panels import CLOCKSOURCE, IMAGE, INSTANCE_TYPE, PATH, SEEN, WEAK, Column, cost, history, listing
@@ -75,7 +75,7 @@ def dashboard() -> Dashboard:
         "One host's facts, history, latest figures and findings.",
         [[facts.height(4)], [past, sources], [findings.height(6)], [calls.height(16)]],
         variables=[variables.benchmark()],
-        annotations=annotations.changes(),
+        annotations=marks.changes(),
         days=90,
         one_host=True,
     )

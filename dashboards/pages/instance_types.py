@@ -22,12 +22,12 @@ _SPREAD_COLUMNS = [
 def dashboard() -> Dashboard:
     return page(
         "Instance types and clocksources",
-        "What a call costs on each instance type and clocksource. Each host counts once, with its latest figure.",
+        "What a call costs on each instance type and clocksource.",
         [
             [
                 ranking(
                     "Cost by type and source",
-                    "The median host's cost for the chosen call, on every source measured, in use or only compared.",
+                    "The median host's latest cost for the chosen call, on each source in use or compared.",
                     _across_hosts('median("each")', '"instance_type", "clocksource"', CALL),
                     "$tag_instance_type on $tag_clocksource",
                 ),
@@ -49,9 +49,11 @@ def dashboard() -> Dashboard:
             [
                 listing(
                     "Every call",
-                    "Each call with one worker. Narrow a column with its filter to set types side by side.",
-                    _across_hosts(_SPREAD, '"language", "benchmark", "instance_type", "clocksource"', BASIC),
-                    [Column("language", "Language"), Column("benchmark", "Call"), _TYPE, CLOCKSOURCE, *_SPREAD_COLUMNS],
+                    "Each call with one worker: the median of all runs in this time range. Columns can be filtered.",
+                    # Taking each host's latest figure first would need a series for every host and call.
+                    f"""SELECT median("median_ns") AS "ns" FROM "timer_call" {where(HOSTS, BASIC)}
+                        GROUP BY "language", "benchmark", "instance_type", "clocksource" """,
+                    [Column("language", "Language"), Column("benchmark", "Call"), _TYPE, CLOCKSOURCE, cost()],
                 ).height(14)
             ],
         ],

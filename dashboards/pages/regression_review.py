@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from grafana_foundation_sdk.builders.dashboard import Dashboard, Panel
+from grafana_foundation_sdk.builders.dashboard import Dashboard
 
-from ..kit import annotations, variables
+from ..kit import marks, variables
 from ..kit.influxql import CALL, HOSTS, IN_USE, NOT_WEAK, chosen, where
 from ..kit.page import page
-from ..kit.panels import HOST, IMAGE, INSTANCE_TYPE, SLOWDOWN, Column, cost, drill_down, history, listing
+from ..kit.panels import HOST, IMAGE, INSTANCE_TYPE, SLOWDOWN, Column, Panel, cost, drill_down, history, listing
 
 _RATIO = Column("ratio", "Slower by", "suffix:×", SLOWDOWN)
 _REPORTED = Column("Time", "Last reported", "dateTimeFromNow")
@@ -53,7 +53,7 @@ def dashboard() -> Dashboard:
         "Which hosts got slower, since when, and what changed at that point.",
         [[of_hosts], [of_groups.height(6)], [by_image, by_host], [drift]],
         variables=[variables.benchmark()],
-        annotations=[*annotations.changes(), annotations.new_images()],
+        annotations=[*marks.changes(), marks.new_images()],
         days=90,
     )
 

@@ -4,31 +4,29 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
+from ...module_utils.advice.situation import part
 from ..headline import headline
 from ..host_file import HostFile, current_clocksource
 from .line import fingerprint
 
 # Sources that a kernel takes only when it has nothing better.
 LAST_RESORT_SOURCES = frozenset(("hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"))
-FALLBACK_FINDINGS = frozenset(("tsc-demoted",))
-SYSCALL_FINDING = "syscall-fallback"
 
 
 def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
     """False for the sources that a comparison only tried."""
     current = current_clocksource(record)
     if current is None:
-        return record["run"].get("kind", "benchmark") == "benchmark"
+        return bool(record["run"].get("kind", "benchmark") == "benchmark")
     return bool(measurement.get("clocksource", current) == current)
 
 
 def state(record: HostFile) -> dict[str, int]:
     """What this run could not tell is left out, so that the last known value stands."""
     current = current_clocksource(record)
-    findings = {finding["id"] for finding in record["findings"]}
-    known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record, findings)}
+    known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record)}
     if current:
-        known["fell_back"] = current in LAST_RESORT_SOURCES or not findings.isdisjoint(FALLBACK_FINDINGS)
+        known["fell_back"] = current in LAST_RESORT_SOURCES or _lost_the_tsc(record)
     # InfluxQL finds a change only in a number.
     watched = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
     return {
@@ -37,8 +35,12 @@ def state(record: HostFile) -> dict[str, int]:
     }
 
 
-def _reads_by_syscall(record: HostFile, findings: set[str]) -> bool | None:
+def _lost_the_tsc(record: HostFile) -> bool:
+    # The finding is mere information where the operator turned the TSC off and the source in use is sound.
+    return any(finding["id"] == "tsc-unstable" and finding["severity"] != "info" for finding in record["findings"])
+
+
+def _reads_by_syscall(record: HostFile) -> bool | None:
     call = headline(record)
-    if call and call.get("path") and in_use(record, call):
-        return bool(call["path"] == "syscall")
-    return True if SYSCALL_FINDING in findings else None
+    path = call.get("path") if call and in_use(record, call) else part(record, "audit").get("path")
+    return bool(path == "syscall") if path else None

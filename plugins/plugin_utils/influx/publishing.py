@@ -69,7 +69,7 @@ def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[s
 
 def _verdict(run: RunFolder, problems: list[str]) -> Verdict | None:
     try:
-        return read_verdict(run.path / "regressions.json")
+        return read_verdict(run.path)
     except FleetclockError as error:
         problems.append(str(error))
         return None

@@ -59,7 +59,7 @@ def test_a_published_run_can_be_read_through_what_grafana_is_given(tmp_path, var
     settings = dict(line.split("=", 1) for line in shlex.split((tmp_path / "influxdb.env").read_text(), comments=True))
     assert login_required.items() <= settings.items()
     with running_influxdb(tmp_path / "influxdb", **settings):
-        second = monitoring(tmp_path, variables)
+        second = monitoring(tmp_path, variables, "-vvv")
         publish_folder(
             write_run(tmp_path / "results", fleet(1)).parent,
             server.url,
@@ -73,6 +73,7 @@ def test_a_published_run_can_be_read_through_what_grafana_is_given(tmp_path, var
         [policy] = as_grafana.rows("SHOW RETENTION POLICIES ON fleetclock")
 
     assert (second.returncode, "changed=0" in second.stdout) == (0, True), second.stdout
+    assert "s3cret" not in second.stdout
     assert [host["name"] for host in hosts] == ["host0000"]
     assert policy["duration"] == f"{36500 * 24}h0m0s"
     assert stat.S_IMODE((grafana / "datasources/fleetclock.yml").stat().st_mode) == 0o640

@@ -1,10 +1,11 @@
 import json
 import shlex
 import subprocess
-from datetime import datetime
+from datetime import datetime, timezone
 
 import pytest
 
+from tests.support.grafana import Grafana
 from tests.support.influxdb import InfluxDB, free_port, running_influxdb
 from tests.support.playbooks import ROOT, environment, run_playbook
 from tests.support.synthetic import fleet, write_history, write_run
@@ -57,6 +58,14 @@ def test_a_real_run_reads_back_equal_and_a_second_publish_adds_nothing(tmp_path,
     assert {**dict(scalars(record["host"])), **run}.items() <= host.items()
     messages = sorted(finding["message"] for finding in record["findings"])
     assert sorted(row["message"] for row in stored["timer_finding"]) == messages
+
+    grafana = Grafana(influxdb, database, datetime.now(timezone.utc))
+    calls = [row for row in record["measurements"] if row["benchmark"] == "gettimeofday"]
+    [worst] = grafana.open("fleet-overview").rows("Worst hosts")
+    alone = [row for row in calls if (row["threads"], row["workers"]) == (1, "threads") and not row.get("variant")]
+    assert [worst["ns"]] == [row["ns_per_call"]["median"] for row in alone]
+    layouts = grafana.open("thread-scaling", benchmark="gettimeofday").rows("Every layout")
+    assert sorted(row["rate"] for row in layouts) == sorted(row["calls_per_second"] for row in calls)
 
     again = run_playbook("publish", **target)
     assert again.returncode == 0, again.stdout

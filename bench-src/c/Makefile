@@ -10,7 +10,7 @@ ALL_C_FILES = $(shell find $(ROOT)/bench-src $(ROOT)/tests -name '*.[ch]')
 
 all: $(BUILD)/fleetclock-bench
 
-$(BUILD)/fleetclock-bench: $(SOURCES) $(wildcard include/*.h)
+$(BUILD)/fleetclock-bench: $(SOURCES) $(wildcard include/*.h include/*/*.h)
 	mkdir -p $(BUILD)
 	$(CC) $(REQUIRED_FLAGS) $(CFLAGS) $(SOURCES) -lm -o $@
 

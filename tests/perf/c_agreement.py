@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from statistics import median, quantiles
 
-from tests.support.c_programs import SOURCES, compile_c, measure, output_of, solo_rows, zig
+from tests.support.c_programs import compile_c, measure, output_of, shipped, solo_rows
 
 REFERENCE = Path(__file__).with_name("c_reference.c")
 ROUNDS = 7
@@ -39,7 +39,7 @@ def timed(*command, profile):
 def main() -> bool:
     cpus = sorted(os.sched_getaffinity(0))[:2]
     with tempfile.TemporaryDirectory() as folder:
-        bench = ["taskset", "-c", ",".join(map(str, cpus)), compile_c(zig(), SOURCES, Path(folder, "bench"))]
+        bench = ["taskset", "-c", ",".join(map(str, cpus)), shipped(folder)]
         loop = compile_c(["gcc"], [REFERENCE], Path(folder, "reference"))
 
         smoke_seconds = [timed(*bench, profile="smoke")[1] for _ in range(3)]
@@ -55,5 +55,5 @@ def main() -> bool:
     print(f"Medians of {ROUNDS} interleaved rounds, in ns. Allowed: 5%, 1 ns or the loop's interquartile range.")
     print(f"{'':32}{'benchmark':>10}{'plain loop':>11}{'difference':>12}{'allowed':>9}")
     checks = [agrees(name, ours[name], reference[name]) for name in ours]
-    checks += [within_budget("smoke", median(smoke_seconds), 1.5), within_budget("default", max(default_seconds), 4)]
+    checks += [within_budget("smoke", median(smoke_seconds), 1.5), within_budget("default", max(default_seconds), 5)]
     return bool(ours) and all(checks)

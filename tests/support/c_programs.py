@@ -5,20 +5,28 @@ from __future__ import annotations
 import json
 import os
 import subprocess
-import sys
-from pathlib import Path
 
-C_FOLDER = Path(__file__).resolve().parents[2] / "bench-src" / "c"
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.c_steps import COMPILER_FLAGS
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import FOLDER as C_FOLDER
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import build_c, zig_cc
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache
+
 SOURCES = sorted((C_FOLDER / "src").glob("*.c"))
-FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra", "-Werror", "-pthread", f"-I{C_FOLDER / 'include'}"]
+STRICT = ["-Wall", "-Wextra", "-Werror"]
 
 
 def zig(arch=None):
-    return [sys.executable, "-m", "ziglang", "cc", "-target", f"{arch or os.uname().machine}-linux-gnu.2.17"]
+    return zig_cc(arch or os.uname().machine)
+
+
+def shipped(cache_folder, arch=None):
+    """The very file that the playbooks send to hosts."""
+    return build_c(BuildCache(str(cache_folder)), arch or os.uname().machine)
 
 
 def compile_c(compiler, sources, output, *flags):
-    subprocess.run([*compiler, *FLAGS, *sources, *flags, "-lm", "-o", output], check=True, timeout=300)
+    command = [*compiler, *COMPILER_FLAGS, *STRICT, *sources, *flags, "-lm", "-o", output]
+    subprocess.run(command, check=True, timeout=300, cwd=C_FOLDER)
     return output
 
 

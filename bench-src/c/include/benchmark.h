@@ -10,6 +10,7 @@ enum trait {
     SCALED = 1 << 0,  // also measured with many workers
     COARSE = 1 << 1,  // advances at kernel ticks
     COUNTER = 1 << 2, // reads in counter ticks, not nanoseconds
+    TAILED = 1 << 3,  // its slowest calls are measured too
     CACHED = 1 << 8,  // needs an updater, so it is measured apart, and by default in the full profile only
 };
 
@@ -36,6 +37,7 @@ struct benchmark {
     }
 
 extern const struct benchmark clock_benchmarks[];
+extern const struct benchmark span_benchmarks[];
 extern const struct benchmark cache_benchmarks[];
 
 // Processes name a benchmark to each other by its index, since addresses differ after exec.

@@ -22,6 +22,9 @@ struct host inspect_this_host(void);
 struct host inspect_host(const char *root, const int *allowed_cpus, int count);
 void read_clocksource(const char *root, char name[CLOCKSOURCE_SIZE]);
 
+// Moves the calling thread to that CPU and keeps it there. False if the kernel refuses.
+bool pin_caller(int cpu);
+
 // True where all CPUs read one slow device, so that a tight loop delays every other reader on the host.
 bool clocksource_is_fragile(const char *name);
 

@@ -7,6 +7,8 @@
 struct options {
     const struct profile *profile;
     bool json;
+    bool counter_only;
+    bool narrowed;   // by --only
     int max_workers; // 0 if not given
     bool selected[MAX_BENCHMARKS];
 };

@@ -15,6 +15,11 @@ struct profile {
     int64_t scaling_row_ns; // for each other row, unless together they pass scaling_ns
     int64_t scaling_ns;
     bool whole_curves; // or only the point with most workers
+    // The studies. 0 leaves out the tails or the neighbours.
+    int64_t load_ns, tail_ns; // for each benchmark
+    int64_t neighbours_ns;
+    int64_t health_ns; // idle, and as long again busy
+    int64_t oldest_refresh_ns;
 };
 
 enum worker_kind { THREADS, PROCESSES };
@@ -45,4 +50,5 @@ struct plan {
 const struct profile *find_profile(const char *name);
 struct plan make_plan(const struct profile *profile, const struct host *host, struct pace pace, int max_workers,
                       const bool runnable[MAX_BENCHMARKS]);
+int worker_limit(const struct host *host, int max_workers, bool gentle);
 const char *worker_kind_name(enum worker_kind kind);

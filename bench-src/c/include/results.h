@@ -6,6 +6,7 @@
 #include "probe.h"
 #include "resolution.h"
 #include "rounds.h"
+#include "studies.h"
 
 struct measurement {
     const char *benchmark;
@@ -17,6 +18,7 @@ struct measurement {
     bool busy;           // the workers were kept off their CPUs for much of the time
     struct resolution resolution;
     struct cache_figures cache;
+    struct study study;
 };
 
 struct skip {
@@ -30,7 +32,9 @@ struct results {
     struct team *cache_teams[CACHED_CLOCKS];
     struct measurement *measurements;
     int measurement_count;
-    struct skip skipped[MAX_BENCHMARKS];
+    struct tail_conditions tail_conditions;
+    struct health health;
+    struct skip skipped[2 * MAX_BENCHMARKS];
     int skipped_count;
     int rounds;
     bool pinned, executed, clocksource_changed;
@@ -38,6 +42,7 @@ struct results {
 };
 
 void measure(const struct options *options, struct results *results);
+void check_counter_alone(const struct options *options, struct results *results);
 struct measurement sum_up_row(struct row *row, enum path path);
 void measure_caches(const struct options *options, struct pace pace, struct results *results);
 void free_results(struct results *results);

@@ -20,5 +20,7 @@ void series_free(struct series *series);
 double quantile(struct series *series, double fraction);
 struct summary summarize(struct series *batches, struct series *round_medians);
 
+double sorted_quantile(const struct series *series, double fraction);
+
 // How many values to drop from each end of a sorted sample to leave a 95% interval for the median.
 size_t interval_trim(size_t count);

@@ -9,7 +9,7 @@
 #define STARVED_BELOW 0.9
 
 static const struct profile cache_profile = {
-    "cached", FEWEST_ROUNDS, 180 * MILLISECOND, 120 * MILLISECOND, 1500 * MILLISECOND, true,
+    "cached", FEWEST_ROUNDS, 180 * MILLISECOND, 120 * MILLISECOND, 1500 * MILLISECOND, .whole_curves = true,
 };
 
 // The updater's memory is one process's own, so readers are threads.

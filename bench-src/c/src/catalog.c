@@ -5,6 +5,7 @@
 
 static const struct benchmark *const families[] = {
     clock_benchmarks,
+    span_benchmarks,
     cache_benchmarks,
 };
 

@@ -59,10 +59,10 @@ READER libc_time(void)
 
 // ROW(name, call, clock id, unit, traits)
 #define CLOCKS(ROW) \
-    ROW(gettimeofday, libc_timeofday(), NO_CLOCK_ID, MICROSECOND, SCALED) \
+    ROW(gettimeofday, libc_timeofday(), NO_CLOCK_ID, MICROSECOND, SCALED | TAILED) \
     ROW(time,         libc_time(),      NO_CLOCK_ID, SECOND,      0) \
-    POSIX_CLOCK(ROW, realtime,         CLOCK_REALTIME,           0) \
-    POSIX_CLOCK(ROW, monotonic,        CLOCK_MONOTONIC,          SCALED) \
+    POSIX_CLOCK(ROW, realtime,         CLOCK_REALTIME,           TAILED) \
+    POSIX_CLOCK(ROW, monotonic,        CLOCK_MONOTONIC,          SCALED | TAILED) \
     POSIX_CLOCK(ROW, monotonic_raw,    CLOCK_MONOTONIC_RAW,      0) \
     POSIX_CLOCK(ROW, boottime,         CLOCK_BOOTTIME,           0) \
     POSIX_CLOCK(ROW, tai,              CLOCK_TAI,                0) \

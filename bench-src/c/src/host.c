@@ -19,6 +19,13 @@ void read_clocksource(const char *root, char name[CLOCKSOURCE_SIZE])
     read_line(name, CLOCKSOURCE_SIZE, "%s/sys/devices/system/clocksource/clocksource0/current_clocksource", root);
 }
 
+bool pin_caller(int cpu)
+{
+    cpu_set_t mask[MAX_CPUS / CPU_SETSIZE] = {0};
+    CPU_SET_S(cpu, sizeof mask, mask);
+    return !sched_setaffinity(0, sizeof mask, mask);
+}
+
 bool clocksource_is_fragile(const char *name)
 {
     return !strcmp(name, "hpet") || !strcmp(name, "acpi_pm");

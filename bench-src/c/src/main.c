@@ -14,7 +14,7 @@ int main(int argc, char **argv)
 
     struct options options = parse_options(argc, argv);
     struct results results;
-    measure(&options, &results);
+    (options.counter_only ? check_counter_alone : measure)(&options, &results);
     (options.json ? print_json : print_table)(&results);
     free_results(&results);
 

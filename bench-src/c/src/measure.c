@@ -46,8 +46,10 @@ static void survey_benchmarks(const struct options *options, struct survey *surv
             results->skipped[results->skipped_count++] = skip;
             continue;
         }
+        // Now that it is known to be safe. The children that follow inherit the work.
+        bool prepared = !benchmark->prepare || !benchmark->prepare();
         survey->paths[index] = prove_path(benchmark);
-        if (benchmark->read && !(benchmark->prepare && benchmark->prepare()))
+        if (benchmark->read && prepared)
             survey->watches[index] = start_watch(benchmark);
     }
 }
@@ -102,6 +104,8 @@ void measure(const struct options *options, struct results *results)
     results->plan = make_plan(options->profile, &results->host, pace, options->max_workers, survey.runnable);
     limit_run(results->plan.expected_ns);
 
+    struct child error_watch = begin_studies(options, survey.runnable);
+
     // A host that falls far behind the plan gets fewer rounds.
     const struct plan *plan = &results->plan;
     struct rounds rounds = prepare_rounds(plan);
@@ -114,12 +118,23 @@ void measure(const struct options *options, struct results *results)
     results->measurements = allocate(rounds.row_count, sizeof *results->measurements);
     for (struct row *row = rounds.rows; row < rounds.rows + rounds.row_count; row++)
         results->measurements[results->measurement_count++] = sum_up(row, &survey, row->team == plan->teams);
+    finish_studies(options, &error_watch, results);
+    if (!options->narrowed)
+        study_counter(options, results);
     measure_caches(options, pace, results);
     results->rounds = rounds.completed;
     results->pinned = rounds.pinned;
     results->executed = rounds.executed;
     results->elapsed_ns = monotonic_ns() - started;
     free_rounds(&rounds);
+    alarm(0);
+}
+
+void check_counter_alone(const struct options *options, struct results *results)
+{
+    limit_run(0);
+    *results = (struct results){.host = inspect_this_host()};
+    study_counter(options, results);
     alarm(0);
 }
 

@@ -8,10 +8,11 @@ static const char help[] =
     "Usage: fleetclock-bench [OPTION]...\n"
     "Measure what reading the time costs on this host. Needs no root and changes nothing.\n"
     "\n"
-    "  --profile NAME    smoke (about 1 s), default (3 to 15 s by CPU count) or full (about 30 s)\n"
+    "  --profile NAME    smoke (about 1 s), default (5 to 18 s by CPU count) or full (about 1 min)\n"
     "  --max-workers N   load at most N CPUs at once; 1 suits a host in service\n"
     "                    (default: all that affinity and quota allow, but 4 on hpet and acpi_pm)\n"
     "  --only A,B        measure only these benchmarks\n"
+    "  --counter         only check the health of the CPU's counter\n"
     "  --json            print JSON in place of the table\n"
     "  --list            print the names of the benchmarks\n"
     "  --help            print this text\n"
@@ -51,16 +52,12 @@ static void select_benchmarks(char *names, bool selected[MAX_BENCHMARKS])
 struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"profile", required_argument, NULL, 'p'},
-        {"max-workers", required_argument, NULL, 'w'},
-        {"only", required_argument, NULL, 'o'},
-        {"json", no_argument, NULL, 'j'},
-        {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"profile", required_argument, NULL, 'p'}, {"max-workers", required_argument, NULL, 'w'},
+        {"only", required_argument, NULL, 'o'},    {"counter", no_argument, NULL, 'c'},
+        {"json", no_argument, NULL, 'j'},          {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
     };
     struct options options = {.profile = find_profile("default")};
-    bool narrowed = false;
 
     for (int flag, at = optind; (flag = getopt_long(argc, argv, "+:h", known, NULL)) != -1; at = optind) {
         switch (flag) {
@@ -72,7 +69,10 @@ struct options parse_options(int argc, char **argv)
             break;
         case 'o':
             select_benchmarks(optarg, options.selected);
-            narrowed = true;
+            options.narrowed = true;
+            break;
+        case 'c':
+            options.counter_only = true;
             break;
         case 'j':
             options.json = true;
@@ -92,7 +92,9 @@ struct options parse_options(int argc, char **argv)
     }
     if (optind < argc)
         fail(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
-    for (int index = 0; !narrowed && index < catalog_size(); index++)
+    if (options.counter_only && options.narrowed)
+        fail(EXIT_USAGE, "--counter measures no benchmark; leave out either it or --only");
+    for (int index = 0; !options.narrowed && index < catalog_size(); index++)
         options.selected[index] = !(catalog_at(index)->traits & CACHED) || options.profile == find_profile("full");
     return options;
 }

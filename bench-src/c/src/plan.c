@@ -11,11 +11,16 @@
 #define THREAD_START_NS (100 * MICROSECOND)
 #define PROCESS_START_NS (300 * MICROSECOND)
 
+#define MS MILLISECOND
+
+// clang-format off
 static const struct profile profiles[] = {
-    {"smoke", FEWEST_ROUNDS, 30 * MILLISECOND, 20 * MILLISECOND, 200 * MILLISECOND, false},
-    {"default", 9, 120 * MILLISECOND, 90 * MILLISECOND, 7 * SECOND, true},
-    {"full", 21, 1100 * MILLISECOND, 1000 * MILLISECOND, 12 * SECOND, true},
+    // name     rounds         solo row  scaling row  scaling     curves load     tail      neighbours health    refresh
+    {"smoke",   FEWEST_ROUNDS, 20 * MS,  20 * MS,     200 * MS,   false, 0,       0,        0,         25 * MS,  100 * MS},
+    {"default", 9,             80 * MS,  90 * MS,     7 * SECOND, true,  10 * MS, 70 * MS,  100 * MS,  100 * MS, SECOND},
+    {"full",    21,            800 * MS, SECOND,      12 * SECOND, true, 50 * MS, 600 * MS, SECOND,    SECOND,   10 * SECOND},
 };
+// clang-format on
 
 const struct profile *find_profile(const char *name)
 {
@@ -30,7 +35,7 @@ const char *worker_kind_name(enum worker_kind kind)
     return kind == THREADS ? "threads" : "processes";
 }
 
-static int worker_limit(const struct host *host, int max_workers, bool gentle)
+int worker_limit(const struct host *host, int max_workers, bool gentle)
 {
     double limit = max_workers ? max_workers : gentle ? GENTLE_WORKERS : MAX_CPUS;
     // Rounded down: a worker beyond the quota would measure the throttling.

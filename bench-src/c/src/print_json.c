@@ -1,69 +1,5 @@
+#include "json.h"
 #include "results.h"
-
-// Whether the next member of an object or array needs a comma before it.
-static bool follows_member;
-
-static void begin_member(const char *name)
-{
-    if (follows_member)
-        fputs(", ", stdout);
-    if (name)
-        printf("\"%s\": ", name);
-    follows_member = true;
-}
-
-static void open_group(const char *name, char bracket)
-{
-    begin_member(name);
-    putchar(bracket);
-    follows_member = false;
-}
-
-static void close_group(char bracket)
-{
-    putchar(bracket);
-    follows_member = true;
-}
-
-static void put_literal(const char *name, const char *literal)
-{
-    begin_member(name);
-    fputs(literal, stdout);
-}
-
-static void put_text(const char *name, const char *text)
-{
-    put_literal(name, text ? "\"" : "null");
-    if (!text)
-        return;
-    for (const unsigned char *letter = (const unsigned char *)text; *letter; letter++)
-        printf(*letter < ' ' || *letter > '~' || *letter == '"' || *letter == '\\' ? "\\u%04x" : "%c", *letter);
-    putchar('"');
-}
-
-static void put_flag(const char *name, bool flag)
-{
-    put_literal(name, flag ? "true" : "false");
-}
-
-static void put_count(const char *name, int count)
-{
-    begin_member(name);
-    printf("%d", count);
-}
-
-// Always with a decimal point, so that a figure has one type wherever it is stored.
-static void put_figure(const char *name, double figure)
-{
-    begin_member(name);
-    printf("%.3f", figure);
-}
-
-static void put_if_known(const char *name, double figure)
-{
-    if (figure > 0)
-        put_figure(name, figure);
-}
 
 static void put_variant(struct variant variant)
 {
@@ -107,12 +43,6 @@ static void put_resolution(struct resolution resolution)
     put_if_known("observed_ns", resolution.observed_ns);
     put_if_known("period_ns", resolution.period_ns);
     close_group('}');
-}
-
-static void put_share(const char *name, double share)
-{
-    begin_member(name);
-    printf("%.7f", share);
 }
 
 static void put_cache(struct cache_figures cache)
@@ -159,6 +89,7 @@ static void put_measurement(const struct measurement *measurement, const struct 
     put_cpu_time(measurement->system_share);
     put_resolution(measurement->resolution);
     put_cache(measurement->cache);
+    put_study(&measurement->study);
     put_weaknesses(measurement->busy, results->clocksource_changed);
     close_group('}');
 }
@@ -199,7 +130,10 @@ void print_json(const struct results *results)
     }
     close_group(']');
 
-    put_conditions(results);
+    put_tail_conditions(&results->tail_conditions);
+    put_health(&results->health, results->host.clocksource);
+    if (results->rounds)
+        put_conditions(results);
     close_group('}');
     putchar('\n');
 }

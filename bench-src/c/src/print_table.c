@@ -87,11 +87,9 @@ static void print_notes(const struct results *results)
         puts("The program could not execute itself, so rounds were forks and the intervals may be too narrow.");
     if (results->plan.gentle)
         puts("Measured in short bursts, because a steady load on this clocksource slows the whole host.");
-    for (const struct skip *skip = results->skipped; skip < results->skipped + results->skipped_count; skip++)
-        printf("Skipped %s: %s\n", skip->what, skip->reason);
 }
 
-void print_table(const struct results *results)
+static void print_costs(const struct results *results)
 {
     const struct host *host = &results->host;
     printf("Clocksource: %s. Allowed CPUs: %d", *host->clocksource ? host->clocksource : "unknown", host->cpu_count);
@@ -113,5 +111,15 @@ void print_table(const struct results *results)
     for (int index = 0; index < results->measurement_count; index++)
         if (results->measurements[index].cache.checks)
             print_cache(results, &results->measurements[index]);
-    print_notes(results);
+}
+
+void print_table(const struct results *results)
+{
+    if (results->rounds)
+        print_costs(results);
+    print_studies(results);
+    if (results->rounds)
+        print_notes(results);
+    for (const struct skip *skip = results->skipped; skip < results->skipped + results->skipped_count; skip++)
+        printf("Skipped %s: %s\n", skip->what, skip->reason);
 }

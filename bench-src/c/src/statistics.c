@@ -27,6 +27,11 @@ static int ascending(const void *left, const void *right)
 double quantile(struct series *series, double fraction)
 {
     qsort(series->values, series->count, sizeof *series->values, ascending);
+    return sorted_quantile(series, fraction);
+}
+
+double sorted_quantile(const struct series *series, double fraction)
+{
     double rank = fraction * (series->count - 1);
     double below = series->values[(size_t)floor(rank)], above = series->values[(size_t)ceil(rank)];
     return below + (above - below) * (rank - floor(rank));

@@ -14,11 +14,13 @@ from ..errors import FleetclockError
 from ..facts.host import libc
 from ..facts.tree import Tree
 from ..process import run_program
+from .counter_context import with_counter_context
 from .request import Request, Step, parse_output
 from .work_dir import explained
 
 ARCHITECTURES = ("x86_64", "aarch64")
 SOURCES = "fleetclock-bench-sources.zip"
+COMPILER_FLAGS = ("-std=gnu11", "-O2", "-pthread", "-Iinclude")
 _COMPILE_SECONDS = 600
 
 
@@ -29,7 +31,7 @@ def program_name(architecture: str) -> str:
 def compiler_arguments(folder: Path, output: Path) -> list[str]:
     """The same for the controller's cross-compiler and a host's cc. `folder` is laid out as bench-src/c."""
     sources = [str(path.relative_to(folder)) for path in sorted(folder.glob("src/*.c"))]
-    return ["-std=gnu11", "-O2", "-pthread", "-Iinclude", *sources, "-lm", "-o", str(output)]
+    return [*COMPILER_FLAGS, *sources, "-lm", "-o", str(output)]
 
 
 def c_program(request: Request) -> str:
@@ -53,9 +55,8 @@ def executable(request: Request, paths: Mapping[str, Path]) -> Path:
 def plan_c(request: Request) -> Iterator[Step]:
     def run(paths: Mapping[str, Path]) -> dict[str, Any]:
         command = [str(executable(request, paths)), *request.flags]
-        return parse_output(
-            "the C benchmark", run_program(command, seconds=request.program_seconds, name="the C benchmark")
-        )
+        output = run_program(command, seconds=request.program_seconds, name="the C benchmark")
+        return with_counter_context(parse_output("the C benchmark", output))
 
     yield Step("c", [c_program(request)], run)
 

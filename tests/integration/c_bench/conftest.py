@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.c_programs import SOURCES, compile_c, measure, zig
+from tests.support.c_programs import SOURCES, compile_c, measure, shipped
 
 HERE = Path(__file__).parent
 SANITIZERS = ["-O1", "-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
@@ -16,12 +16,12 @@ def c_builds(tmp_path_factory):
 @pytest.fixture(scope="session")
 def bench(c_builds):
     """The program as it is shipped."""
-    return compile_c(zig(), SOURCES, c_builds / "shipped")
+    return shipped(c_builds)
 
 
 @pytest.fixture(scope="session")
 def cross_built(c_builds):
-    return {arch: compile_c(zig(arch), SOURCES, c_builds / arch) for arch in ("x86_64", "aarch64")}
+    return {arch: shipped(c_builds, arch) for arch in ("x86_64", "aarch64")}
 
 
 @pytest.fixture(scope="session")

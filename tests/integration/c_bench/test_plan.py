@@ -79,7 +79,7 @@ def test_two_sockets_with_smt_give_four_curves(plan_for, big_server):
     ("cpus", "profile", "least", "most"),
     [
         (2, "smoke", 0.5, 1),
-        (2, "default", 2, 4),
+        (2, "default", 2, 3),
         (2, "full", 25, 35),
         (192, "smoke", 0.5, 1.5),
         (192, "default", 8, 15),

@@ -1,0 +1,44 @@
+"""What chrony and the kernel's log add to the C program's `counter` section."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any, Mapping
+
+from ..audit.time_sync import time_sync
+from ..facts import clocksource
+from ..facts.tree import Tree
+from ..switching import kernel_log
+
+_HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
+_NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"
+
+
+def with_counter_context(sections: dict[str, Any], root: Path = Path("/")) -> dict[str, Any]:
+    counter = sections.get("counter")
+    if counter:
+        counter.update(ntp_figures(counter, time_sync(Tree(root))))
+        hpet_hz = hpet_frequency(root)
+        if hpet_hz:
+            counter["hpet_hz"] = hpet_hz
+        elif "hpet" in clocksource.available(Tree(root)):
+            sections["skipped"].append({"what": "HPET frequency", "reason": _NO_HPET_LINE})
+    return sections
+
+
+def ntp_figures(counter: Mapping[str, Any], sync: Mapping[str, Any]) -> dict[str, float]:
+    """chrony knows how fast the kernel's unadjusted clock is, and the counter was timed by that clock."""
+    if not sync.get("synchronised") or sync.get("frequency_ppm") is None:
+        return {}
+    figures = {"kernel_ntp_ppm": sync["frequency_ppm"]}
+    if "drift_ppm" in counter:
+        ratio = (1 + counter["drift_ppm"] / 1e6) * (1 + sync["frequency_ppm"] / 1e6)
+        figures["ntp_drift_ppm"] = round((ratio - 1) * 1e6, 3)
+    return figures
+
+
+def hpet_frequency(root: Path) -> float | None:
+    """From the log, because opening /dev/hpet claims one of its timers."""
+    match = next(filter(None, map(_HPET.match, kernel_log.messages(root / "dev/kmsg"))), None)
+    return float(round(float(match[1]) * 1e6)) if match else None

@@ -12,15 +12,20 @@ from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
 from ..module_utils.facts.tree import Tree
-from ..plugin_utils.controller_action import ControllerAction
+from ..module_utils.switching.commands import RETRY_PAUSE_SECONDS
+from ..plugin_utils.controller_action import ControllerAction, say
 from ..plugin_utils.inventory import inventory_facts
+from ..plugin_utils.switching import counter
 from ..plugin_utils.switching.change import Change, Vanished
 from ..plugin_utils.switching.rate import Reading
 from ..plugin_utils.switching.settings import SETTINGS_SPEC, checked
+from ..plugin_utils.watchdog import watched
 
 STAGES = ("switch", "prepare_boot", "verify_boot", "undrain", "abandon", "recheck", "revert", "borrow", "give_back")
 _UNCONFIRMED_IN = ("switch", "borrow", "give_back")
 _CLOCK_READINGS = 3
+# For the connection, Python's start and the boot files.
+_SLACK_SECONDS = 300
 
 
 class ActionModule(ControllerAction):
@@ -49,7 +54,8 @@ class ActionModule(ControllerAction):
 
     def step(self, step: str, **arguments: Any) -> dict[str, Any]:
         given = {name: value for name, value in arguments.items() if value is not None}
-        with _noticing_loss():
+        attempts, timeout = given.get("attempts", 1), given.get("timeout", 0)
+        with self._noticing_loss(given.get("seconds", 0) + attempts * (timeout + RETRY_PAUSE_SECONDS)):
             result = self._execute_module(
                 "fleetclock.timers.clocksource_host", {"step": step, **given}, task_vars=self._task_vars
             )
@@ -64,7 +70,7 @@ class ActionModule(ControllerAction):
         readings = []
         for _ in range(_CLOCK_READINGS):
             asked = time.monotonic()
-            with _noticing_loss():
+            with self._noticing_loss(0):
                 answer = self._low_level_execute_command("cat /proc/uptime", sudoable=False)
             try:
                 readings.append(Reading(asked, float(answer["stdout_lines"][-1].split()[0]), time.monotonic()))
@@ -75,6 +81,17 @@ class ActionModule(ControllerAction):
     def warn(self, text: str) -> None:
         Display().warning(f"{self._task_vars['inventory_hostname']}: {text}")
 
+    @contextmanager
+    def _noticing_loss(self, work_seconds: float) -> Iterator[None]:
+        """A host whose clock has frozen may keep its connection open, and never answer."""
+        host, limit = self._task_vars["inventory_hostname"], work_seconds + _SLACK_SECONDS
+        silent = f"it gave no answer within {limit:g} s"
+        try:
+            with watched(lambda spent: say(f"{host}: working, {spent} s so far"), limit=limit, otherwise=silent):
+                yield
+        except (AnsibleConnectionFailure, FleetclockError) as error:
+            raise Vanished(f"The host is unreachable: {str(error).strip().rstrip('.')}.") from error
+
     def _preflight(self, settings: dict[str, Any]) -> dict[str, Any]:
         strategy = str(self._task.get_play().strategy).rpartition(".")[2]
         if strategy.endswith(("free", "host_pinned")):
@@ -84,6 +101,10 @@ class ActionModule(ControllerAction):
         outlook = self.step(f"preflight_{settings['goal']}", **wanted)
         if outlook["before"]["boot_id"] == Tree(Path("/")).text("/proc/sys/kernel/random/boot_id"):
             _refuse_controller(settings, "This host runs on the controller's own kernel")
+        if counter.moves_to_tsc(settings["goal"], outlook):
+            cache_dir, max_workers = map(self._variable, ("timer_bench_cache_dir", "timer_bench_max_workers"))
+            evidence = counter.gather_evidence(self, cache_dir, max_workers)
+            outlook = counter.judged(outlook, evidence, force=settings["force"])
         for note in outlook.pop("notes"):
             self.warn(note)
         if not self._task.diff:
@@ -113,14 +134,6 @@ class ActionModule(ControllerAction):
     def _variable(self, name: str) -> str | None:
         value = self.variable(self._task_vars, name)
         return None if value in (None, "") else str(value)
-
-
-@contextmanager
-def _noticing_loss() -> Iterator[None]:
-    try:
-        yield
-    except AnsibleConnectionFailure as error:
-        raise Vanished(f"The host is unreachable: {str(error).strip().rstrip('.')}.") from error
 
 
 def _refuse_controller(settings: dict[str, Any], reason: str) -> None:

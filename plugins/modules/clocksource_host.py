@@ -16,13 +16,15 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [preflight_tune, preflight_revert, preflight_compare, switch, watch, confirm, roll_back, give_back,
-              prepare_boot, check_boot, abandon, revert, run]
+    choices: [preflight_tune, preflight_revert, preflight_compare, preflight_counter, switch, watch, confirm,
+              roll_back, give_back, prepare_boot, check_boot, abandon, revert, run]
   name: {description: The clocksource., type: str, default: ""}
   compare: {description: The sources that were asked for., type: list, elements: str, default: []}
   persist: {description: How to keep the choice., type: str, default: none, choices: [cmdline, unit, none]}
   reboot: {description: Whether a reboot was asked for., type: bool, default: false}
   force: {description: Overrides judgement., type: bool, default: false}
+  program: {description: "The C benchmark, in base64.", type: str}
+  max_workers: {description: A cap on the CPUs that it loads; 0 for none., type: int, default: 0}
   boot: {description: The kind of boot that preflight chose., type: str, choices: [trial, plain]}
   before: {description: The host's state at preflight., type: dict}
   token: {description: Identifies the switch that is waiting to be confirmed., type: str}
@@ -58,7 +60,7 @@ from typing import Any, Callable, Mapping
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.errors import FleetclockError
-from ..module_utils.switching import preflight, revert, steps
+from ..module_utils.switching import counter, preflight, revert, steps
 from ..module_utils.switching.commands import Command
 from ..module_utils.switching.system import System
 
@@ -67,6 +69,7 @@ STEPS: dict[str, Callable[..., Mapping[str, Any]]] = {
     "preflight_tune": preflight.for_tune,
     "preflight_revert": preflight.for_revert,
     "preflight_compare": preflight.for_compare,
+    "preflight_counter": counter.check_counter,
     "switch": steps.switch,
     "watch": steps.watch,
     "confirm": steps.confirm,
@@ -89,6 +92,8 @@ def main() -> None:
             "persist": {"type": "str", "default": "none", "choices": ["cmdline", "unit", "none"]},
             "reboot": {"type": "bool", "default": False},
             "force": {"type": "bool", "default": False},
+            "program": {"type": "str", "no_log": True},
+            "max_workers": {"type": "int", "default": 0},
             "boot": {"type": "str", "choices": ["trial", "plain"]},
             "before": {"type": "dict"},
             "token": {"type": "str", "no_log": False},

@@ -15,7 +15,7 @@ from .platforms import (
     pick,
     platform_for,
 )
-from .situation import BOOT_STAND_IN, Situation
+from .situation import BOOT_STAND_IN, COUNTER_SOURCES, Situation
 
 # The most that the kernel's own NTP discipline can correct. A sound oscillator stays far below it.
 MAX_FREQUENCY_PPM = 500
@@ -82,6 +82,8 @@ def safe_sources(host: Situation) -> tuple[str, ...]:
 
 def risk_of(host: Situation, name: str) -> str | None:
     """Why a fast source that is offered is still advised against."""
+    if name == "tsc" and host.counter_fault:
+        return f"The counter is faulty. {host.counter_fault}"
     platform = platform_for(host.traits)
     return platform.reason if platform and name == "tsc" and name not in platform.sources else None
 
@@ -128,6 +130,14 @@ def _tsc_lost(host: Situation) -> Advice | None:
     return _stay(host, "investigate", "tsc-lost", reference, reason)
 
 
+def _counter_faulty(host: Situation) -> Advice | None:
+    if not host.counter_fault:
+        return None
+    unharmed = host.current not in COUNTER_SOURCES and host.current in safe_sources(host) and not is_costly(host)
+    reason = "The CPU's counter is faulty, so no source that reads it raw is safe. Look for a firmware update."
+    return _stay(host, "keep" if unharmed else "investigate", "counter-faulty", KERNEL_TSC, reason, host.counter_fault)
+
+
 def _vdso_off(host: Situation) -> Advice | None:
     if "vdso=0" not in host.arguments or host.path == "vdso":
         return None
@@ -135,7 +145,13 @@ def _vdso_off(host: Situation) -> Advice | None:
     return _stay(host, "investigate", "vdso-off", "Linux, Documentation/admin-guide/kernel-parameters.txt", reason)
 
 
-_EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (_unseen, _wrong_rate, _tsc_lost, _vdso_off)
+_EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (
+    _unseen,
+    _wrong_rate,
+    _tsc_lost,
+    _counter_faulty,
+    _vdso_off,
+)
 
 
 def _by_platform(host: Situation) -> Advice:

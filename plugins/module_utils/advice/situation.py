@@ -8,6 +8,7 @@ from ..boot import cmdline
 from .platforms import HYPERV_PAGE, INVARIANT
 
 BOOT_STAND_IN = "tsc-early"
+COUNTER_SOURCES = ("tsc", "arch_sys_counter")
 DISABLE_TSC = ("tsc=unstable", "notsc")
 _CALLS = ("gettimeofday", "clock_gettime_monotonic", "current_time_millis")
 # Words in the kernel's log, and the cause that they show. The first that is found counts.
@@ -39,6 +40,8 @@ class Situation(NamedTuple):
     paths: dict[str, str]
     costs: dict[str, float]
     frequency_ppm: float | None
+    # What a benchmark proved wrong with the CPU's counter.
+    counter_fault: str | None
 
     @property
     def path(self) -> str | None:
@@ -60,7 +63,8 @@ def situation_of(record: Mapping[str, Any]) -> Situation:
     offered = [name for name in listed if not (name == "tsc" and tsc_lost)]
     rows = _plain_calls(record)
     probed = {current: audit["path"]} if current and audit.get("path") else {}
-    frequency = part(audit, "time").get("frequency_ppm")
+    counter = part(record, "counter")
+    frequency = part(audit, "time").get("frequency_ppm", counter.get("kernel_ntp_ppm"))
     return Situation(
         current=current,
         offered=offered,
@@ -73,6 +77,7 @@ def situation_of(record: Mapping[str, Any]) -> Situation:
         paths={**probed, **{name: row["path"] for name, row in rows.items() if row.get("path")}},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
         frequency_ppm=frequency if isinstance(frequency, (int, float)) else None,
+        counter_fault=str(counter.get("summary") or "It is faulty.") if counter.get("verdict") == "faulty" else None,
     )
 
 

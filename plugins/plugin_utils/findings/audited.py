@@ -50,7 +50,8 @@ def wrong_rate(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     if abs(host.frequency_ppm or 0) > MAX_FREQUENCY_PPM:
         message = f"{host.current} runs too {'fast' if (host.frequency_ppm or 0) > 0 else 'slowly'}."
-        yield Finding("clock-rate", "warning", message, chrony_figures(record), next_step(host))
+        evidence = chrony_figures(record) or f"chrony puts the frequency at {host.frequency_ppm:+.1f} ppm."
+        yield Finding("clock-rate", "warning", message, evidence, next_step(host))
 
 
 def incomplete(record: HostFile) -> Iterator[Finding]:

@@ -6,16 +6,19 @@ from dataclasses import asdict
 from typing import Callable, Iterator
 
 from ..host_file import HostFile
-from . import arguments, audited, boot, cross_checks, measured, source
+from . import arguments, audited, boot, counter, cross_checks, measured, source
 from .finding import Finding, rank
 
 RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
     source.tsc_unstable,
+    counter.counter_faulty,
     measured.syscall_fallback,
     source.probed_fallback,
     source.slow_source,
     source.tsc_not_invariant,
     measured.scaling_ceiling,
+    counter.noisy_neighbours,
+    counter.counter_inconclusive,
     measured.weak_figures,
     cross_checks.harness_disagreement,
     cross_checks.cache_ran_backwards,

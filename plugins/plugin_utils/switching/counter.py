@@ -1,0 +1,56 @@
+"""No host is moved to tsc without a look at its counter."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any, Mapping
+
+from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.counter import UNCHECKED
+from ..build.c_program import build_c
+from ..build.cache import BuildCache
+from ..neighbours import alone_among
+from .change import Host
+
+_DEFAULT_CACHE = "~/.cache/fleetclock-build"
+
+
+def moves_to_tsc(goal: str, outlook: Mapping[str, Any]) -> bool:
+    """A revert only gives back what the host had."""
+    if goal == "compare":
+        return "tsc" in outlook["sources"]
+    return bool(goal == "tune" and outlook["name"] == "tsc" != outlook["before"]["name"])
+
+
+def gather_evidence(host: Host, cache_dir: str | None, max_workers: str | None) -> Mapping[str, Any]:
+    if not (max_workers or "0").isdecimal():
+        raise FleetclockError(f"timer_bench_max_workers must be a whole number, not {max_workers!r}.")
+    try:
+        # Every host's worker comes here at once, and one build serves them all.
+        with alone_among(__name__):
+            program = build_c(BuildCache(cache_dir or _DEFAULT_CACHE), "x86_64").read_bytes()
+    except (FleetclockError, OSError) as error:
+        return {"verdict": UNCHECKED, "summary": str(error)}
+    return host.step("preflight_counter", program=base64.b64encode(program).decode(), max_workers=int(max_workers or 0))
+
+
+def judged(outlook: Mapping[str, Any], evidence: Mapping[str, Any], *, force: bool) -> dict[str, Any]:
+    """The outlook, with a note or without tsc. Only a proved fault refuses."""
+    verdict, summary = evidence["verdict"], evidence["summary"]
+    if verdict == "faulty" and not force:
+        refusal = (
+            f"This host's counter is faulty, so tsc is unsafe. {summary} Look for a firmware or hypervisor update. "
+            "To go ahead all the same, set clocksource_force."
+        )
+        if "sources" not in outlook:
+            raise FleetclockError(refusal)
+        sources = [name for name in outlook["sources"] if name != "tsc"]
+        left_out = {**outlook["left_out"], "tsc": refusal}
+        return {**outlook, "changed": bool(sources), "sources": sources, "left_out": left_out}
+    notes = {
+        "sound": [],
+        "faulty": [f"Moving to tsc, as forced, though the counter is faulty. {summary}"],
+        "inconclusive": [f"The counter is not proved sound. {summary}"],
+        UNCHECKED: [f"The counter could not be checked: {summary.rstrip('.')}. Only the soak will test tsc."],
+    }
+    return {**outlook, "counter": dict(evidence), "notes": [*outlook["notes"], *notes[verdict]]}

@@ -1,9 +1,13 @@
 """Span timers and counter health on the guest's 6.1 kernel, whose data page is laid out the older way."""
 
+import pytest
+
 from tests.support.lab import CLOCKSOURCE, current_source
 from tests.support.runs import host_files
 from tests.support.span_rows import ON_THE_COUNTER, SPANS
 from tests.support.tuning import SMOKE, succeed
+
+pytestmark = pytest.mark.slow
 
 
 def benchmark(inventory, folder, **variables):

@@ -32,3 +32,11 @@ def typical(rows: Iterable[Mapping[str, Any]], group: str, name: str) -> float |
 def figures_of(rows: Iterable[Mapping[str, Any]], group: str, name: str) -> list[float]:
     values = ((row.get(group) or {}).get(name) for row in rows)
     return [value for value in values if isinstance(value, (int, float))]
+
+
+def rows_having(hosts: Iterable[Host], figures: str) -> dict[str, list[dict[str, Any]]]:
+    """By benchmark, the rows that carry that map of figures."""
+    found: dict[str, list[dict[str, Any]]] = {}
+    for row in (row for host in hosts for row in thread_rows(host) if isinstance(row.get(figures), dict)):
+        found.setdefault(row["benchmark"], []).append(row)
+    return found

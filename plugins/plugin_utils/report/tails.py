@@ -1,0 +1,99 @@
+"""The slowest calls: their distribution, and when they came."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Mapping, Sequence
+
+from ...module_utils.advice.situation import part
+from .charts import as_svg, new_chart
+from .fleet import Fleet, Group
+from .formats import duration
+from .runtimes import figures_of, rows_having, typical
+
+MAX_GROUPS = 6
+MAX_SLOTS = 200
+RANKS = {"p50_ns": "p50", "p90_ns": "p90", "p99_ns": "p99", "p99_9_ns": "p99.9", "p99_99_ns": "p99.99", "max_ns": "max"}
+_OTHERS = ("page_update_ns", "tick_interrupt_ns", "other_interrupts", "instructions", "cache_misses")
+# Three that read the data page and one that does not. More lines would hide each other.
+_PLOTTED = ("gettimeofday", "span_naive", "span_vvar", "span_tsc_cached")
+
+Rows = Sequence[Mapping[str, Any]]
+
+
+def section(fleet: Fleet) -> dict[str, Any] | None:
+    groups = [(group, calls) for group in fleet.groups for calls in [rows_having(group.hosts, "tail")] if calls]
+    if not groups:
+        return None
+    return {
+        "ranks": RANKS,
+        "groups": [_of_group(group, calls) for group, calls in groups[:MAX_GROUPS]],
+        "left_out": max(len(groups) - MAX_GROUPS, 0),
+    }
+
+
+def _of_group(group: Group, calls: Mapping[str, Rows]) -> dict[str, Any]:
+    lines = {name: _figures(rows) for name, rows in calls.items()}
+    measured = [host for host in group.hosts if rows_having([host], "tail")]
+    example = measured[len(measured) // 2]
+    own = rows_having([example], "tail")
+    charts = (
+        _distribution({name: lines[name] for name in _PLOTTED if name in lines}),
+        _timeline({name: own[name][0]["tail"] for name in _PLOTTED if name in own}),
+    )
+    return {
+        "label": group.label,
+        "lines": lines,
+        "has_events": any(line["instructions"] for line in lines.values()),
+        "example": example,
+        "conditions": part(example.record, "tails"),
+        "charts": list(filter(None, charts)),
+    }
+
+
+def _figures(rows: Rows) -> dict[str, float | None]:
+    medians = {name: typical(rows, "tail", name) for name in (*RANKS, *_OTHERS)}
+    return {**medians, "max_ns": max(figures_of(rows, "tail", "max_ns"), default=None)}
+
+
+def _distribution(lines: Mapping[str, Mapping[str, float | None]]) -> str | None:
+    series = {name: list(enumerate(line[rank] for rank in RANKS)) for name, line in lines.items()}
+    labels = [{"value": place, "label": label} for place, label in enumerate(RANKS.values())]
+    return _log_chart(series, x_title="Percentile of batches", x_labels=labels)
+
+
+def _timeline(tails: Mapping[str, Mapping[str, Any]]) -> str | None:
+    series, ticks = {}, set()
+    for name, tail in tails.items():
+        slot_ns, slots, ticked = (tail.get(key) for key in ("slot_ns", "timeline_ns", "tick_slots"))
+        if isinstance(slot_ns, (int, float)) and isinstance(slots, list) and isinstance(ticked, list):
+            series[name] = [(slot * slot_ns / 1e6, ns) for slot, ns in enumerate(slots[:MAX_SLOTS])]
+            ticks |= {round(slot * slot_ns / 1e6, 2) for slot in range(MAX_SLOTS) if slot in ticked}
+    labels = [{"value": at, "label": f"{at:g}"} for at in sorted(ticks)]
+    return _log_chart(
+        series, x_title="Milliseconds; the grid marks kernel ticks", x_labels=labels, show_x_guides=True, dots_size=1.5
+    )
+
+
+def _log_chart(series: Mapping[str, Sequence[tuple[float, Any]]], **options: Any) -> str | None:
+    """pygal's logarithmic XY chart bends both axes, so the heights are made logarithms here."""
+    heights = {
+        name: [(x, math.log10(y)) for x, y in points if isinstance(y, (int, float)) and 1 <= y < 1e12]
+        for name, points in series.items()
+    }
+    every = [y for points in heights.values() for _x, y in points]
+    if not every:
+        return None
+    powers = range(math.floor(min(every)), math.floor(max(every)) + 2)
+    chart = new_chart(
+        "XY",
+        y_title="Slowest call",
+        y_labels=[{"value": power, "label": duration(10**power)} for power in powers],
+        range=(powers[0], powers[-1]),
+        value_formatter=lambda height: duration(10**height),
+        legend_at_bottom_columns=2,
+        **options,
+    )
+    for name, points in heights.items():
+        chart.add(name, points)
+    return as_svg(chart)

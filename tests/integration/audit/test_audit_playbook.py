@@ -28,8 +28,9 @@ def test_a_fleet_is_reported_published_and_failed_by_severity(tmp_path):
         "timer_results_fail_on": "warning",
     }
     with running_influxdb(tmp_path / "influx") as influxdb:
+        bucket = settings["timer_results_influxdb_bucket"] = influxdb.new_database()
         done = fleet.run("audit", timer_results_influxdb_url=influxdb.url, **settings)
-        published = influxdb.rows("SELECT advice_action, advice_rule FROM timer_host WHERE \"host\" = 'slow'")
+        published = influxdb.rows("SELECT advice_action, advice_rule FROM timer_host WHERE \"host\" = 'slow'", bucket)
 
     assert done.returncode == 2 and "fatal: [slow]" in done.stdout and "fatal: [well]" not in done.stdout
     assert "Advice for slow: Investigate. Someone chose hpet on purpose, in /etc/sysfs.conf." in said(done)

@@ -71,7 +71,7 @@ def test_a_guest_booted_with_an_unstable_tsc_is_found(guest, inventory, tmp_path
     guest.reboot()
     record = audit_of(inventory, tmp_path)
     assert "Marking TSC unstable due to boot parameter" in finding(record, "tsc-unstable")["evidence"]
-    assert "tsc=unstable" in finding(record, "kernel-argument")["message"]
+    assert any(found["message"].startswith("tsc=unstable keeps") for found in record["findings"])
     if record["host"]["emulated"]:
         assert set(alarms(record)) == {"tsc-unstable", "kernel-argument", "syscall-fallback"}
         assert record["advice"]["action"] == "investigate"

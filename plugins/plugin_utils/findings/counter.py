@@ -7,7 +7,7 @@ from typing import Iterator
 from ...module_utils.advice.situation import COUNTER_SOURCES, part, situation_of
 from ..headline import headline
 from ..host_file import HostFile
-from .finding import Finding
+from .finding import Finding, Severity
 
 _NEIGHBOUR_RATIO, _NEIGHBOUR_NS = 1.5, 50
 
@@ -22,7 +22,7 @@ def counter_faulty(record: HostFile) -> Iterator[Finding]:
         yield Finding("counter-faulty", "critical", message, host.counter_fault, repair)
     else:
         message = f"The CPU's counter is faulty. The kernel keeps time by {host.current or 'another source'}."
-        severity = "warning" if "tsc" in host.offered else "info"
+        severity: Severity = "warning" if "tsc" in host.offered else "info"
         yield Finding("counter-faulty", severity, message, host.counter_fault, f"Do not switch to tsc. {repair}")
 
 

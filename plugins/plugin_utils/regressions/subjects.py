@@ -20,7 +20,7 @@ _CLOCKS = ("realtime", "monotonic", "monotonic_raw", "boottime", "tai")
 _READ_THE_SOURCE = frozenset(
     (
         *("gettimeofday", "syscall_gettimeofday", "syscall_clock_gettime"),
-        *("span_naive", "span_tsc_frequency", "span_tsc_period"),
+        *("span_naive", "span_realtime_only", "span_tsc_frequency", "span_tsc_period"),
         *("current_time_millis", "nano_time", "instant_now", "new_date"),
         *(f"{prefix}_{clock}" for prefix in ("clock_gettime", "jni") for clock in _CLOCKS),
     )

@@ -11,6 +11,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.clock_choice imp
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
 
 from tests.support.java_rows import full_profile_rows
+from tests.support.span_rows import add_studies
 from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_record, write_run
 
 EXACT = Noise(per_measurement=0)
@@ -45,6 +46,9 @@ def write_story(results_dir):
     folders = [write_run(results_dir, hosts_on(day), day=day, noise=EXACT) for day in WEEKS]
     (folders[-1] / "regressions.json").write_text(json.dumps(_verdict(first_bad_run=folders[3].name)))
     _add_full_profile(folders[-1] / "hosts" / "steady.json")
+    for name, verdict in (("steady", "sound"), ("fallen", "faulty")):
+        path = folders[-1] / "hosts" / f"{name}.json"
+        path.write_text(json.dumps(add_studies(json.loads(path.read_bytes()), verdict)))
     _write_comparison(results_dir)
     write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
 

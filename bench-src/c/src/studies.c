@@ -135,9 +135,15 @@ static void study_neighbours(struct job job, struct results *results)
     }
 }
 
+// A read that slipped past a neighbouring load or store would look like an offset. Older AMD set-ups ignore lfence.
 static int64_t ordered_ticks(void)
 {
-    return fleetclock_ticks();
+#if defined(__x86_64__)
+    __asm__ volatile("mfence" : : : "memory");
+#endif
+    int64_t ticks = fleetclock_ticks();
+    __asm__ volatile(FLEETCLOCK_FENCE_ : : : "memory");
+    return ticks;
 }
 
 static void examine_counter(const struct job *job, void *findings)

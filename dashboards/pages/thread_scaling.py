@@ -10,13 +10,13 @@ from ..kit.page import page
 from ..kit.panels import CLOCKSOURCE, INSTANCE_TYPE, Column, bars_by_number, cost, listing
 
 _ROWS = f"{HOSTS} AND {chosen('benchmark')} AND {chosen('clocksource')} AND \"harness\" = 'native'"
-_LAYOUT = '"instance_type", "clocksource", "threads", "workers", "placement", "smt"'
+_LAYOUT = '"instance_type", "clocksource", "threads", "workers", "placement", "smt", "jvm"'
 
 
 def dashboard() -> Dashboard:
     rate = bars_by_number(
         "Calls a second on $clocksource, by threads",
-        "All threads together, in their best placement, on the median host. Flat bars mean that readers queue.",
+        "All threads together, in the best placement and JVM, on the median host. Flat bars mean that readers queue.",
         _by_threads("calls_per_second", best="max"),
         x="threads",
         series="instance_type",
@@ -24,7 +24,7 @@ def dashboard() -> Dashboard:
     )
     costs = bars_by_number(
         "Cost of a call on $clocksource, by threads",
-        "What each thread pays, in the best placement, on the median host. It stays level on a source that scales.",
+        "What each thread pays, in the best placement and JVM, on the median host. Level bars mean that it scales.",
         _by_threads("median_ns", best="min"),
         x="threads",
         series="instance_type",
@@ -44,6 +44,7 @@ def dashboard() -> Dashboard:
             Column("workers", "Kind"),
             Column("placement", "Placement"),
             Column("smt", "SMT"),
+            Column("jvm", "Other JVM"),
             cost(),
             Column("rate", "Calls a second", "ops"),
         ],

@@ -61,6 +61,9 @@ def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[s
     details = None
     for record in run.hosts(problems):
         details = details or record["run"]
+        if record["host"].get("pending"):
+            # Another slice may still be measuring it, and its placeholder would overwrite that slice's point.
+            continue
         twins.see(run.id, parse_time(details["started"]).timestamp(), run_kind(details), record["host"]["name"])
         yield from host_lines(record, verdict)
     if verdict and details:

@@ -124,6 +124,14 @@ def test_a_resumed_run_replaces_the_point_of_a_host_that_had_failed(publish, sto
     assert [(row["ok"], row["error"], row["image"]) for row in stored("timer_host")] == [(1, "", "base-2026.03")]
 
 
+def test_a_host_that_another_slice_may_be_measuring_is_left_out(publish, stored):
+    waiting = host_file(Host("db2", status="failed"), run_record(0))
+    waiting["host"]["pending"] = True
+    publish(record_of("db1"), waiting)
+
+    assert [row["host"] for row in stored("timer_host")] == ["db1"]
+
+
 def test_two_findings_of_one_id_are_both_kept(publish, stored):
     record = record_of(kind="audit")
     record["findings"] = [{"id": "drift", "severity": "info", "message": message} for message in ("one", "two")]

@@ -61,8 +61,8 @@ def _failed_hosts(outlooks: Mapping[str, Any], task_vars: Mapping[str, Any]) -> 
 
 
 def _unknown_source(outlooks: Mapping[str, Any]) -> str | None:
-    """A mixed fleet may lack a source here and there; one that no host can measure is a mistake."""
-    first, *others = (outlook.get("left_out", {}) for outlook in outlooks.values())
+    """A mixed fleet may lack a source here and there; a named one that no host can measure is a mistake."""
+    first, *others = (outlook.get("refused", {}) for outlook in outlooks.values())
     return next((reason for name, reason in first.items() if all(name in other for other in others)), None)
 
 

@@ -13,6 +13,7 @@ from . import auto, deadman
 from .checks import require_fit
 from .names import resolve_name, sources_to_compare
 from .revert import source_to_restore
+from .sysfs import SLOW_SOURCES
 from .system import System
 
 _NOT_INHERITED = "Instances that replace this one will not have this change. Run the bake playbook on their image."
@@ -62,11 +63,15 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> dict[
             sources.append(name)
         except FleetclockError as refusal:
             skipped[name] = str(refusal)
+    for name in SLOW_SOURCES:
+        if not compare and name in system.sysfs.offered() and name != system.sysfs.current():
+            skipped[name] = "It is slow, and measured only when clocksource_compare names it or is all."
     return {
         **_outlook(system, system.sysfs.current(), [], [], reboots=False),
         "changed": bool(sources),
         "sources": sources,
         "left_out": skipped,
+        "refused": {name: reason for name, reason in skipped.items() if name in compare},
     }
 
 

@@ -10,6 +10,7 @@
 
 - name: Change the running hosts
   when: clocksource_root is not defined
+  any_errors_fatal: false
   block:
     - name: Roll through the hosts
       ansible.builtin.include_tasks: rollout.yml

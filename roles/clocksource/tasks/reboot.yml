@@ -11,6 +11,8 @@
     msg: Reboot by fleetclock
     reboot_timeout: "{{ clocksource_reboot_timeout_seconds }}"
   become: true
+  # The next stage notices a lost host.
+  ignore_unreachable: true
 
 - name: Verify the boot
   fleetclock.timers.clocksource_change:

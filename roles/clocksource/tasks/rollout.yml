@@ -2,6 +2,7 @@
 # No host drops out of the play here. Each ends with a clocksource_outcome, whose status is ok, failed, unreachable
 # or, if its turn never came, waiting.
 - name: Check every host before any is changed
+  any_errors_fatal: false
   block:
     - name: Check the host
       fleetclock.timers.clocksource_change:

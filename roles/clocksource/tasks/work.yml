@@ -1,7 +1,9 @@
 ---
 - name: Do the work of one turn
-  # The next stage of our own notices a vanished host, and fails it.
-  ignore_unreachable: true
+  # Even where the play says otherwise, a lost host must never pass for a success.
+  ignore_unreachable: false
+  # Nor may it stop its healthy batch-mates.
+  any_errors_fatal: false
   block:
     - name: Choose the work
       ansible.builtin.include_tasks:

@@ -32,6 +32,7 @@ def test_by_default_slow_sources_are_left_out_and_the_original_is_restored(fleet
     assert result.returncode == 0, result.stdout
     assert measured(records["one"]) == ["tsc", "kvm-clock"]
     assert records["one"]["host"]["clocksource"]["current"] == "tsc"
+    assert {"hpet", "acpi_pm"} <= {row["what"] for row in records["one"]["skipped"]}
     assert records["one"]["run"]["kind"] == "compare"
     assert (host.source, host.files()) == ("tsc", found)
     assert result.stdout.index("slows the host's real workload") < result.stdout.index("Switch for a while")

@@ -31,6 +31,7 @@ def tune(fleet, cache):
     )
 
 
+@pytest.mark.slow
 def test_a_sound_counter_is_checked_in_check_mode_too_and_nothing_stays(fleet, program, tune):
     host = fleet.add("one", offered="kvm-clock tsc")
     result = tune("--check", "-v")

@@ -18,6 +18,22 @@ def batches(result):
     return [sorted(re.findall(r"changed: \[(\w+)\]", task)) for task in tasks]
 
 
+def run_own_playbook(fleet, *arguments, **variables):
+    """From outside the project, so without our ansible.cfg, and in a play that would stop at any error."""
+    variables = {**QUICK, "clocksource_name": "hpet", **variables}
+    task = {"ansible.builtin.include_role": {"name": "fleetclock.timers.clocksource"}, "vars": variables}
+    play = {"hosts": "all", "gather_facts": False, "any_errors_fatal": True, "tasks": [task]}
+    (fleet.folder / "site.yml").write_text(json.dumps([play]))
+    return subprocess.run(
+        [BIN / "ansible-playbook", "-i", fleet.inventory, *arguments, "site.yml"],
+        cwd=fleet.folder,
+        env=environment(**ENVIRONMENT, ANSIBLE_COLLECTIONS_PATH=ROOT / ".collections"),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+    )
+
+
 def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
     # Racks alternate in the inventory.
     hosts = {
@@ -45,23 +61,12 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
 
 
 @pytest.mark.slow
-def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet, tmp_path):
+def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet):
     names = ["a1", "b1", "a2", "b2", "a3", "b3", "a4", "spared"]
     hosts = {name: fleet.add(name, rack=name[0], instance_type="c6" if name == "b3" else "m5") for name in names}
-    variables = {**QUICK, "clocksource_name": "hpet", "clocksource_failure_domain": "rack"}
-    variables.update(clocksource_batch_max=2, clocksource_hold_seconds=1)
-    task = {"ansible.builtin.include_role": {"name": "fleetclock.timers.clocksource"}, "vars": variables}
-    playbook = tmp_path / "site.yml"
-    playbook.write_text(json.dumps([{"hosts": "all", "gather_facts": False, "tasks": [task]}]))
+    variables = {"clocksource_failure_domain": "rack", "clocksource_batch_max": 2, "clocksource_hold_seconds": 1}
 
-    result = subprocess.run(
-        [BIN / "ansible-playbook", "-i", fleet.inventory, "--limit", "!spared", playbook],
-        cwd=tmp_path,
-        env=environment(**ENVIRONMENT, ANSIBLE_COLLECTIONS_PATH=ROOT / ".collections"),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
+    result = run_own_playbook(fleet, "--limit", "!spared", **variables)
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert batches(result) == [["a1"], ["b3"], ["b1", "b2"], ["a2", "a3"], ["a4"]]
@@ -76,10 +81,11 @@ def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet)
     mate, later = fleet.add("mate"), fleet.add("later")
     found = lost.files()
 
-    result = fleet.run("tune", clocksource_name="hpet", clocksource_rollback_seconds=10)
+    result = run_own_playbook(fleet, clocksource_rollback_seconds=10)
 
     assert result.returncode == 2
     assert "clocksource=hpet" in mate.read("boot/grub/grub.cfg")
+    assert re.search(r"mate +: .* failed=0", result.stdout)
     assert (later.source, later.files()) == ("tsc", found)
     wait_until(lambda: lost.source == "tsc")
     assert lost.files() == found

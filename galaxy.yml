@@ -23,6 +23,8 @@ build_ignore:
   - .venv
   - ansible.cfg
   - build
+  - lab
+  - inventories/lab
   - molecule
   - results
   - runner

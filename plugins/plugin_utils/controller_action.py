@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Callable, ClassVar, Iterator
 
 from ansible import constants
+from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
+from .watchdog import watched
+
+_CLEANUP_SECONDS = 30
 
 
 class ControllerAction(ActionBase):
@@ -29,6 +34,12 @@ class ControllerAction(ActionBase):
             return {**result, "changed": False, **self.act(arguments, task_vars or {})}
         except FleetclockError as error:
             return {**result, "failed": True, "msg": str(error)}
+
+    def cleanup(self, force: bool = False) -> None:
+        """Without pipelining this visits the host. A host that is lost or hangs must not replace the task's result."""
+        if self._connection._shell.tmpdir:
+            with suppress(AnsibleConnectionFailure, FleetclockError), watched(lambda _: None, limit=_CLEANUP_SECONDS):
+                super().cleanup(force)
 
     def variable(self, task_vars: dict[str, Any], name: str) -> Any:
         """One of this host's variables, templated; None if it is not set."""

@@ -3,15 +3,39 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from contextlib import suppress
 from statistics import median
 from typing import Any
 
+from ...module_utils.errors import FleetclockError
 from ..findings.finding import rank
+from ..qualifying.outcome import read_outcome
+from ..regressions.summary import headline as regression_headline
+from ..regressions.verdicts import read_verdicts
 from .fleet import Fleet, Host
 from .formats import counted, nanoseconds
 
 
 def verdict_sentence(fleet: Fleet) -> str:
+    return " ".join([*_failed_gates(fleet), *_about_hosts(fleet)])
+
+
+def _failed_gates(fleet: Fleet) -> list[str]:
+    """Healthy hosts can still be slower than they were, or than the incumbent type."""
+    sentences = []
+    # Each file's own section says if it is damaged.
+    with suppress(FleetclockError):
+        verdicts = read_verdicts(fleet.folder.path)
+        if verdicts and verdicts["regressions"]:
+            sentences.append(regression_headline(verdicts))
+    with suppress(FleetclockError):
+        refused = sum(entry["verdict"] == "fail" for entry in (read_outcome(fleet.folder.path) or {}).get("types", []))
+        if refused:
+            sentences.append(f"{counted(refused, 'instance type')} did not qualify.")
+    return sentences
+
+
+def _about_hosts(fleet: Fleet) -> list[str]:
     total, silent = len(fleet.hosts), fleet.count("failed", "unreachable")
     troubled = total - fleet.count("ok")
     answered = [host for host in fleet.hosts if host.facts["status"] == "ok"]
@@ -28,23 +52,24 @@ def verdict_sentence(fleet: Fleet) -> str:
         sentences.append(f"{counted(silent, 'host')} failed or could not be reached.")
     if fleet.unreadable:
         sentences.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
-    return " ".join(sentences)
+    return sentences
 
 
 def section(fleet: Fleet) -> dict[str, Any]:
     costs = [host.cost for host in fleet.hosts if host.cost is not None]
+    gates = _failed_gates(fleet)
     return {
-        "sentences": [f"{sentence.rstrip('.')}." for sentence in verdict_sentence(fleet).split(". ")],
-        "level": "failed" if fleet.unreadable or not fleet.hosts else fleet.hosts[0].level,
+        "sentences": [*gates, *_about_hosts(fleet)],
+        "level": "failed" if gates or fleet.unreadable or not fleet.hosts else fleet.hosts[0].level,
         "costs": costs,
         "median_cost": median(costs) if costs else None,
         "by_syscall": sum(host.path == "syscall" for host in fleet.hosts),
-        "findings": _findings(fleet),
+        "findings": shared_findings(fleet),
         "silent": [host for host in fleet.hosts if host.facts["status"] != "ok"],
     }
 
 
-def _findings(fleet: Fleet) -> list[tuple[dict[str, Any], list[Host]]]:
+def shared_findings(fleet: Fleet) -> list[tuple[dict[str, Any], list[Host]]]:
     """Each kind of finding once, as the worst host has it, with all the hosts that share it."""
     examples: dict[tuple[str, str], dict[str, Any]] = {}
     hosts: dict[tuple[str, str], dict[int, Host]] = defaultdict(dict)

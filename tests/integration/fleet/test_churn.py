@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import python_with, script, unreachable
+from tests.support.sshd import Sshd, python_with, script, unreachable
 
 
 def benchmark(fleet, hosts, results, **variables):
@@ -83,3 +83,16 @@ def test_neighbours_take_turns_while_others_do_not_wait(fleet, tmp_path):
     finished, _records = benchmark(fleet, hosts, tmp_path, timer_bench_neighbours="{{ hypervisor }}")
     assert finished.returncode == 0, finished.stdout
     assert (tmp_path / "a.log").read_text().split() == ["in", "out"] * 3
+
+
+def test_a_host_lost_while_it_is_measured_without_pipelining_is_reported(tmp_path):
+    # This interpreter ends the host's sshd and then its own connection, as a terminated instance would.
+    with Sshd(tmp_path / "sshd") as sshd:
+        session = f"$(cat /proc/$(cat {sshd.folder}/pid)/task/*/children)"
+        vanish = script(tmp_path / "python", f"kill {session} $(cat {sshd.folder}/pid); rm {sshd.folder}/pid; sleep 2")
+        inventory = sshd.inventory({"lost": {"ansible_python_interpreter": vanish, "ansible_pipelining": False}})
+        settings = {"timer_results_dir": tmp_path, "timer_results_run_id": "run", "timer_bench_languages": ["c"]}
+        finished = run_playbook("benchmark", "-i", inventory, **settings)
+    assert finished.returncode != 0
+    assert host_files(tmp_path / "run")["lost"]["host"]["status"] == "unreachable"
+    assert (tmp_path / "run/report.html").exists()

@@ -1,5 +1,8 @@
+import json
+
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import measured
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import verdict
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
@@ -53,3 +56,11 @@ def test_a_sample_is_steady_and_has_every_type():
     assert len(chosen) == 8
     assert len({kind for kind, _name in chosen}) == 4
     assert sample(records[::-1]) == chosen
+
+
+def test_a_regression_leads_the_verdict_on_healthy_hosts(tmp_path):
+    folder = RunFolder(write_run(tmp_path, fleet(2)))
+    slower = {"host": "host0001", "kind": "history", "message": "20% slower"}
+    (folder.path / "regressions.json").write_text(json.dumps({"regressions": [slower]}))
+    banner = verdict.section(load_fleet(folder))
+    assert (banner["level"], banner["sentences"][0]) == ("failed", "1 regression in 1 host.")

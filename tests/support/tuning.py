@@ -8,13 +8,6 @@ SMOKE = {"timer_bench_profile": "smoke", "timer_bench_languages": ["c"], "timer_
 _PLACES = "/boot /etc/default /etc/grub.d /etc/kernel /etc/systemd /var/lib/fleetclock"
 
 
-def keep_the_tsc(guest):
-    """A busy machine pauses an emulated CPU in the middle of the watchdog's reading, and the guest drops its TSC."""
-    if "tsc=nowatchdog" not in guest.run("cat /proc/cmdline").stdout:
-        guest.run("sed -i 's/no_timer_check/& tsc=nowatchdog/' /etc/default/grub /boot/grub/grub.cfg && sync")
-        guest.power_cycle()
-
-
 def succeed(playbook, inventory, *arguments, **variables):
     result = run_playbook(playbook, "-i", inventory, *arguments, **{**SOAK, **variables})
     assert result.returncode == 0, result.stdout

@@ -1,6 +1,6 @@
 ---
 - name: Audit the clocks, without changing or benchmarking anything
-  hosts: all
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
   gather_facts: false
   tasks:
     - name: Audit

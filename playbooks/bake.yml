@@ -1,6 +1,6 @@
 ---
 - name: Bake the choice of clocksource into an image
-  hosts: all
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
   gather_facts: false
   tasks:
     - name: Bake

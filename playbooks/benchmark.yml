@@ -1,6 +1,6 @@
 ---
 - name: Measure what reading the time costs
-  hosts: all
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
   gather_facts: false
   tasks:
     - name: Benchmark

@@ -1,6 +1,6 @@
 ---
 - name: Take back what tune did
-  hosts: all
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
   gather_facts: false
   tasks:
     - name: Revert

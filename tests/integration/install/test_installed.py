@@ -80,9 +80,17 @@ def project(tarball, tmp_path_factory):
 def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, tarball, repository, tmp_path):
     install(tmp_path, tarball if way == "tarball" else f"git+file://{repository}")
     before = digests(tmp_path / INSTALLED)
-    run(tmp_path, "ansible-playbook", "-i", "hosts.json", "--limit", "one", "fleetclock.timers.benchmark", *SMOKE)
+    # With no inventory, the host is the controller.
+    run(
+        tmp_path,
+        "ansible-playbook",
+        "fleetclock.timers.benchmark",
+        *SMOKE,
+        "-e",
+        f"timer_bench_work_dir={tmp_path}/work",
+    )
     (folder,) = (tmp_path / "results").iterdir()
-    record = host_files(folder)["one"]
+    record = host_files(folder)["localhost"]
     assert {row["language"] for row in record["measurements"]} == {"c", "java"}
     assert record["run"]["tool_version"] == yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
     assert (folder / "report.html").exists()

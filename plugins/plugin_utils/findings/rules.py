@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Callable, Iterator
 
 from ..host_file import HostFile
-from . import arguments, audited, boot, counter, cross_checks, measured, source
+from . import arguments, audited, boot, counter, cross_checks, measured, source, workload
 from .finding import Finding, rank
 
 RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
@@ -15,6 +15,7 @@ RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
     measured.syscall_fallback,
     source.probed_fallback,
     source.slow_source,
+    workload.clock_heavy,
     source.tsc_not_invariant,
     measured.scaling_ceiling,
     counter.noisy_neighbours,

@@ -18,6 +18,7 @@ from . import (
     harnesses,
     hosts,
     neighbours,
+    profile,
     qualification,
     regressions,
     scaling,
@@ -39,6 +40,7 @@ class Section(NamedTuple):
 
 SECTIONS = (
     Section("verdict", "Verdict", verdict.section),
+    Section("profile", "What the clock costs the workload", profile.section),
     Section("qualification", "Qualification", qualification.section),
     Section("regressions", "Regressions", regressions.section),
     Section("advice", "Advice", advice.section),

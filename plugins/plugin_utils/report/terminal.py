@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..printing import printable, table
-from . import advice, comparison, qualification
+from . import advice, audit, comparison, profile, qualification
 from .fleet import Fleet
 from .formats import ABSENT, counted, nanoseconds
 from .verdict import verdict_sentence
@@ -22,5 +22,7 @@ def summary(fleet: Fleet) -> str:
         lines.append(f"... and {counted(len(fleet.hosts) - len(shown), 'more host')}, none worse than these")
     skips = dict.fromkeys((row["what"], row["reason"]) for host in fleet.hosts for row in host.record["skipped"])
     notes = [printable(f"Skipped {what}: {reason}") for what, reason in list(skips)[:5]]
-    lines += [line for topic in (comparison, advice, qualification) for line in topic.terminal_lines(fleet)]
+    lines += [
+        line for topic in (profile, comparison, audit, advice, qualification) for line in topic.terminal_lines(fleet)
+    ]
     return "\n".join(["", *lines, "", printable(verdict_sentence(fleet)), *notes])

@@ -12,6 +12,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement impo
 
 from tests.support.java_rows import full_profile_rows
 from tests.support.span_rows import add_studies
+from tests.support.profiles import profile
 from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_record, write_run
 
 EXACT = Noise(per_measurement=0)
@@ -50,6 +51,7 @@ def write_story(results_dir):
         path = folders[-1] / "hosts" / f"{name}.json"
         path.write_text(json.dumps(add_studies(json.loads(path.read_bytes()), verdict)))
     _write_comparison(results_dir)
+    _write_profiles(results_dir)
     write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
 
 
@@ -70,6 +72,14 @@ def _write_comparison(results_dir):
     tried = replace(host, clocksource="acpi_pm", by_syscall=True, slowdown=2)
     record["measurements"] += host_file(tried, run_record(COMPARE_DAY), noise=EXACT)["measurements"]
     path.write_text(json.dumps(record))
+
+
+def _write_profiles(results_dir):
+    for day, share in ((26, 0.4), (27, 0.32)):
+        host = Host("mended", clocksource="hpet", by_syscall=True)
+        path = write_run(results_dir, [host], day=day, kind="profile") / "hosts" / "mended.json"
+        estimate = {"clocksource": "tsc", "cores_regained": 2.4}
+        path.write_text(json.dumps({**json.loads(path.read_bytes()), "profile": profile(share, estimate=estimate)}))
 
 
 def _verdict(first_bad_run):

@@ -1,0 +1,10 @@
+---
+- name: Measure how much of a workload's CPU goes to reading the time
+  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  gather_facts: false
+  tasks:
+    - name: Profile
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_profile
+        # The role checks all hosts' variables in one task.
+        rolespec_validate: false

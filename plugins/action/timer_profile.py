@@ -1,0 +1,50 @@
+"""Profiles one host, and writes its file and its stacks."""
+
+from __future__ import annotations
+
+from functools import partial
+from pathlib import Path
+from typing import Any, ClassVar
+
+from ..module_utils.profiling.profiler import longest_seconds
+from ..plugin_utils.files import write_atomically
+from ..plugin_utils.host_file import HostFile
+from ..plugin_utils.profiling import history
+from ..plugin_utils.profiling.settings import checked_options
+from ..plugin_utils.recording_action import RecordingAction
+from ..plugin_utils.run_folder import RunFolder
+
+
+class ActionModule(RecordingAction):
+    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
+        "run": {"type": "dict", "required": True},
+        "earlier": {"type": "dict", "required": True},
+    }
+
+    def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+        name = record["host"]["name"]
+        options = checked_options(name, partial(self.variable, task_vars))
+        sections = self.call_module(
+            "timer_perf", {"options": options}, task_vars, seconds=longest_seconds(options), doing="profiling"
+        )
+        if "profile" in sections:
+            folder = RunFolder(Path(arguments["run"]["path"]))
+            write_atomically(history.stacks_path(folder, name), sections.pop("folded"))
+            profiled = {**record, **sections, "host": {**sections["host"], **record["host"]}}
+            _relate(profiled, folder, arguments["earlier"])
+        return sections
+
+
+def _relate(profiled: HostFile, folder: RunFolder, earlier: dict[str, Any]) -> None:
+    """Adds what earlier runs say. The run folder gets a copy of all that its report needs."""
+    name, profile = profiled["host"]["name"], profiled["profile"]
+    comparisons, profiles = ([RunFolder(Path(path)) for path in earlier[kind]] for kind in ("compare", "profile"))
+    profile["estimate"] = history.newest_estimate(profiled, comparisons)
+    found = history.find_before(profiled, profiles, named=earlier["named"])
+    if found:
+        profile["before"] = history.before_section(found[1], profiled, comparisons)
+        stacks = history.read_stacks(history.stacks_path(found[0], name))
+        write_atomically(history.stacks_path(folder, name, before=True), stacks)
+    elif earlier["named"]:
+        reason = f"the run {profiles[0].id} has no profile of this host"
+        profiled["skipped"].append({"what": "before and after", "reason": reason})

@@ -1,0 +1,67 @@
+"""Programs that know how much of their CPU goes to the clock, and a profile of them without Ansible."""
+
+import contextlib
+import subprocess
+from pathlib import Path
+
+from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.options import OPTIONS
+from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.profiler import profile_host
+
+from tests.support.playbooks import ROOT
+
+SOURCES = ROOT / "tests/integration/profiling"
+DEFAULTS = {name: spec["default"] for name, spec in OPTIONS.items()}
+
+
+class Workloads:
+    """Builds them in `folder`, and gives their command lines."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-fomit-frame-pointer", SOURCES / "known_share.c"]
+        subprocess.run(["gcc", *flags, "-o", self.folder / "named"], check=True)
+        subprocess.run(["gcc", *flags, "-s", "-o", self.folder / "stripped"], check=True)
+        subprocess.run(["javac", "-d", self.folder, SOURCES / "KnownShare.java"], check=True)
+
+    def c(self, percent, path="vdso", build="stripped"):
+        return [self.folder / build, percent, path]
+
+    def java(self, percent, *flags):
+        return ["java", "-XX:+UseSerialGC", "-Xmx32m", *flags, "-cp", self.folder, "KnownShare", percent]
+
+
+class Running:
+    def __init__(self, process):
+        self.process, self.pid = process, process.pid
+
+    def counters(self):
+        """Nanoseconds in clock calls, nanoseconds in all, and clock calls."""
+        self.process.stdin.write(b"\n")
+        return [int(word) for word in self.process.stdout.readline().split()]
+
+    def profiled(self, **options):
+        """The profile's sections, and the share that the program measured meanwhile."""
+        before = self.counters()
+        sections = profile(**{"pid": self.pid, **options})
+        clock, total, _calls = (after - earlier for after, earlier in zip(self.counters(), before))
+        return sections, clock / total
+
+
+@contextlib.contextmanager
+def running(command):
+    """Yields once the program has warmed up."""
+    words = [str(word) for word in command]
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        try:
+            program = Running(process)
+            while program.counters()[1] < 3e8:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    process.wait(0.1)
+            yield program
+        finally:
+            process.stdin.close()
+            process.kill()
+
+
+def profile(**options):
+    return profile_host({**DEFAULTS, **options})

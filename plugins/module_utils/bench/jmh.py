@@ -31,16 +31,14 @@ def run_jmh(
     java: str, jar: Path, threads: int, benchmarks: Sequence[str], *, flags: Sequence[str], seconds: float
 ) -> list[dict[str, Any]]:
     methods = "|".join(re.sub(r"_(\w)", lambda found: found[1].upper(), name) for name in benchmarks)
-    # JMH splits this text at spaces outside quotes.
-    forks_flags = " ".join(
-        f"'{flag}'" if '"' in flag else f'"{flag}"' for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)
-    )
+    # One option for each flag: JMH splits a lone one at its spaces, and drops its quotes.
+    forks_flags = [f"-jvmArgs={flag}" for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)]
     with explained(jar.parent), tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
         output = Path(scratch, "jmh.json")
         # JMH's lock file goes in its temporary folder, and it reaches its forks through the loopback address.
         command = [java, *jvm_flags(), f"-Djava.io.tmpdir={scratch}", "-jar", str(jar), rf"\.({methods})$"]
         command += ["-t", str(threads), *(["-f", str(_SCALING_FORKS)] if threads > 1 else [])]
-        command += ["-foe", "true", "-jvmArgs", forks_flags, "-rf", "json", "-rff", str(output)]
+        command += ["-foe", "true", *forks_flags, "-rf", "json", "-rff", str(output)]
         run_program(command, seconds=seconds, name="JMH", cwd=Path(scratch), env=PLAIN_ENVIRONMENT)
         return parse_jmh(output.read_text(encoding="utf-8", errors="replace") if output.exists() else "")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from typing import Sequence
 
 
@@ -9,6 +10,10 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*cells)]
     return ["  ".join(cell.ljust(width) for cell, width in zip(row, widths)).rstrip() for row in cells]
+
+
+def wrapped(text: str, indent: str = "") -> list[str]:
+    return textwrap.TextWrapper(110, indent, f"{indent}  ", break_on_hyphens=False).wrap(printable(text))
 
 
 def printable(text: str) -> str:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import textwrap
+import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
 from ...module_utils.advice.advise import Advice, advise
 from ...module_utils.advice.situation import situation_of
-from ..printing import printable
+from ..printing import wrapped
 from .fleet import Fleet, Host
 from .formats import counted
 
@@ -17,7 +17,7 @@ _LEVELS = {"investigate": "warning", "switch": "", "keep": "ok"}
 
 
 class Shared(NamedTuple):
-    """The reasons are those of the first host."""
+    """The hosts' reasons differ only in their figures, which are the first host's."""
 
     advice: Advice
     hosts: list[Host]
@@ -34,7 +34,7 @@ def shared_advice(fleet: Fleet) -> list[Shared]:
     for host in fleet.hosts:
         if "clocksource" in host.facts and host.facts["status"] == "ok":
             advice = advise(situation_of(host.record))
-            kind = (advice.action, advice.rule, advice.reference, advice.clocksource, host.clocksource)
+            kind = (host.clocksource, re.sub(r"\d[\d.,]*", "", advice.sentence))
             examples.setdefault(kind, advice)
             hosts[kind].append(host)
     shared = [Shared(advice, hosts[kind]) for kind, advice in examples.items()]
@@ -52,12 +52,9 @@ def terminal_lines(fleet: Fleet) -> list[str]:
     shown = [one for one in shared_advice(fleet) if one.advice.action != "keep" or kind in ("audit", "compare")]
     lines = []
     for advice, hosts in shown[:MAX_TERMINAL] if kind != "qualify" else []:
-        others = f" and {counted(len(hosts) - 1, 'other host')}" if len(hosts) > 1 else ""
-        lines += wrapped(f"Advice for {hosts[0].name}{others}: {advice.sentence}")
+        lines += wrapped(f"Advice for {some_of(hosts)}: {advice.sentence}")
     return ["", *lines] if lines else []
 
 
-def wrapped(text: str, indent: str = "") -> list[str]:
-    return textwrap.wrap(
-        printable(text), 110, initial_indent=indent, subsequent_indent=f"{indent}  ", break_on_hyphens=False
-    )
+def some_of(hosts: list[Host]) -> str:
+    return hosts[0].name + (f" and {counted(len(hosts) - 1, 'other host')}" if len(hosts) > 1 else "")

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..printing import table
+from ..printing import table, wrapped
 from ..qualifying.outcome import read_outcome
-from .advice import wrapped
 from .fleet import Fleet
 from .formats import ABSENT, nanoseconds
 

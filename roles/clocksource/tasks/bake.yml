@@ -1,4 +1,9 @@
 ---
+- name: Refuse to take back
+  ansible.builtin.fail:
+    msg: bake only adds, and clocksource_state is absent. To undo a bake, run the revert playbook with clocksource_root.
+  when: clocksource_state == 'absent'
+
 - name: Bake the mounted image
   fleetclock.timers.clocksource_bake:
     root: "{{ clocksource_root }}"

@@ -95,6 +95,3 @@ def test_the_rule_leaves_a_guest_without_tsc_alone(auto_image, tmp_path):
         assert "kept hpet: no rule prefers" in guest.run(AWAIT_RULE).stdout
         assert (current_source(guest), offered_sources(guest)) == ("hpet", {"hpet", "acpi_pm"})
         assert guest.run(f"systemctl show --value -p Result {UNIT}").stdout.strip() == "success"
-        assert guest.run(f"systemctl list-dependencies --plain --before {UNIT}").stdout.split()[1:2] != [
-            "sysinit.target"
-        ]

@@ -63,13 +63,15 @@ def _distribution(lines: Mapping[str, Mapping[str, float | None]]) -> str | None
 
 
 def _timeline(tails: Mapping[str, Mapping[str, Any]]) -> str | None:
-    series, ticks = {}, set()
+    series = {}
+    ticks: list[float] = []
     for name, tail in tails.items():
         slot_ns, slots, ticked = (tail.get(key) for key in ("slot_ns", "timeline_ns", "tick_slots"))
         if isinstance(slot_ns, (int, float)) and isinstance(slots, list) and isinstance(ticked, list):
             series[name] = [(slot * slot_ns / 1e6, ns) for slot, ns in enumerate(slots[:MAX_SLOTS])]
-            ticks |= {round(slot * slot_ns / 1e6, 2) for slot in range(MAX_SLOTS) if slot in ticked}
-    labels = [{"value": at, "label": f"{at:g}"} for at in sorted(ticks)]
+            # Every timeline is aligned to a tick, so one call's ticks stand for all.
+            ticks = ticks or [round(slot * slot_ns / 1e6, 2) for slot in range(MAX_SLOTS) if slot in ticked]
+    labels = [{"value": at, "label": f"{at:g}"} for at in ticks]
     return _log_chart(
         series, x_title="Milliseconds; the grid marks kernel ticks", x_labels=labels, show_x_guides=True, dots_size=1.5
     )

@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.c_programs import SOURCES, compile_c, shipped, zig
 from tests.support.fake_hosts import said
+from tests.support.runs import host_files
+from tests.support.tuning import SMOKE
 
 FAULTY = Path(__file__).parents[1] / "c_bench/faulty_counter.c"
 
@@ -61,3 +63,14 @@ def test_a_host_that_cannot_run_the_check_is_told_so(fleet, program, tune):
     result = tune("--check")
     assert result.returncode == 0, result.stdout
     assert "The counter could not be checked: the checking program in /tmp could not be started" in said(result)
+
+
+@pytest.mark.slow
+def test_compare_tries_tsc_on_a_sound_counter_and_keeps_the_first_check(fleet, cache, tmp_path):
+    host = fleet.add("one", offered="kvm-clock tsc")
+    variables = {**SMOKE, "timer_results_dir": tmp_path, "timer_bench_cache_dir": cache}
+    result = fleet.run("compare", clocksource_compare=["tsc"], **variables)
+    assert (result.returncode, host.source) == (0, "kvm-clock"), result.stdout
+    record = host_files(tmp_path / "run")["one"]
+    assert {row["clocksource"] for row in record["measurements"] if row["benchmark"] == "span_tsc_cached"} == {"tsc"}
+    assert (record["counter"]["reference"], record["counter"]["faults"]) == ("kvm-clock", [])

@@ -61,7 +61,9 @@ class _Scan:
             for path in (service, *self._files_in(f"{_UNITS}/{service.rpartition('/')[2]}.d")):
                 yield path
                 yield from self._scripts_run_by(path, "ExecStart")
-        yield from self._tuned_files(" ".join(line for _, line in self._lines("/etc/tuned/active_profile")), set())
+        yield from self._tuned_files(
+            " ".join(line for _number, line in self._lines("/etc/tuned/active_profile")), set()
+        )
 
     def setters_in(self, path: str) -> Iterator[dict[str, Any]]:
         try:
@@ -72,7 +74,7 @@ class _Scan:
             return
         self._seen.add(real)
         lines = self._lines(real, holding="clocksource")
-        variables = [name for _, line in lines for name in _KEEPS_PATH.findall(line)]
+        variables = [name for _number, line in lines for name in _KEEPS_PATH.findall(line)]
         for number, line in lines:
             by_variable = any(re.search(rf"""(?:>|\btee\s)\s*"?\$\{{?{name}\b""", line) for name in variables)
             if by_variable or _WRITES.search(line) or _TUNED_ARGUMENT.search(line):
@@ -85,7 +87,7 @@ class _Scan:
                 yield from (path for path in self._files_in(folder) if path.endswith(".service"))
 
     def _scripts_run_by(self, path: str, key: str) -> list[str]:
-        named = (name for _, line in self._lines(path) if line.startswith(key) for name in _SCRIPT.findall(line))
+        named = (name for _number, line in self._lines(path) if line.startswith(key) for name in _SCRIPT.findall(line))
         return [name for name in named if not name.startswith(("/proc/", "/sys/", "/dev/")) and self._is_script(name)]
 
     def _is_script(self, path: str) -> bool:
@@ -101,7 +103,7 @@ class _Scan:
             if folder and name not in seen:
                 seen.add(name)
                 yield from self._files_in(folder)
-                for _, line in self._lines(f"{folder}/tuned.conf"):
+                for _number, line in self._lines(f"{folder}/tuned.conf"):
                     if re.match(r"include\s*=", line):
                         yield from self._tuned_files(line.partition("=")[2], seen)
 

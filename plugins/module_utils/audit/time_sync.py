@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from typing import Any
 
 from ..errors import FleetclockError
@@ -21,6 +22,7 @@ _DAEMONS = {
     "ptpd2": "ptpd",
     "sfptpd": "sfptpd",
 }
+_SLEW = re.compile(r"--slew|-[a-zA-Z]*x[a-zA-Z]*")
 
 
 def time_sync(tree: Tree) -> dict[str, Any]:
@@ -34,7 +36,7 @@ def time_sync(tree: Tree) -> dict[str, Any]:
             return {"daemon": "chronyd", **tracking}
     offset = ntp.kernel_offset()
     # These two set the kernel's flag whenever they are in step. Others do so only if configured to.
-    telling = daemon in (None, "ntpd", "systemd-timesyncd")
+    telling = daemon in (None, "systemd-timesyncd") or (daemon == "ntpd" and not _ntpd_only_slews(tree))
     return {"daemon": daemon, "synchronised": offset is not None or (False if telling else None)}
 
 
@@ -52,6 +54,12 @@ def parse_tracking(text: str) -> dict[str, Any] | None:
         "offset_seconds": 0 - correction,
         "frequency_ppm": frequency,
     }
+
+
+def _ntpd_only_slews(tree: Tree) -> bool:
+    """With -x, as some databases demand, ntpd leaves the kernel's discipline and its flag alone."""
+    commands = (text.split("\0") for text in tree.texts("/proc/[0-9]*/cmdline"))
+    return any(_SLEW.fullmatch(word) for words in commands if words[0].endswith("ntpd") for word in words)
 
 
 def _ask_chrony() -> dict[str, Any] | None:

@@ -59,6 +59,13 @@ def test_synchronisation(
     assert words in "".join(text for one in found for text in one.values())
 
 
+@pytest.mark.parametrize(("options", "synchronised"), [("-g", False), ("-gx", None), ("--slew", None)])
+def test_an_ntpd_that_only_slews_is_not_judged_by_the_kernels_flag(options, synchronised, tmp_path, monkeypatch):
+    build(tmp_path, {"proc/7/comm": "ntpd\n", "proc/7/cmdline": f"/usr/sbin/ntpd\0{options}\0"})
+    monkeypatch.setattr(time_sync.ntp, "kernel_offset", lambda: None)
+    assert time_sync.time_sync(Tree(tmp_path)) == {"daemon": "ntpd", "synchronised": synchronised}
+
+
 @given(st.lists(st.sampled_from(["", "1.5", "nan", "inf", "-0", "x", "Normal"])).map(",".join))
 def test_any_answer_from_chronyc_gives_finite_figures_or_nothing(text):
     tracking = time_sync.parse_tracking(text)

@@ -2,7 +2,7 @@ BUILD ?= ../../build/java
 JAVAC := javac --release 8 -Xlint:all,-options -Werror
 CFLAGS := -O2 -Wall -Wextra -Werror
 SOURCES := $(shell find src -name '*.java')
-TEST_SOURCES := $(shell find ../../tests -name '*.java')
+TEST_SOURCES := $(shell find ../../tests ../demo -name '*.java')
 C_SOURCES := native/clocks.c ../hyperfine/calls.c
 
 .PHONY: all jmh lint

@@ -69,9 +69,7 @@ def reading_in(frames: Sequence[Frame], *, at_time_syscall: bool = False) -> Rea
     called = makes_time_syscall(frames)
     if called or (called is None and (at_time_syscall or (in_kernel and in_program))):
         part = "cpu_time" if any(_is(_CPU_TIME, frame) for frame in frames[:in_kernel]) else "syscall"
-        # What made the call, such as libc's syscall(), is only its wrapper.
-        wrapper = any(frame.symbol == "syscall" for frame in frames[in_kernel : in_kernel + 1])
-        return Reading(part, in_kernel + (in_program or wrapper))
+        return Reading(part, in_kernel + (in_program or in_syscall_wrapper(frames)))
     if in_kernel:
         return _kernel_reading(frames[:in_kernel])
     return Reading("vdso" if _in_vdso(frames[0]) else "library", in_program) if in_program else None
@@ -81,6 +79,11 @@ def makes_time_syscall(frames: Sequence[Frame]) -> bool | None:
     """None where no system call is named: on the way into or out of the kernel, or outside it."""
     named = [frame for frame in frames[: kernel_depth(frames)] if _is(_ANY_SYSCALL, frame)]
     return any(_is(_TIME_SYSCALL, frame) for frame in named) if named else None
+
+
+def in_syscall_wrapper(frames: Sequence[Frame]) -> bool:
+    """The C library's syscall(), which does nothing but make the call."""
+    return any(frame.symbol in ("syscall", "syscall@plt") for frame in frames[kernel_depth(frames) :][:1])
 
 
 def kernel_depth(frames: Sequence[Frame]) -> int:

@@ -50,7 +50,7 @@ def unfold(text: str) -> Counter[Stack]:
     """Lines of another shape are left out."""
     stacks: Counter[Stack] = Counter()
     for line in text.split("\n"):
-        names, _, count = line.strip().rpartition(" ")
+        names, _space, count = line.strip().rpartition(" ")
         if names and count.isascii() and count.isdigit() and len(count) < 16:
             stacks[tuple(names.split(";"))] += int(count)
     return stacks

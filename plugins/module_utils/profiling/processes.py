@@ -30,7 +30,7 @@ def read(pid: int, name: str, size: int = -1) -> bytes:
 
 
 def process(pid: int) -> Process | None:
-    head, _, tail = read(pid, "stat").decode("utf-8", "replace").rpartition(") ")
+    head, _bracket, tail = read(pid, "stat").decode("utf-8", "replace").rpartition(") ")
     fields = tail.split()
     if not fields:
         return None
@@ -47,7 +47,7 @@ def process(pid: int) -> Process | None:
 
 def status(pid: int) -> dict[str, list[str]]:
     lines = (line.partition(":") for line in read(pid, "status").decode("utf-8", "replace").split("\n"))
-    return {name: values.split() for name, _, values in lines}
+    return {name: values.split() for name, _colon, values in lines}
 
 
 def everyone() -> list[Process]:
@@ -58,7 +58,7 @@ def everyone() -> list[Process]:
 def family(pid: int) -> list[Process]:
     """The process and all its descendants."""
     children: dict[int, list[Process]] = defaultdict(list)
-    members = []
+    members: list[Process] = []
     for one in everyone():
         (members if one.pid == pid else children[one.parent]).append(one)
     for member in members:

@@ -45,6 +45,8 @@ def profile_host(options: Mapping[str, Any]) -> dict[str, Any]:
             raise FleetclockError("The clocksource changed during the profile. Profile again.")
     except FleetclockError as error:
         sections = {"errors": [str(error)]}
+    except OSError as error:
+        sections = {"errors": [f"The profile failed: {error}. Check the host's free memory and temporary folder."]}
     return {"host": facts, **sections}
 
 
@@ -63,7 +65,7 @@ def _profile(options: Mapping[str, Any]) -> dict[str, Any]:
     attach = jvms if options["jvm_attach"] else []
     taken = _take(target, options, event, stacks, attach)
     # A stack that could not be unwound lacks even its innermost frame, and might have been reading the time.
-    if stacks == "dwarf" and taken.tally.outside_programs > _MAX_UNWIND_FAILURES * taken.tally.samples:
+    if stacks == "dwarf" and taken.tally.not_unwound > _MAX_UNWIND_FAILURES * taken.tally.samples:
         taken = _take(target, options, event, "fp", attach)
     _require_enough(target, taken)
     skipped = _gaps(taken, could_attach=bool(jvms) and not attach)

@@ -6,7 +6,7 @@ import math
 from collections import Counter, defaultdict
 from typing import Any, Iterable, Mapping
 
-from .clock_frames import PARTS, kernel_depth, makes_time_syscall, reading_in
+from .clock_frames import PARTS, in_syscall_wrapper, kernel_depth, makes_time_syscall, reading_in
 from .folded import CLOCK, Stack, frame_name, plain
 from .samples import JIT, UNKNOWN, Frame, Sample
 
@@ -30,8 +30,8 @@ class Tally:
         sites = _time_syscall_sites(busy)
         for sample in busy:
             process = plain(process_names.get(sample.pid) or sample.thread_name)
-            self._add(sample, process, sample.period / mean_period, (sample.pid, sample.address) in sites)
-        self.outside_programs = sum(not sample.address for sample in busy)
+            self._add(sample, process, sample.period / mean_period, _site(sample) in sites)
+        self.not_unwound = sum(not sample.address and not _in_kernel_thread(sample) for sample in busy)
         in_kernel = [sample.frames[0] for sample in busy if kernel_depth(sample.frames)]
         self.kernel_unnamed = bool(in_kernel) and not any(frame.symbol for frame in in_kernel)
 
@@ -81,12 +81,20 @@ def _time_syscall_sites(samples: Iterable[Sample]) -> set[tuple[int, int]]:
     calls: dict[bool | None, Counter[tuple[int, int]]] = defaultdict(Counter)
     for sample in samples:
         if sample.address:
-            calls[makes_time_syscall(sample.frames)][sample.pid, sample.address] += 1
+            calls[makes_time_syscall(sample.frames)][_site(sample)] += 1
     return {
         site
         for site, count in calls[True].items()
         if count >= _TIME_SITE_SAMPLES and count >= _TIME_SITE_SHARE * (count + calls[False][site])
     }
+
+
+def _site(sample: Sample) -> tuple[int, int]:
+    return sample.pid, -1 if in_syscall_wrapper(sample.frames) else sample.address
+
+
+def _in_kernel_thread(sample: Sample) -> bool:
+    return any(frame.kernel and frame.symbol == "kthread" for frame in sample.frames)
 
 
 def _names(frames: tuple[Frame, ...]) -> list[str]:

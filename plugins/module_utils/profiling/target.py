@@ -85,7 +85,7 @@ class Unit(_Processes):
             raise FleetclockError(f"The unit {name} has no running process. Start it, or correct timer_profile_unit.")
 
     def members(self) -> list[Process]:
-        lists = (Tree(folder).text("cgroup.procs") for folder, _, _ in os.walk(self._folder))
+        lists = (Tree(folder).text("cgroup.procs") for folder, _folders, _files in os.walk(self._folder))
         return list(filter(None, (processes.process(int(pid)) for text in lists for pid in text.split())))
 
     def selection(self) -> list[str]:

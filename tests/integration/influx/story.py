@@ -79,7 +79,8 @@ def _write_profiles(results_dir):
         host = Host("mended", clocksource="hpet", by_syscall=True)
         path = write_run(results_dir, [host], day=day, kind="profile") / "hosts" / "mended.json"
         estimate = {"clocksource": "tsc", "cores_regained": 2.4}
-        path.write_text(json.dumps({**json.loads(path.read_bytes()), "profile": profile(share, estimate=estimate)}))
+        sections = {"measurements": [], "findings": [], "profile": profile(share, estimate=estimate)}
+        path.write_text(json.dumps({**json.loads(path.read_bytes()), **sections}))
 
 
 def _verdict(first_bad_run):

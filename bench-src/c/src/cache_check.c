@@ -22,7 +22,8 @@ struct __attribute__((aligned(128))) watcher {
     struct series ages;
 };
 
-// Returns the reading's age. Each reference is read first, so a thread that is held up blames no one.
+// Returns the most that the reading's age can be. Faults and the worst age are judged by references that were
+// read before it, so that a thread which is held up blames no one.
 static int64_t check_once(struct watcher *watcher)
 {
     int64_t unit = watcher->cache->unit_ns;
@@ -31,16 +32,16 @@ static int64_t check_once(struct watcher *watcher)
     int64_t reading = watcher->cache->read();
     int64_t after = realtime_ns();
 
-    int64_t previous = watcher->latest, age = before > reading ? before - reading : 0;
+    int64_t previous = watcher->latest;
     watcher->checks++;
     watcher->behind_self += reading < previous;
     watcher->behind_other += reading < seen_by_other;
     watcher->outside += reading / unit < before / unit || reading / unit > after / unit;
-    watcher->worst_age = fmax(watcher->worst_age, age);
+    watcher->worst_age = fmax(watcher->worst_age, before - reading);
     if (previous && reading > previous)
         watcher->smallest_step = fmin(watcher->smallest_step, reading - previous);
     __atomic_store_n(&watcher->latest, reading, __ATOMIC_RELEASE);
-    return age;
+    return after > reading ? after - reading : 0;
 }
 
 static void *watch(void *argument)

@@ -95,6 +95,10 @@ public final class Fork {
 
     private void measureScaling(List<Benchmark> benchmarks) throws InterruptedException {
         for (Benchmark benchmark : benchmarks) {
+            if (plan.part == Part.FFM && !plan.scalingCounts(benchmark.clock).isEmpty()) {
+                // A new thread's first call makes its buffer, and the loop is compiled again to allow for that.
+                new Scaling(benchmark, 1, plan.windowNanos()).run();
+            }
             for (int threads : plan.scalingCounts(benchmark.clock)) {
                 new Scaling(benchmark, threads, plan.windowNanos()).measure(records);
                 rest(plan.windowNanos());

@@ -68,7 +68,7 @@ class ActionModule(ControllerAction):
     def read_clock(self) -> Reading:
         """By a bare command, since a module takes too long to start. The quickest answer is the most exact."""
         readings = []
-        for _ in range(_CLOCK_READINGS):
+        for _attempt in range(_CLOCK_READINGS):
             asked = time.monotonic()
             with self._noticing_loss(0):
                 answer = self._low_level_execute_command("cat /proc/uptime", sudoable=False)

@@ -8,11 +8,8 @@ description:
   - Calls M(fleetclock.timers.timer_inspect) once, and judges its answer on the controller.
   - A host that fails or cannot be reached does not fail the task. M(fleetclock.timers.timer_verdict) fails it later.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs.open
 options:
-  run:
-    description: The open run, as the fact C(timer_results_run) holds it.
-    type: dict
-    required: true
   after_reboot:
     description: Keep the first audit, and record in the section C(reboot) how this one differs.
     type: bool

@@ -8,11 +8,8 @@ description:
   - A host that fails or cannot be reached does not fail the task.
   - Its file says so, and M(fleetclock.timers.timer_verdict) fails it later.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs.open
 options:
-  run:
-    description: The open run, as the fact C(timer_results_run) holds it.
-    type: dict
-    required: true
   programs:
     description: The fact C(timer_bench_programs).
     type: dict

@@ -6,12 +6,8 @@ short_description: Start a run folder
 description:
   - Makes the folder on the controller, with a file for each host of the play. Use it with C(run_once).
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.bucket
+extends_documentation_fragment: [fleetclock.timers.runs, fleetclock.timers.bucket]
 options:
-  dir:
-    description: The folder that holds the runs.
-    type: str
-    required: true
   run_id:
     description: The run's name. If empty, the time in UTC.
     type: str

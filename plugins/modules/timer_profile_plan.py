@@ -7,11 +7,8 @@ version_added: 0.1.0
 description:
   - Runs once, on the controller. One host's mistaken C(timer_profile_) variable stops the run before it starts.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs
 options:
-  dir:
-    description: The folder that holds the runs.
-    type: str
-    required: true
   before:
     description: The profile run to show as before. Empty lets each host find its own.
     type: str

@@ -8,11 +8,8 @@ description:
   - Runs on the controller, and writes C(qualification.json) into the run folder.
   - Without O(run) it only checks that the incumbent can be found and that the hosts may be rebooted.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs
 options:
-  dir:
-    description: The folder that holds the runs.
-    type: str
-    required: true
   baseline_run:
     description: The run that measured the incumbent type. If empty, the newest that did.
     type: str

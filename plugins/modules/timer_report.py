@@ -7,11 +7,8 @@ description:
   - Works from the run folder alone, and prints a table of the hosts. Use it with C(run_once).
   - If a host file is damaged, it reports on the others and then fails.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs
 options:
-  dir:
-    description: The folder that holds the runs.
-    type: str
-    required: true
   run_id:
     description: The run's name. If empty, the newest run.
     type: str

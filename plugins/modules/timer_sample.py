@@ -6,11 +6,8 @@ short_description: Choose a few hosts of each instance type
 description:
   - Marks the other hosts of the run as outside the sample. Use it with C(run_once), after their facts are recorded.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs.open
 options:
-  run:
-    description: The open run, as the fact C(timer_results_run) holds it.
-    type: dict
-    required: true
   size:
     description: How many hosts of each instance type to measure.
     type: int

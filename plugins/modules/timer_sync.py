@@ -7,17 +7,13 @@ description:
   - Runs on the controller. Use it with C(run_once).
   - It deletes nothing, and never replaces a host's results.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.bucket
+extends_documentation_fragment: [fleetclock.timers.runs, fleetclock.timers.bucket]
 options:
   direction:
     description: V(pull) copies from the bucket, and V(push) to it.
     type: str
     required: true
     choices: [pull, push]
-  dir:
-    description: The folder that holds the runs.
-    type: str
-    required: true
   run_ids:
     description: The runs to copy. With none, V(push) copies all.
     type: list

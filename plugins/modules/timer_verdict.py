@@ -6,11 +6,8 @@ short_description: Fail a host that the run could not measure
 description:
   - Reads the host's file on the controller, and gives the host the status that it records.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.runs.open
 options:
-  run:
-    description: The open run, as the fact C(timer_results_run) holds it.
-    type: dict
-    required: true
   unreachable_percent:
     description: The share of the run's hosts that could not be reached, to be held against the run's limit.
     type: float

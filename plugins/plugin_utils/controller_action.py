@@ -29,7 +29,7 @@ class ControllerAction(ActionBase):
 
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
-        _, arguments = self.validate_argument_spec(argument_spec=self.ARGUMENT_SPEC)
+        _validation, arguments = self.validate_argument_spec(argument_spec=self.ARGUMENT_SPEC)
         try:
             return {**result, "changed": False, **self.act(arguments, task_vars or {})}
         except FleetclockError as error:

@@ -71,7 +71,7 @@ def read_host_file(path: Path) -> HostFile:
 
 
 def _check_version(path: Path, record: Any) -> None:
-    _require(isinstance(record, dict) and type(record.get("schema")) is int, "it has no schema number")
+    _require(isinstance(record, dict) and _is_integer(record.get("schema")), "it has no schema number")
     if record["schema"] > SCHEMA:
         raise FleetclockError(
             f"{path} has schema {record['schema']}, and this release reads up to schema {SCHEMA}. Upgrade fleetclock."
@@ -104,7 +104,7 @@ def _is_measurement(row: Any) -> bool:
     _check_optional(row, _MEASUREMENT_FIELDS)
     costs = row["ns_per_call"]
     return (
-        type(row.get("threads")) is int
+        _is_integer(row.get("threads"))
         and _is_number(costs.get("median"))
         and all(_is_number(costs[name]) for name in ("min", "p99", "ci_low", "ci_high") if costs.get(name) is not None)
         and (row.get("calls_per_second") is None or _is_number(row["calls_per_second"]))
@@ -119,7 +119,11 @@ def _check_optional(section: dict[str, Any], types: Mapping[str, type]) -> None:
 
 
 def _is_number(value: Any) -> bool:
-    return type(value) in (int, float) and math.isfinite(value)
+    return _is_integer(value) or (isinstance(value, float) and math.isfinite(value))
+
+
+def _is_integer(value: Any) -> bool:
+    return isinstance(value, int) and not isinstance(value, bool) and abs(value) < 2**63
 
 
 def _has_text(section: Any, *names: str) -> bool:

@@ -6,11 +6,11 @@ import subprocess
 from tests.support.playbooks import ROOT
 
 
-def conda_program(package, program):
-    """The path of a program in that package, which is fetched once."""
-    prefix = ROOT / ".cache" / package.replace("=", "-")
-    if not (prefix / "bin" / program).exists():
-        assert shutil.which("micromamba"), f"The slow tests fetch {package} with micromamba. Install it."
+def conda_package(requirement):
+    """The folder that holds the package, which is fetched once."""
+    prefix = ROOT / ".cache" / requirement.replace("=", "-")
+    if not (prefix / "bin").exists():
+        assert shutil.which("micromamba"), f"This test needs {requirement}. Install micromamba, which fetches it."
         command = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels"]
-        subprocess.run([*command, "--channel", "conda-forge", package], check=True, timeout=900)
-    return prefix / "bin" / program
+        subprocess.run([*command, "--channel", "conda-forge", requirement], check=True, timeout=900)
+    return prefix

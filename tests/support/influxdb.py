@@ -19,11 +19,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.publishin
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.writer import Writer
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import list_runs
 
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+from tests.support.sshd import free_port
 
 
 class QueryError(Exception):

@@ -1,11 +1,9 @@
 """The JVMs that the tests run on, other than the one on PATH."""
 
 import re
-import shutil
-import subprocess
 from pathlib import Path
 
-from tests.support.playbooks import ROOT
+from tests.support.conda import conda_package
 
 
 def feature_release(home):
@@ -19,13 +17,3 @@ def java_home(release):
         if feature_release(description.parent) == release:
             return description.parent.resolve()
     return (conda_package(f"openjdk={release}") / "bin/java").resolve().parents[1]
-
-
-def conda_package(requirement):
-    """The folder that holds a package of conda-forge's, fetched once."""
-    prefix = ROOT / ".cache" / requirement.replace("=", "-")
-    if not (prefix / "bin").exists():
-        assert shutil.which("micromamba"), f"This test needs {requirement}. Install micromamba, which fetches it."
-        command = ["micromamba", "create", "--yes", "--quiet", "--prefix", prefix, "--override-channels"]
-        subprocess.run([*command, "--channel", "conda-forge", requirement], check=True, timeout=900)
-    return prefix

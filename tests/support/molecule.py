@@ -1,20 +1,8 @@
 """Runs a Molecule scenario from pytest."""
 
-import subprocess
-
-from tests.support.playbooks import BIN, ROOT, environment
+from tests.support.playbooks import BIN, run_in_clone
 
 
 def run_scenario(name, scratch, *, timeout=600):
-    """Returns the finished process, with both streams in stdout."""
-    return subprocess.run(
-        [BIN / "molecule", "test", "--scenario-name", name],
-        cwd=ROOT,
-        env=environment(MOLECULE_EPHEMERAL_DIRECTORY=scratch, MOLECULE_GLOB="molecule/*/molecule.yml", NO_COLOR=1),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=timeout,
-        check=False,
-    )
+    env = {"MOLECULE_EPHEMERAL_DIRECTORY": scratch, "MOLECULE_GLOB": "molecule/*/molecule.yml", "NO_COLOR": 1}
+    return run_in_clone([BIN / "molecule", "test", "--scenario-name", name], env=env, timeout=timeout)

@@ -24,9 +24,13 @@ def playbook_command(name, *arguments, **variables):
 
 
 def run_playbook(name, *arguments, env=None, timeout=600, **variables):
+    return run_in_clone(playbook_command(name, *arguments, **variables), env=env, timeout=timeout)
+
+
+def run_in_clone(command, *, env=None, timeout=600):
     """Returns the finished process, with both streams in stdout."""
     return subprocess.run(
-        playbook_command(name, *arguments, **variables),
+        command,
         cwd=ROOT,
         env=environment(**(env or {})),
         stdin=subprocess.DEVNULL,

@@ -9,7 +9,7 @@ import botocore.config
 import botocore.exceptions
 import botocore.session
 
-from tests.support.conda import conda_program
+from tests.support.conda import conda_package
 from tests.support.sshd import free_port
 
 KEY, SECRET, BUCKET = "dummy-key", "dummy-secret-value", "fleet"
@@ -41,7 +41,11 @@ def running_seaweedfs(folder):
         "s3.port.iceberg": 0,
         **ports,
     }
-    command = [conda_program("seaweedfs", "weed"), "server", *(f"-{name}={value}" for name, value in flags.items())]
+    command = [
+        conda_package("seaweedfs") / "bin/weed",
+        "server",
+        *(f"-{name}={value}" for name, value in flags.items()),
+    ]
     with (folder / "log").open("w") as log:
         server = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
     try:

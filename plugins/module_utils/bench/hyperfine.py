@@ -74,7 +74,7 @@ def measure_slope(timer: Timer, language: str, benchmark: str) -> dict[str, Any]
     """hyperfine finishes one command before it starts the next, so several rounds keep drift out of the slope."""
     seconds_per_call = _pilot(timer)
     few, many = (round(seconds / seconds_per_call) for seconds in (SHORT_SECONDS, LONG_SECONDS))
-    rounds = [timer([few, many], RUNS) for _ in range(ROUNDS)]
+    rounds = [timer([few, many], RUNS) for _round in range(ROUNDS)]
     slopes = [[(long.wall - short.wall) * 1e9 / (many - few)] for short, long in rounds]
     row = reference_row("hyperfine", language, benchmark, 1, slopes)
     user = max(sum(long.user - short.user for short, long in rounds), 0)

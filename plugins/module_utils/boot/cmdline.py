@@ -43,7 +43,7 @@ def arguments(text: str) -> list[str]:
 def value(text: str, key: str) -> str | None:
     """The last value given for a key, in which '-' and '_' are alike; empty for a bare flag."""
     pairs = [argument.partition("=") for argument in arguments(text)]
-    values = [given for name, _, given in pairs if name.replace("-", "_") == key.replace("-", "_")]
+    values = [given for name, _equals, given in pairs if name.replace("-", "_") == key.replace("-", "_")]
     return values[-1] if values else None
 
 

@@ -97,7 +97,7 @@ class Menu:
         ]
         for command in [command for command in block.commands if command.name == "blscfg"][:1]:
             placed.extend((command.words[0].start, entry) for entry in self._bls())
-        return [item for _, item in sorted(placed, key=lambda pair: pair[0])]
+        return [item for _place, item in sorted(placed, key=lambda pair: pair[0])]
 
     def _variables(self) -> dict[str, str]:
         """Conditions are not evaluated: a conditional assignment counts only as a fallback."""

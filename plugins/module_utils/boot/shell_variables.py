@@ -76,7 +76,7 @@ class Shell:
             if _ASSIGNMENT.match(word.source):
                 self._assign(word, certain)
             elif "=" in word.source:
-                name, _, value = self._expand(word.parts or ()).partition("=")
+                name, _equals, value = self._expand(word.parts or ()).partition("=")
                 self._set(name, value, certain)
             if program == "readonly" or operands[0].source == "-r":
                 self.readonly[word.source.partition("=")[0]] = path
@@ -93,7 +93,7 @@ class Shell:
         self.variables = {name: value + UNKNOWN for name, value in self.variables.items()}
 
     def _assign(self, word: Token, certain: bool) -> None:
-        target, _, value = self._expand(word.parts or ()).partition("=")
+        target, _equals, value = self._expand(word.parts or ()).partition("=")
         name = target.rstrip("+")
         self._set(name, (self.value(name) if target != name else "") + value, certain)
 

@@ -107,7 +107,7 @@ class DeadMan:
         try:
             _pack_watcher(program)
             self._launch([sys.executable, "-I", str(program), str(self._root), token], token)
-            for _ in range(START_SECONDS * 20):
+            for _attempt in range(START_SECONDS * 20):
                 if ready.exists():
                     return
                 time.sleep(0.05)

@@ -36,7 +36,7 @@ def messages(path: Path) -> Iterator[str]:
     except OSError:
         return
     try:
-        for _ in range(_MAX_RECORDS):
+        for _number in range(_MAX_RECORDS):
             try:
                 record = os.read(descriptor, 16384)
             except BrokenPipeError:

@@ -65,7 +65,7 @@ def _largest_step_back(cpu: int, clock: Clock) -> int:
 
 def _read_in_turn(slots: memoryview, own: int, clock: Clock, readings: int) -> int:
     step = 0
-    for _ in range(readings):
+    for _reading in range(readings):
         published = max(slots[_PARENT], slots[_CHILD])
         slots[own] = now = clock()
         step = max(step, published - now)
@@ -74,7 +74,7 @@ def _read_in_turn(slots: memoryview, own: int, clock: Clock, readings: int) -> i
 
 def _wait_for_a_whole_round(slots: memoryview, cpu: int) -> None:
     enough = slots[_CHILD_ROUNDS] + 2
-    for _ in range(10_000):
+    for _reading in range(10_000):
         if slots[_CHILD_ROUNDS] >= enough:
             return
         time.sleep(0.001)

@@ -9,6 +9,7 @@ import fcntl
 import json
 import os
 import signal
+import sys
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -113,9 +114,9 @@ def _keep_watching(file: PendingFile, token: str, busy_until: float, *, stopping
             return True
         try:
             file.roll_back(pending)
-            print(f"fleetclock: {pending.name} was not confirmed; back on {pending.original.name}")
+            sys.stdout.write(f"fleetclock: {pending.name} was not confirmed; back on {pending.original.name}\n")
         except FleetclockError as error:
-            print(f"fleetclock: {error}")
+            sys.stdout.write(f"fleetclock: {error}\n")
         return False
 
 

@@ -35,7 +35,7 @@ class Sysfs:
         return _read(self._available_path).split()
 
     def wait_out_boot(self, seconds: int = 15) -> None:
-        for _ in range(seconds * 2):
+        for _attempt in range(seconds * 2):
             if BOOT_STAND_IN not in (self.current(), *self.offered()):
                 return
             time.sleep(0.5)

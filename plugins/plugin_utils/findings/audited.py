@@ -67,7 +67,7 @@ def incomplete(record: HostFile) -> Iterator[Finding]:
     unseen = [what for what, missing in gaps.items() if missing]
     if unseen:
         # The editor's messages go on to say how to persist a change, which is not the question here.
-        cause = str(problem).split(". ")[0].rstrip(".") + "." if problem else ""
+        cause = str(problem).partition(". ")[0].rstrip(".") + "." if problem else ""
         fix = "" if audit.get("root") else "Run the audit as root (--become), which can read them where they exist."
         yield Finding("audit-incomplete", "info", f"The audit could not read: {'; '.join(unseen)}.", cause, fix)
 

@@ -54,7 +54,7 @@ def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     if log:
         evidence = "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
     elif host.tsc_lost == "argument":
-        evidence = f"The command line has {next(word for word in host.arguments if word in DISABLE_TSC)}."
+        evidence = f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
     else:
         evidence = f"The kernel offers only: {' '.join(host.offered)}. Its reason was not seen in its log."
     severity: Severity = "warning" if slow or fault else "info"

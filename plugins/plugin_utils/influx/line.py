@@ -67,7 +67,7 @@ def _percent_encoded(match: re.Match[str]) -> str:
 def _field_value(value: Any) -> Any:
     if isinstance(value, str):
         return value.encode(errors="backslashreplace")[:MAX_FIELD_BYTES].decode(errors="ignore")
-    if type(value) is int:
+    if isinstance(value, int) and not isinstance(value, bool):
         # A field keeps the type of its first value, and 30 may be 29.9 next week.
         return float(value) if abs(value) <= sys.float_info.max else None
     return value

@@ -36,7 +36,7 @@ def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> dic
     source = advised.pop() if len(advised) == 1 else None
     if len(advised) > 1:
         reasons.append(("fail", f"Hosts of one type get different advice: {', '.join(sorted(advised))}."))
-    is_sound = source is not None and all(verdict != "fail" for verdict, _ in reasons)
+    is_sound = source is not None and all(verdict != "fail" for verdict, _text in reasons)
     on_source = [_as_if_on(record, source) for record in finished] if source else []
     if on_source and is_sound:
         reasons += [("pass", advise(situation_of(finished[0])).sentence), *_figures(on_source, incumbent)]
@@ -49,7 +49,7 @@ def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> dic
         "auto_agrees": is_sound and all(source_at_boot(situation_of(record), None) == source for record in finished),
         "cost_ns": _cost(on_source),
         "incumbent_cost_ns": _cost(incumbent.hosts) if incumbent else None,
-        "reasons": [text for _, text in reasons],
+        "reasons": [text for _verdict, text in reasons],
     }
 
 

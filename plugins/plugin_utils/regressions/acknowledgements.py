@@ -86,7 +86,7 @@ def _decode(content: bytes) -> str:
 
 
 def _items(node: Any) -> list[Any]:
-    if isinstance(node, yaml.MappingNode) and [name.value for name, _ in node.value] == [_LIST_KEY]:
+    if isinstance(node, yaml.MappingNode) and [name.value for name, _value in node.value] == [_LIST_KEY]:
         node = node.value[0][1]
     if isinstance(node, yaml.SequenceNode):
         return list(node.value)
@@ -122,7 +122,7 @@ def _fields(node: Any) -> dict[str, str]:
         if not isinstance(value, yaml.ScalarNode) or not value.value.strip():
             raise ValueError(f"{name} at line {_line(key)} needs one value. Write an entry for each, or use *")
         fields[name] = value.value.strip()
-        if name != "reason" and fields[name][0] in "“”‘’":
+        if name != "reason" and fields[name][0] in "\u201c\u201d\u2018\u2019":
             raise ValueError(f"{name} at line {_line(key)} is in curly quotes. Use straight ones")
     return fields
 

@@ -10,7 +10,7 @@ import numpy as np
 from .change import Change, Comparison
 from .noise import spread_of
 from .samples import Sample, Values, known, merged, table
-from .shifts import Bar, latest_step, noise_within, shift_between
+from .shifts import Threshold, latest_step, noise_within, shift_between
 from .subjects import Subject, subjects_of
 
 T = TypeVar("T")
@@ -60,8 +60,8 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -
         old, new = (known(side).tolist() for side in scores)
         if not (old and new):
             continue
-        bar = _bar(subject, before + after, least_noise)
-        shift = shift_between(old, new, noise_within([old, new], bar), bar)
+        threshold = _threshold(subject, before + after, least_noise)
+        shift = shift_between(old, new, noise_within([old, new], threshold), threshold)
         if comparison.is_news(subject, shift.size):
             comparison.add(Change(subject, shift, before, after, before[-1], after[0], before + after))
     return comparison
@@ -87,7 +87,7 @@ def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, 
     history = _scored(samples, scores)
     if len(history) < 2:
         return None
-    step = latest_step(known(scores).tolist(), _bar(subject, history, least_noise))
+    step = latest_step(known(scores).tolist(), _threshold(subject, history, least_noise))
     before, after = ([history[position] for position in side] for side in (step.before, step.after))
     return Change(subject, step.shift, before, after, history[step.last_good], history[step.first_bad], history)
 
@@ -96,12 +96,12 @@ def _scored(samples: Sequence[Sample], scores: Values) -> list[Sample]:
     return [sample for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
 
 
-def _bar(subject: Subject, samples: Sequence[Sample], least_noise: float) -> Bar:
+def _threshold(subject: Subject, samples: Sequence[Sample], least_noise: float) -> Threshold:
     # The median of many hosts is steadier than one host, but what they all share does not average out.
     usual = subject.usual_noise * max(0.5, 1 / math.sqrt(_hosts_on_the_smaller_side(samples)))
     if len(set(map(_is_smoke, samples))) > 1:
         usual *= 2
-    return Bar(subject.smallest, subject.false_alarms, usual, least_noise)
+    return Threshold(subject.smallest, subject.false_alarms, usual, least_noise)
 
 
 def _noise_of_choice(samples: Sequence[Sample], host_spread: float) -> float:

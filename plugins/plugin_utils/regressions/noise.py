@@ -9,7 +9,7 @@ from typing import Iterable, Sequence
 import numpy as np
 
 from .samples import Sample, all_calls, known, row_medians, table
-from .shifts import Bar, noise_within
+from .shifts import Threshold, noise_within
 from .subjects import subjects_of
 
 _RECENT_RUNS = 12
@@ -26,7 +26,7 @@ def spread_of(hosts: Sequence[Sample]) -> float:
         return 0.0
     costs = table(hosts, calls)
     scores = known(subjects_of(calls)[0].scores(costs - row_medians(costs.T))).tolist()
-    return noise_within([scores], Bar(0, 0, usual_noise=0.01)).deviation if len(scores) > 2 else 0.0
+    return noise_within([scores], Threshold(0, 0, usual_noise=0.01)).deviation if len(scores) > 2 else 0.0
 
 
 def noise_between_runs(histories: Iterable[Sequence[Sample]]) -> dict[str, float]:

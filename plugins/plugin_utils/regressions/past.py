@@ -14,7 +14,7 @@ class Past:
         """`samples` are oldest first."""
         holders = Counter((one.run, one.instance_id) for one in (*samples, *current))
         # Containers of one machine, or clones with a careless serial number, share an id.
-        self._shared_ids = {instance_id for (_, instance_id), count in holders.items() if count > 1}
+        self._shared_ids = {instance_id for (_run, instance_id), count in holders.items() if count > 1}
         self._order = {run: position for position, run in enumerate(dict.fromkeys(one.run for one in samples))}
         self._by_machine = grouped(samples, self.machine)
         self._by_name = grouped(samples, lambda one: one.name)

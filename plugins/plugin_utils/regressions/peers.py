@@ -7,7 +7,7 @@ from typing import Callable, Sequence
 
 from .change import Change, Comparison
 from .samples import Sample, known, merged, table
-from .shifts import Bar, Shift, noise_within, shift_between
+from .shifts import Shift, Threshold, noise_within, shift_between
 from .subjects import Subject, subjects_of
 
 # Equal machines differ for good, by their silicon and their neighbours, so a peer must stand out further.
@@ -21,7 +21,7 @@ def against_peers(hosts: Sequence[Sample], others: Sequence[Sample] = ()) -> lis
     everyone = [*hosts, *others]
     typical = merged(everyone)
     excess = table(everyone, typical.calls) - typical.costs
-    comparisons = [Comparison() for _ in hosts]
+    comparisons = [Comparison() for _host in hosts]
     for subject in subjects_of(typical.calls):
         scores = subject.scores(excess)
         measured = known(scores).tolist()
@@ -39,17 +39,17 @@ def against_peers(hosts: Sequence[Sample], others: Sequence[Sample] = ()) -> lis
 
 
 def _among(scores: list[float], subject: Subject) -> Callable[[float], Shift]:
-    bar = Bar(
+    threshold = Threshold(
         max(subject.smallest, _SMALLEST_AMONG_PEERS), subject.false_alarms * _PEER_FALSE_ALARMS, subject.usual_noise
     )
 
     def against_the_rest(score: float) -> Shift:
         rest = list(scores)
         rest.remove(score)
-        return shift_between(rest, [score], noise_within([rest], bar), bar)
+        return shift_between(rest, [score], noise_within([rest], threshold), threshold)
 
     if len(scores) < _MANY_PEERS:
         return against_the_rest
     # One host hardly moves the statistics of many, and leaving each out would cost the square of their number.
-    common = shift_between(scores, [0.0], noise_within([scores], bar), bar)
+    common = shift_between(scores, [0.0], noise_within([scores], threshold), threshold)
     return lambda score: Shift(common.before, score, common.error, common.limit)

@@ -152,7 +152,7 @@ def _facts(record: HostFile) -> Facts:
 
 def _text(value: Any) -> str | None:
     if isinstance(value, Mapping):
-        value = [part for _, part in sorted(value.items())]
+        value = [part for _name, part in sorted(value.items())]
     if isinstance(value, list):
         value = " ".join(str(part) for part in value if part)
     return str(value) if value else None

@@ -22,7 +22,7 @@ _RECENT_RUNS = 9
 _MAD_TO_DEVIATION = 1.4826
 
 
-class Bar(NamedTuple):
+class Threshold(NamedTuple):
     """What a shift must clear."""
 
     smallest: float
@@ -67,40 +67,40 @@ class Step(NamedTuple):
     first_bad: int
 
 
-def noise_within(sets: Sequence[Sequence[float]], bar: Bar) -> Noise:
+def noise_within(sets: Sequence[Sequence[float]], threshold: Threshold) -> Noise:
     """The spread of values about the medians of their own sets."""
     residuals = [value - middle for values in sets for middle in [median(values)] for value in values]
-    return _noise(residuals, len(sets), bar)
+    return _noise(residuals, len(sets), threshold)
 
 
-def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise, bar: Bar) -> Shift:
+def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise, threshold: Threshold) -> Shift:
     error = noise.deviation * math.sqrt(1 / len(before) + 1 / len(after))
-    limit = max(bar.smallest, _quantile(noise.freedom, bar.false_alarms) * error)
+    limit = max(threshold.smallest, _quantile(noise.freedom, threshold.false_alarms) * error)
     return Shift(median(before), median(after), error, limit)
 
 
-def latest_step(series: Sequence[float], bar: Bar) -> Step:
+def latest_step(series: Sequence[float], threshold: Threshold) -> Step:
     """The rise that led to the last value, however long ago; failing that, the last value against the recent ones."""
     past, latest = series[:-1], series[-1]
-    noise = _noise_between_runs(past, bar)
-    if latest - min(past) > bar.smallest / 2:
-        rise = _lasting_rise(series, noise, bar)
+    noise = _noise_between_runs(past, threshold)
+    if latest - min(past) > threshold.smallest / 2:
+        rise = _lasting_rise(series, noise, threshold)
         if rise:
             return rise
     # After a speed-up or a drift, the recent runs are the fair reference.
     last = len(past)
-    shift = shift_between(past[-_RECENT_RUNS:], [latest], noise, bar)
+    shift = shift_between(past[-_RECENT_RUNS:], [latest], noise, threshold)
     return Step(shift, range(last)[-_RECENT_RUNS:], [last], last - 1, last)
 
 
-def _lasting_rise(series: Sequence[float], noise: Noise, bar: Bar) -> Step | None:
+def _lasting_rise(series: Sequence[float], noise: Noise, threshold: Threshold) -> Step | None:
     stretches = _level_stretches(series, noise)
     levels = [[series[position] for position in stretch] for stretch in stretches]
     for index in reversed(range(len(levels) - 1)):
         # One fast run among slower ones is luck, not a level to hold a host to.
         if index and len(levels[index]) == 1:
             continue
-        shift = shift_between(levels[index], levels[-1], noise, bar)
+        shift = shift_between(levels[index], levels[-1], noise, threshold)
         raised = shift.before + min(shift.size / 2, shift.limit)
         if shift.slower and series[-1] > raised:
             first = len(levels) - 1
@@ -123,18 +123,18 @@ def _level_stretches(series: Sequence[float], noise: Noise) -> list[list[int]]:
     return [kept[start:end] for start, end in zip([0, *ends], ends)]
 
 
-def _noise_between_runs(past: Sequence[float], bar: Bar) -> Noise:
+def _noise_between_runs(past: Sequence[float], threshold: Threshold) -> Noise:
     """A step inflates the spread about the median, and a disturbed run the differences of neighbours: take the less."""
     differences = [(later - earlier) / math.sqrt(2) for earlier, later in zip(past, past[1:])]
-    return min(noise_within([past], bar), _noise(differences, 0, bar))
+    return min(noise_within([past], threshold), _noise(differences, 0, threshold))
 
 
-def _noise(residuals: Sequence[float], fitted: int, bar: Bar) -> Noise:
-    scale = max(bar.usual_noise, _MAD_TO_DEVIATION * median(map(abs, residuals or [0.0])))
+def _noise(residuals: Sequence[float], fitted: int, threshold: Threshold) -> Noise:
+    scale = max(threshold.usual_noise, _MAD_TO_DEVIATION * median(map(abs, residuals or [0.0])))
     squares = [residual**2 for residual in residuals if abs(residual) <= _OUTLIER_DEVIATIONS * scale]
     freedom = max(len(squares) - fitted, 0) + _USUAL_NOISE_RUNS
-    deviation = math.sqrt((sum(squares) + _USUAL_NOISE_RUNS * bar.usual_noise**2) / freedom)
-    return Noise(max(deviation, bar.least_noise), freedom)
+    deviation = math.sqrt((sum(squares) + _USUAL_NOISE_RUNS * threshold.usual_noise**2) / freedom)
+    return Noise(max(deviation, threshold.least_noise), freedom)
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 """Which measurements are judged together, and how much evidence each such subject needs.
 
 A host has some 60 measurements, and testing each alike would raise false alarms all the time. The calls that read the
-clocksource move together, so their median gets most of the allowance for false alarms and the lowest bar.
+clocksource move together, so their median gets most of the allowance for false alarms and the lowest threshold.
 """
 
 from __future__ import annotations

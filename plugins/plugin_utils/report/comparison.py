@@ -93,17 +93,17 @@ def terminal_lines(fleet: Fleet) -> list[str]:
 def _source(name: str, hosts: list[Host]) -> Source:
     rows = [(host, row) for host in hosts if (row := headline(host.record, name))]
     java = filter(None, (single(host.record, "java", "current_time_millis", name) for host in hosts))
-    paths = {row.get("path") for _, row in rows}
+    paths = {row.get("path") for _host, row in rows}
     return Source(
         name=name,
         in_use=hosts[0].clocksource == name,
         hosts=len(hosts),
-        cost=median(_cost(row) for _, row in rows),
+        cost=median(_cost(row) for _host, row in rows),
         speed_up=_median([_speed_up(host, row) for host, row in rows]),
         path=paths.pop() if len(paths) == 1 else "mixed",
         java_cost=_median([_cost(row) for row in java]),
         peak_rate=_median([_peak_rate(host, row) for host, row in rows]),
-        weak=sorted({word for _, row in rows for word in row.get("weak") or ()}),
+        weak=sorted({word for _host, row in rows for word in row.get("weak") or ()}),
     )
 
 

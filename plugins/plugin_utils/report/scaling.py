@@ -45,8 +45,8 @@ def curves(measurements: Iterable[dict[str, Any]]) -> Curves:
             )
             origins[name] = origin
             found[name][row["threads"]].append(row)
-    for name, (benchmark, _workers) in origins.items():
-        alone = starts[origins[name]] or list(filter(is_single, starts[benchmark, "threads"]))
+    for name, (benchmark, workers) in origins.items():
+        alone = starts[benchmark, workers] or list(filter(is_single, starts[benchmark, "threads"]))
         if alone:
             found[name][1] = alone
     return found

@@ -32,7 +32,10 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
         (group, [_table(*advice, alike) for advice, alike in tables[:MAX_TABLES_PER_GROUP]])
         for group, tables in groups[:MAX_GROUPS]
     ]
-    return {"groups": shown, "left_out": sum(len(tables) for _, tables in groups) - sum(len(t) for _, t in shown)}
+    return {
+        "groups": shown,
+        "left_out": sum(len(tables) for _group, tables in groups) - sum(len(t) for _group, t in shown),
+    }
 
 
 def _alike(group: Group) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alike]]:

@@ -11,9 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.support.conda import conda_program
+from tests.support.conda import conda_package
 from tests.support.playbooks import BIN, ROOT, environment
 from tests.support.runs import host_files
+from tests.support.sanity import seed_pip_bootstrap
 from tests.support.synthetic import fleet, write_run
 
 INSTALLED = "collections/ansible_collections/fleetclock/timers"
@@ -136,11 +137,11 @@ def test_ansible_builder_accepts_the_execution_environment(repository, tarball, 
 )
 def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, host):
     tools = tmp_path / "venv/bin"
-    subprocess.run([conda_program(f"python={controller}", "python"), "-m", "venv", tools.parent], check=True)
+    subprocess.run([conda_package(f"python={controller}") / "bin/python", "-m", "venv", tools.parent], check=True)
     pins = (ROOT / "requirements.txt").read_text().splitlines()
     (tmp_path / "pins.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(("ansible", "resolvelib"))))
     run(tmp_path, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-r", "pins.txt", core)
-    install(tmp_path, tarball, conda_program(f"python={host}", "python"), tools)
+    install(tmp_path, tarball, conda_package(f"python={host}") / "bin/python", tools)
     print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
     image = tmp_path / "image"
     (image / "etc/systemd/system").mkdir(parents=True)
@@ -167,6 +168,7 @@ def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, hos
 def test_ansible_test_sanity(tarball, tmp_path):
     collection = install(tmp_path, tarball) / INSTALLED
     shutil.copytree(ROOT / "tests/sanity", collection / "tests/sanity")
+    home = seed_pip_bootstrap(ROOT / ".cache/sanity")
     version = f"{sys.version_info.major}.{sys.version_info.minor}"
-    finished = run(collection, "ansible-test", "sanity", "--local", "--python", version, check=False)
+    finished = run(collection, "ansible-test", "sanity", "--local", "--python", version, check=False, HOME=home)
     assert finished.returncode == 0, finished.stdout + finished.stderr

@@ -16,7 +16,8 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import jav
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
 
-from tests.support.jvms import conda_package, java_home
+from tests.support.conda import conda_package
+from tests.support.jvms import java_home
 from tests.support.playbooks import ROOT, run_playbook
 from tests.support.runs import host_files
 

@@ -78,7 +78,8 @@ def test_filters(page):
 def test_a_hosts_link_opens_its_detail(page):
     page.find_element(By.LINK_TEXT, "host0003").click()
     detail = page.execute_async_script(
-        "const done = arguments[0]; setTimeout(() => done(document.querySelector('details[open]').innerText), 200)"
+        "const done = arguments[0];"
+        "setTimeout(() => done(document.querySelector('#hosts details[open]').innerText), 200)"
     )
     assert "AMD EPYC 9R14" in detail
     assert "clock_gettime_tai" in detail

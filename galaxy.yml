@@ -16,6 +16,7 @@ build_ignore:
   - .ci
   - .collections
   - .env
+  - .env
   - .hypothesis
   - .mypy_cache
   - .pytest_cache

@@ -11,8 +11,8 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.clock_choice imp
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
 
 from tests.support.java_rows import full_profile_rows
-from tests.support.span_rows import add_studies
 from tests.support.profiles import profile
+from tests.support.span_rows import add_studies
 from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_record, write_run
 
 EXACT = Noise(per_measurement=0)

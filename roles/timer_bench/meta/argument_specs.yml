@@ -20,7 +20,7 @@ argument_specs:
       timer_bench_max_workers:
         description: >-
           A cap on the CPUs that a run loads; 1 suits a host in service. With 0 it loads all that it is allowed,
-          and at most four on C(hpet) and C(acpi_pm).
+          and at most four on C(hpet) and C(acpi_pm). C(tune) keeps to it when it checks the counter.
         type: int
         default: 0
       timer_bench_jvms:
@@ -48,7 +48,7 @@ argument_specs:
         type: str
         default: ~/.cache/fleetclock
       timer_bench_cache_dir:
-        description: Where built programs are cached on the controller.
+        description: Where built programs are cached on the controller. C(tune) uses it too, for its check of the counter.
         type: str
         default: ~/.cache/fleetclock-build
       timer_bench_build:

@@ -8,7 +8,7 @@ from tests.support.playbooks import playbook_command
 from tests.support.replay import replaying
 from tests.support.sshd import Sshd
 
-ROUNDS = {5: 3, 25: 3, 250: 1}
+ROUNDS = {5: 3, 25: 3, 50: 3, 250: 1}
 MOST_TIMES_PING = 3
 MOST_GROWTH_PER_HOST = 1.3
 

@@ -30,6 +30,10 @@ class Workloads:
         return ["java", "-XX:+UseSerialGC", "-Xmx32m", *flags, "-cp", self.folder, "KnownShare", percent]
 
 
+def build_order_service(folder):
+    subprocess.run(["javac", "--release", "8", "-d", folder, ROOT / "bench-src/demo/OrderService.java"], check=True)
+
+
 class Running:
     def __init__(self, process):
         self.process, self.pid = process, process.pid

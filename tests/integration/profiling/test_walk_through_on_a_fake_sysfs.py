@@ -8,19 +8,20 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.c_programs import compile_c
 from tests.support.fake_hosts import PYTHON, SYSFS, FakeFleet, said
-from tests.support.playbooks import ROOT, run_playbook
+from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
+from tests.support.sshd import script
+from tests.support.workloads import build_order_service
 
 pytestmark = pytest.mark.slow
 
 
 def slow_source(library, source_file):
     # With frame pointers, as the vDSO has.
-    flags = ["-O2", "-Wall", "-Wextra", "-Werror", "-shared", "-fPIC", "-fno-omit-frame-pointer"]
-    flags.append(f"-DSOURCE_FILE={json.dumps(str(source_file))}")
-    subprocess.run(["gcc", *flags, Path(__file__).with_name("slow_source.c"), "-o", library], check=True)
-    return library
+    flags = ["-shared", "-fPIC", "-fno-omit-frame-pointer", f"-DSOURCE_FILE={json.dumps(str(source_file))}"]
+    return compile_c(["gcc"], [Path(__file__).with_name("slow_source.c")], library, *flags)
 
 
 @pytest.fixture
@@ -39,7 +40,7 @@ def host(fleet):
 
 @pytest.fixture
 def service(host, tmp_path):
-    subprocess.run(["javac", "--release", "8", "-d", tmp_path, ROOT / "bench-src/demo/OrderService.java"], check=True)
+    build_order_service(tmp_path)
     library = slow_source(tmp_path / "slow_source.so", host.root / SYSFS / "current_clocksource")
     command, env = ["java", "-Xmx32m", "-cp", tmp_path, "OrderService"], {**os.environ, "LD_PRELOAD": str(library)}
     with subprocess.Popen(command, env=env, stdout=subprocess.PIPE, text=True) as process:
@@ -54,11 +55,8 @@ def service(host, tmp_path):
 def profile(host, service, tmp_path):
     """perf needs this machine's kernel, so the profile runs outside the fake host, and sees only its sysfs."""
     mount = shlex.join(["mount", "-o", "bind,ro", str(host.root / SYSFS), f"/{SYSFS}"])
-    python = tmp_path / "python"
-    python.write_text(
-        f"""#!/bin/sh\nexec unshare --mount sh -c {shlex.quote(f'{mount} && exec "$@"')} - {PYTHON} "$@"\n"""
-    )
-    python.chmod(0o755)
+    mounted = shlex.quote(f'{mount} && exec "$@"')
+    python = script(tmp_path / "python", f'exec unshare --mount sh -c {mounted} - {PYTHON} "$@"')
     inventory = tmp_path / "profiled.json"
     reached = {"ansible_connection": "local", "ansible_python_interpreter": str(python)}
     inventory.write_text(json.dumps({"all": {"hosts": {"orders": reached}}}))

@@ -1,15 +1,15 @@
 """The walk-through of docs/profiling.md, and the faults that need a kernel whose settings we may change."""
 
 import base64
-import subprocess
 
 import pytest
 
 from lab.inventory import write_inventory
 from tests.support.fake_hosts import said
-from tests.support.playbooks import ROOT, run_playbook
+from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
 from tests.support.tuning import succeed
+from tests.support.workloads import build_order_service
 
 pytestmark = pytest.mark.slow
 LEFT_BEHIND = "sysctl kernel.perf_event_paranoid kernel.kptr_restrict; ls -d /root/.debug /tmp/perf* /root/perf*; true"
@@ -19,7 +19,7 @@ LEFT_BEHIND = "sysctl kernel.perf_event_paranoid kernel.kptr_restrict; ls -d /ro
 def orders(guest, tmp_path_factory):
     """The demonstration service, as a unit with a /tmp of its own."""
     folder = tmp_path_factory.mktemp("demo")
-    subprocess.run(["javac", "--release", "8", "-d", folder, ROOT / "bench-src/demo/OrderService.java"], check=True)
+    build_order_service(folder)
     guest.run(
         "base64 -d > /opt/OrderService.class",
         stdin=base64.b64encode((folder / "OrderService.class").read_bytes()).decode(),

@@ -18,11 +18,11 @@ class Cost(NamedTuple):
     memory_mb: float
 
 
-def timed(command, **env):
+def timed(command):
     with tempfile.TemporaryFile() as output:
         started = time.monotonic()
         process = subprocess.Popen(
-            command, cwd=ROOT, env=environment(**env), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            command, cwd=ROOT, env=environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
         )
         _pid, status, usage = os.wait4(process.pid, 0)
         wall = time.monotonic() - started
@@ -31,12 +31,12 @@ def timed(command, **env):
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def beside_ping(sshd, inventory, command, *, rounds, **env):
+def beside_ping(sshd, inventory, command, *, rounds):
     """The median costs of ping and of the command. Each starts with no connection open, as an operator's does."""
     costs = {"ping": [], "command": []}
     ping = [str(BIN / "ansible"), "all", "-i", str(inventory), "-m", "ping"]
     for _ in range(rounds):
         for name, words in (("ping", ping), ("command", command)):
             sshd.hang_up()
-            costs[name].append(timed(words, **env))
+            costs[name].append(timed(words))
     return tuple(Cost(*map(statistics.median, zip(*runs))) for runs in costs.values())

@@ -8,22 +8,23 @@ from tests.support.playbooks import playbook_command
 from tests.support.replay import replaying
 from tests.support.sshd import Sshd
 
-ROUNDS = {5: 3, 25: 3, 50: 3, 250: 1}
+SIZES = (5, 25, 250)
+ROUNDS = 3
 MOST_TIMES_PING = 3
 MOST_GROWTH_PER_HOST = 1.3
 
 
-def measure(sizes, **env):
+def measure():
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         variables, hosts_environment = replaying(folder, "default")
         with Sshd(folder / "sshd", hosts_environment) as sshd:
-            for size, rounds in sizes.items():
+            for size in SIZES:
                 inventory = sshd.inventory(size)
                 command = playbook_command("benchmark", "-i", inventory, timer_results_dir=folder, **variables)
                 # This one ships the programs.
-                timed(command, **env)
-                ping, bench = beside_ping(sshd, inventory, command, rounds=rounds, **env)
+                timed(command)
+                ping, bench = beside_ping(sshd, inventory, command, rounds=ROUNDS)
                 print(
                     f"{size:4} hosts"
                     f"  wall {bench.wall:6.1f} s against {ping.wall:5.1f} s = {bench.wall / ping.wall:.2f}"
@@ -35,7 +36,7 @@ def measure(sizes, **env):
 
 
 def main():
-    costs = dict(measure(ROUNDS))
+    costs = dict(measure())
     worst = max(max(bench.wall / ping.wall, bench.cpu / ping.cpu) for ping, bench in (costs[25], costs[250]))
     growth = (costs[250][1].wall / 250) / (costs[25][1].wall / 25)
     print(f"Worst ratio at 25 and 250 hosts: {worst:.2f} (at most {MOST_TIMES_PING})")

@@ -1,14 +1,12 @@
 """Publishing 1,000 hosts: its time and memory, and how the time grows with the data."""
 
-import os
 import statistics
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
+from tests.perf._overhead import timed
 from tests.support.influxdb import running_influxdb
-from tests.support.playbooks import ROOT, environment, playbook_command
+from tests.support.playbooks import playbook_command
 from tests.support.synthetic import CALLS, fleet, write_run
 
 SIZES = (1, 100, 1000)
@@ -22,17 +20,11 @@ def publish(results, server, hosts):
     """The playbook's seconds and the peak megabytes of its largest process, into an empty database."""
     database = server.new_database()
     target = {"timer_results_influxdb_url": server.url, "timer_results_influxdb_bucket": database}
-    command = playbook_command("publish", timer_results_dir=results, **target)
-    started = time.monotonic()
-    process = subprocess.Popen(
-        command, cwd=ROOT, env=environment(), stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.monotonic() - started
+    cost = timed(playbook_command("publish", timer_results_dir=results, **target))
     [stored] = server.rows("SELECT count(median_ns) FROM timer_call", database)
-    assert (status, stored["count"]) == (0, hosts * len(CALLS))
+    assert stored["count"] == hosts * len(CALLS)
     server.series(f"DROP DATABASE {database}")
-    return seconds, usage.ru_maxrss / 1024
+    return cost.wall, cost.memory_mb
 
 
 def main():

@@ -20,6 +20,7 @@ from tests.support.conda import conda_package
 from tests.support.jvms import java_home
 from tests.support.playbooks import ROOT, run_playbook
 from tests.support.runs import host_files
+from tests.support.sshd import script
 
 GERMAN = "-Duser.language=de -Duser.country=DE"
 TOO_OLD = 'echo "java.lang.UnsupportedClassVersionError: fleetclock/Main : Unsupported major.minor version 52.0" >&2'
@@ -28,12 +29,6 @@ TOO_OLD = 'echo "java.lang.UnsupportedClassVersionError: fleetclock/Main : Unsup
 @pytest.fixture(scope="module")
 def cache():
     return BuildCache(str(ROOT / ".cache/test-programs"))
-
-
-def script(path, body):
-    path.write_text(f"#!/bin/sh\n{body}\n")
-    path.chmod(0o755)
-    return str(path)
 
 
 def benchmark(tmp_path, cache, **variables):
@@ -54,7 +49,8 @@ def benchmark(tmp_path, cache, **variables):
 
 
 def test_jvms_run_side_by_side_and_a_faulty_one_is_skipped_alone(tmp_path, cache):
-    old, crashing = script(tmp_path / "old", f"{TOO_OLD}; exit 1"), script(tmp_path / "crashing", "kill -SEGV $$")
+    old = str(script(tmp_path / "old", f"{TOO_OLD}; exit 1"))
+    crashing = str(script(tmp_path / "crashing", "kill -SEGV $$"))
     record, skipped = benchmark(
         tmp_path,
         cache,

@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.boot_roots import build
+from tests.support.sshd import script
 
 TRACKING = "C0000201,192.0.2.1,3,1767225600.0,{},0.000001,0.00002,-17.250,0.001,0.02,0.0003,0.0002,64.2,{}"
 LOST = TRACKING.format(0, "Not synchronised")
@@ -17,8 +18,7 @@ def program(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
     def write(name, text):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{text}\n")
-        (tmp_path / name).chmod(0o755)
+        script(tmp_path / name, text)
 
     return write
 

@@ -6,6 +6,8 @@ import shutil
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.tools import ToolMissing, find_tool
 
+from tests.support.sshd import script
+
 
 @pytest.fixture
 def stand_in(tmp_path, monkeypatch):
@@ -14,8 +16,7 @@ def stand_in(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path))
 
     def add(name, body):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
+        script(tmp_path / name, body)
 
     add("apt-get", f'echo "$*" >>{tmp_path}/calls; [ "$1" = update ] || cp "$0" {tmp_path}/javac')
     return add

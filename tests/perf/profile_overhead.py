@@ -44,6 +44,7 @@ def main() -> bool:
                 slowdowns = [speed(program) / speed_while_sampled(program, settings) - 1 for _ in range(PAIRS)]
             slowdown, error = statistics.median(slowdowns), 1.25 * statistics.stdev(slowdowns) / math.sqrt(PAIRS)
             print(f"{name}, {event} with {stacks} stacks: {slowdown:+.2%} slower, standard error {error:.2%}")
-            passed &= slowdown < MAX_SLOWDOWN
-    print(f"The target is under {MAX_SLOWDOWN:.0%}")
+            # A low median among noisy turns proves nothing.
+            passed &= slowdown + 1.96 * error < MAX_SLOWDOWN
+    print(f"The target is under {MAX_SLOWDOWN:.0%}, for the upper end of the 95% interval")
     return passed

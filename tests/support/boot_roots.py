@@ -114,6 +114,8 @@ SYSTEMD_BOOT = {
     bls_path("6.6", "efi"): bls_entry("6.6", f"{DISK}\noptions quiet"),
     bls_path("6.1", "efi"): bls_entry("6.1", f"{DISK} nosmt"),
 }
+SYSTEMD_BOOTED = {**SYSTEMD_BOOT, EFI_VARIABLE.format("LoaderInfo"): efi_value("systemd-boot 252.30")}
+SEALED = {"etc/crypttab": "system UUID=1 none tpm2-device=auto\n", "run/systemd/system/x": ""}
 _XEN_ENTRY = f"""menuentry 'Xen' {{
 \tmultiboot2 /xen.gz placeholder clocksource=pit
 \tmodule2 /vmlinuz-6.6 placeholder {DISK} console=hvc0
@@ -250,3 +252,10 @@ def assert_differs_by_our_argument(before, after, name="tsc"):
     assert [word for word in kernel if word.startswith(("clocksource=", "clock="))][-1:] == [ours], after
     less_ours = [after[:at] + after[at + 1 :] for at, word in enumerate(after) if word == ours]
     assert before in [after, *less_ours], (before, after)
+
+
+def spend_one_shot(folder):
+    """What the loader does as it boots the trial entry."""
+    Path(folder, EFI_VARIABLE.format("LoaderEntryOneShot")).unlink(missing_ok=True)
+    for block in Path(folder).rglob("grubenv"):
+        block.write_text(block.read_text().replace("=fleetclock-trial", "=").ljust(1024, "#"))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import FleetclockError
-from . import cmdline, detect, grub_settings, journal, sites, template, tpm, undo, unit, writer
+from . import cmdline, detect, effect, grub_settings, journal, sites, template, tpm, undo, unit, writer
 from .journal import Journal, Record, digest
 from .manifest import PATH as MANIFEST
 from .plan import Change, Draft, Plan, current, staged_path
@@ -37,6 +37,18 @@ def plan_persist(root: Root, name: str, method: str, force: bool = False, manife
 
 def plan_revert(root: Root) -> Plan:
     return _plan(root, None, force=False)
+
+
+def revert_obstacle(root: Root, plan: Plan) -> str | None:
+    """Why the host may not come up again after this revert."""
+    sign = tpm.evidence(root) if plan.changes_cmdline else None
+    if not sign:
+        return None
+    return (
+        f"{sign} shows that a disk unlocks through the TPM, and taking the argument off the command line can lock it "
+        "out. Revert without clocksource_reboot, and then renew the TPM's policy or reboot with the passphrase at "
+        "hand. If the policy covers neither the command line nor the boot files, set clocksource_force."
+    )
 
 
 def apply(root: Root, plan: Plan, backups: bool = True) -> None:
@@ -98,7 +110,7 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
     if manifest or not wanted:
         draft.write(MANIFEST, manifest)
     plan = draft.plan(loader.name if loader else None)
-    plan.journal_before = before
+    plan.journal_before, plan.effect = before, effect.between(found, draft)
     if root.exists(staged_path(journal.PATH)):
         plan.leftovers.append(staged_path(journal.PATH))
     outcome = (*(wanted or (None, None)), [name] if name else earlier if kept_template else [])

@@ -50,9 +50,9 @@ class Grub(Loader):
         text = template.text_for_future_kernels(self.draft) if self._menus()[0].uses_bls else None
         return grub_settings.future_cmdline(self.draft) if text is None else text
 
-    def next_cmdline(self) -> str:
+    def next_cmdline(self, one_shot: bool = True) -> str:
         menu = self._menus()[0]
-        line = menu.cmdline_of(menu.default(one_shot=True))
+        line = menu.cmdline_of(menu.default(one_shot))
         if line is None:
             raise FleetclockError(f"The next entry of {menu.path} does not boot this system. Check GRUB's default.")
         return line

@@ -51,8 +51,8 @@ class Loader(ABC):
         """The arguments that a newly installed kernel would get from the templates."""
 
     @abstractmethod
-    def next_cmdline(self) -> str:
-        """The command line of the next boot, a pending one-shot included."""
+    def next_cmdline(self, one_shot: bool = True) -> str:
+        """The command line of the next boot, with or without regard to a pending one-shot."""
 
     @abstractmethod
     def select(self, name: str) -> None:

@@ -26,6 +26,15 @@ class Change(NamedTuple):
     medium: Medium = Medium.FILE
 
 
+class Effect(NamedTuple):
+    """What the next boot will do otherwise."""
+
+    cmdline: bool = False
+    unit: bool = False
+    # A trial that has not been booted yet is set up or called off.
+    trial: bool = False
+
+
 @dataclass
 class Plan:
     changes: list[Change]
@@ -37,10 +46,21 @@ class Plan:
     journal_before: Journal | None = None
     journal_during: Journal | None = None
     journal_after: Journal | None = None
+    effect: Effect = field(default_factory=Effect)
 
     @property
     def changed(self) -> bool:
         return bool(self.changes or self.leftovers or self.journal_during)
+
+    @property
+    def changes_cmdline(self) -> bool:
+        """Whether the default entry gets another command line."""
+        return self.effect.cmdline
+
+    @property
+    def changes_boot(self) -> bool:
+        """False where only a template, the journal or a spent trial entry changes, which a reboot would not show."""
+        return any(self.effect)
 
     @property
     def paths(self) -> list[str]:
@@ -76,6 +96,12 @@ class Draft:
         self.root = root
         self.notes: list[str] = []
         self._files: dict[str, Change] = {}
+
+    def copy(self) -> Draft:
+        """For asking questions that must leave no note or edit here."""
+        other = Draft(self.root)
+        other._files = dict(self._files)
+        return other
 
     def read(self, path: str, medium: Medium = Medium.FILE) -> str | None:
         return self._file(path, medium).after

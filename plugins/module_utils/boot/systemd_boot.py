@@ -54,8 +54,8 @@ class SystemdBoot(Loader):
     def future_cmdline(self) -> str:
         return template.text_for_future_kernels(self.draft) or ""
 
-    def next_cmdline(self) -> str:
-        return self._default(efi_variable(self.root, "LoaderEntryOneShot")).cmdline()
+    def next_cmdline(self, one_shot: bool = True) -> str:
+        return self._default(self._one_shot() if one_shot else "").cmdline()
 
     def select(self, name: str) -> None:
         template.select(self.draft, name, self._default().cmdline())
@@ -74,7 +74,7 @@ class SystemdBoot(Loader):
         return None
 
     def arm_trial(self, name: str) -> None:
-        pending = efi_text(self.draft.read(_ONE_SHOT, Medium.EFI_VARIABLE))
+        pending = self._one_shot()
         if pending:
             raise FleetclockError(
                 f"LoaderEntryOneShot already names '{pending}' for the next boot. "
@@ -96,6 +96,9 @@ class SystemdBoot(Loader):
             self.draft.write(_ONE_SHOT, None, Medium.EFI_VARIABLE)
         for partition in boot_partitions(self.root):
             self.draft.write(f"{partition}/loader/entries/{_TRIAL_FILE}", None)
+
+    def _one_shot(self) -> str:
+        return efi_text(self.draft.read(_ONE_SHOT, Medium.EFI_VARIABLE)) if self.root.live else ""
 
     def _entries(self) -> list[bls.Entry]:
         """In the order of the menu."""

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from ..errors import FleetclockError
-from . import cmdline, detect, tpm, writer
+from . import cmdline, detect, effect, tpm, writer
 from .editor import without_trial
 from .loader import TRIAL_KEY
-from .plan import Draft, Plan
+from .plan import Draft, Effect, Plan
 from .root import Root
 
 _IMAGE = "a mounted image is not running"
@@ -35,11 +35,16 @@ def plan_arm(root: Root, name: str, force: bool = False) -> Plan:
     draft = without_trial(root)
     loader = detect.booting_loader(draft)
     loader.arm_trial(name)
-    return _checked(draft, loader.name)
+    plan = _checked(draft, loader.name)
+    plan.effect = Effect(trial=bool(plan.changes))
+    return plan
 
 
 def plan_disarm(root: Root) -> Plan:
-    return _checked(without_trial(root), None)
+    draft = without_trial(root)
+    plan = _checked(draft, None)
+    plan.effect = effect.between(draft, draft)
+    return plan
 
 
 def booted_trial(root: Root) -> str | None:

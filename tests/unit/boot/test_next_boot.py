@@ -11,7 +11,7 @@ from tests.support.boot_roots import DISK, EFI_VARIABLE, build, build_running, d
 
 ENV = "boot/grub/grubenv"
 ONE_SHOT = EFI_VARIABLE.format("LoaderEntryOneShot")
-SYSTEMD_BOOT = {**roots.SYSTEMD_BOOT, EFI_VARIABLE.format("LoaderInfo"): efi_value("systemd-boot 252.30")}
+SYSTEMD_BOOT = roots.SYSTEMD_BOOTED
 MENU = roots.HEADER + roots.section(
     "10_linux",
     roots.entry("A", f"{DISK} a")
@@ -81,10 +81,7 @@ def test_a_trial_is_one_boot_on_a_copy_and_leaves_nothing(tmp_path, files):
     assert query.next_boot(root).cmdline == f"{permanent} fleetclock.trial=tsc clocksource=tsc"
     assert not trial.plan_arm(root, "tsc").changed
 
-    # The loader uses up its one-shot.
-    (tmp_path / ONE_SHOT).unlink(missing_ok=True)
-    for block in tmp_path.rglob("grubenv"):
-        block.write_text(block.read_text().replace("=fleetclock-trial", "=").ljust(1024, "#"))
+    roots.spend_one_shot(tmp_path)
     assert query.next_boot(root).cmdline == permanent
 
     editor.apply(root, trial.plan_disarm(root))

@@ -1,0 +1,82 @@
+"""What an argument spec cannot say of a value. A ValueError completes the sentence "It must be ..."."""
+
+from __future__ import annotations
+
+from typing import Any, Callable
+
+from ...module_utils.bench.jvms import ALL
+from ...module_utils.bench.request import LANGUAGES
+
+Limit = Callable[[Any], Any]
+
+_DAY = 86400
+_PERSIST = {
+    **dict.fromkeys(("cmdline", "true", "yes"), "cmdline"),
+    "unit": "unit",
+    **dict.fromkeys(("none", "false", "no"), "none"),
+}
+
+
+def _such_that(holds: Callable[[Any], object], wanted: str) -> Limit:
+    def limit(value: Any) -> Any:
+        if not holds(value):
+            raise ValueError(wanted)
+        return value
+
+    return limit
+
+
+def _between(least: int, most: int) -> Limit:
+    return _such_that(lambda value: least <= value <= most, f"from {least} to {most}")
+
+
+def _persist_method(value: Any) -> str:
+    method = _PERSIST.get(str(value).lower())
+    if method is None:
+        raise ValueError("cmdline, unit or none")
+    return method
+
+
+def _names(values: list[str]) -> list[str]:
+    return [value.strip() for value in values if value.strip()]
+
+
+def _is_full_path(path: str) -> bool:
+    return path.startswith(("/", "~"))
+
+
+_NOT_NEGATIVE = _such_that(lambda value: value >= 0, "0 or more")
+
+# Each takes a value of the declared type, and returns it in its one form.
+LIMITS: dict[str, Limit] = {
+    "clocksource_persist": _persist_method,
+    "clocksource_compare": _names,
+    "clocksource_write_off": _names,
+    "clocksource_soak_seconds": _between(1, _DAY),
+    "clocksource_rollback_seconds": _between(1, _DAY),
+    "clocksource_health_attempts": _between(1, 1000),
+    "clocksource_health_timeout_seconds": _between(1, _DAY),
+    "clocksource_reboot_timeout_seconds": _between(1, _DAY),
+    "clocksource_hold_seconds": _between(0, 7 * _DAY),
+    "clocksource_batch_max": _between(1, 10_000),
+    "timer_bench_languages": _such_that(lambda names: names and set(names) <= set(LANGUAGES), "c, java or both"),
+    "timer_bench_max_workers": _NOT_NEGATIVE,
+    "timer_bench_sample": _NOT_NEGATIVE,
+    "timer_bench_timeout": _NOT_NEGATIVE,
+    "timer_bench_lock_seconds": _NOT_NEGATIVE,
+    "timer_bench_work_dir": _such_that(_is_full_path, "an absolute path, or start with ~/"),
+    "timer_bench_jvms": _such_that(
+        lambda jvms: all(jvm == ALL or _is_full_path(jvm) for jvm in jvms),
+        f"a list of the word {ALL}, or of the full path of each JVM's home or bin/java",
+    ),
+    "timer_bench_jvm_flags": _such_that(
+        lambda flags: all(flag.startswith("-") for flag in flags),
+        "a list of flags that each start with a dash, as in --add-opens=VALUE",
+    ),
+    "timer_results_max_unreachable_percent": _between(0, 100),
+    "timer_results_s3_runs": _NOT_NEGATIVE,
+    "timer_monitoring_retention_days": _NOT_NEGATIVE,
+}
+
+# A JVM's flag can hold commas.
+SEPARATED_BY_SPACES = ("timer_bench_jvm_flags",)

@@ -2,22 +2,29 @@
 
 from __future__ import annotations
 
+from functools import partial
+from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
+from ..plugin_utils.change_filing import file_change_run
 from ..plugin_utils.controller_action import ControllerAction, say
-from ..plugin_utils.run_folder import find_run
+from ..plugin_utils.run_folder import RunFolder, find_run
 
 
 class ActionModule(ControllerAction):
     ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
         "dir": {"type": "str", "required": True},
         "run_id": {"type": "str", "default": ""},
+        "filing": {"type": "bool", "default": False},
     }
 
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if self._task.check_mode:
             return {"skipped": True, "msg": "Check mode writes no report."}
+        if arguments["filing"]:
+            folder = RunFolder(Path(arguments["dir"], arguments["run_id"]))
+            return {"warnings": file_change_run(folder, partial(self.variable, task_vars))}
         from ..plugin_utils.report.outputs import write_outputs
         from ..plugin_utils.report.terminal import summary
 

@@ -33,7 +33,7 @@ class ActionModule(ControllerAction):
         named = [check_run_id(run_id) for run_id in arguments["run_ids"] if run_id]
         with watched(lambda spent: say(f"Syncing with {store.url}: {spent} s so far")):
             if arguments["direction"] == "pull":
-                newest = sync.runs_in(store)[-arguments["newest"] :] if arguments["newest"] > 0 else []
+                newest = sync.runs_in(store, arguments["newest"]) if arguments["newest"] > 0 else []
                 copied = sum(sync.pull(store, RunFolder(root / name)) for name in dict.fromkeys(named + newest))
             else:
                 own = task_vars["ansible_play_hosts_all"] if arguments["own_hosts_only"] else None

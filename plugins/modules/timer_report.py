@@ -13,6 +13,12 @@ options:
     description: The run's name. If empty, the newest run.
     type: str
     default: ""
+  filing:
+    description:
+      - How C(tune) and C(revert) end. Prints nothing, and also sends the run to the bucket and to InfluxDB, where the
+        C(timer_results) variables name them. Whatever fails becomes one warning.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

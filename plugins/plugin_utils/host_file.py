@@ -12,6 +12,7 @@ from ..module_utils.errors import FleetclockError
 
 SCHEMA = 1
 STATUSES = ("ok", "failed", "unreachable")
+CHANGE_KINDS = ("tune", "revert")
 # A 192-CPU host with every source compared writes about 1 MB.
 MAX_BYTES = 32 * 1024 * 1024
 
@@ -28,6 +29,10 @@ _MEASUREMENT_FIELDS = {
     "weak": list,
     **dict.fromkeys(("clocksource", "harness", "workers", "path"), str),
 }
+_CHANGE_FIELDS = {
+    "files": list,
+    **dict.fromkeys(("before", "after", "persist", "outcome", "boot", "note", "recorded"), str),
+}
 
 
 class DamagedFile(FleetclockError):
@@ -43,6 +48,11 @@ def new_host_file(run: Mapping[str, Any], name: str, *, status: str = "ok", erro
         "skipped": [],
         "findings": [],
     }
+
+
+def is_change(run: Mapping[str, Any] | None) -> bool:
+    """Whether that run section is of a tune or a revert, which neither measures nor examines a host."""
+    return run is not None and run.get("kind") in CHANGE_KINDS
 
 
 def current_clocksource(record: HostFile) -> str | None:
@@ -87,6 +97,11 @@ def _check_shape(record: HostFile) -> None:
     _check_optional(record["run"], _RUN_FIELDS)
     _check_optional(record["host"], _HOST_FIELDS)
     _check_optional(record["host"].get("clocksource") or {}, {"current": str, "available": list})
+    _check_optional(record, {"change": dict})
+    change = record.get("change") or {}
+    _check_optional(change, _CHANGE_FIELDS)
+    if change.get("recorded"):
+        parse_time(change["recorded"])
     for section in ("measurements", "skipped", "findings"):
         record[section] = record.get(section) or []
         _require(isinstance(record[section], list), f"{section} is not a list")

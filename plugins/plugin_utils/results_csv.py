@@ -7,7 +7,7 @@ import io
 from typing import Any, Iterable, Iterator
 
 from .host_file import HostFile, current_clocksource
-from .measurement import IDENTITY_FIELDS, figures, identity
+from .measurement import IDENTITY_FIELDS, figures, flatten, identity
 
 _HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
 _LEADING = ("run_id", "started", "host", *_HOST_FIELDS, *IDENTITY_FIELDS, "path", "median_ns", "calls_per_second")
@@ -35,6 +35,7 @@ def _rows(record: HostFile) -> Iterator[dict[str, Any]]:
         **{name: host.get(name) for name in _HOST_FIELDS},
         **{f"label_{name}": value for name, value in (run.get("labels") or {}).items()},
         **({"error": host["error"]} if host.get("error") else {}),
+        **flatten({"change": record.get("change")}),
     }
     for measurement in record["measurements"]:
         yield {**figures(measurement), **identity(measurement), **shared}

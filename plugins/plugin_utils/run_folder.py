@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 from ..module_utils.errors import FleetclockError
 from .files import write_atomically
-from .host_file import HostFile, parse_time, read_host_file
+from .host_file import HostFile, is_change, parse_time, read_host_file
 
 MAX_RUN_ID_BYTES = 200
 _MAX_STEM = 200
@@ -95,9 +95,10 @@ def list_runs(results_dir: str) -> list[RunFolder]:
 
 
 def find_run(results_dir: str, run_id: str | None) -> RunFolder:
-    """The run of that name, or else the newest."""
+    """The run of that name, or else the newest. A tune or a revert is the newest only where there is nothing else."""
     if not run_id:
-        return list_runs(results_dir)[-1]
+        runs = list_runs(results_dir)
+        return next((run for run in reversed(runs) if not is_change(run.run())), runs[-1])
     run = RunFolder(results_path(results_dir) / check_run_id(run_id))
     if not run.host_paths():
         newest = ", ".join(known.id for known in list_runs(results_dir)[-5:])

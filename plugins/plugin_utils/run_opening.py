@@ -40,8 +40,22 @@ def run_section(*, run_id: str, kind: str, profile: str | None, labels: Mapping[
 
 
 def start_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
-    default = run["started"].replace(":", "-")
-    for name in [run["id"]] if run["id"] else [default, *(f"{default}-{number}" for number in range(2, 100))]:
+    if run["id"]:
+        return _start_as_one_of([run["id"]], results_dir, run, hosts, store)
+    return start_numbered_run(results_dir, run, hosts, store, run["started"].replace(":", "-"))
+
+
+def start_numbered_run(
+    results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None, name: str
+) -> Opened:
+    """If the name is taken, it gets a number."""
+    return _start_as_one_of([name, *(f"{name}-{number}" for number in range(2, 100))], results_dir, run, hosts, store)
+
+
+def _start_as_one_of(
+    names: Sequence[str], results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None
+) -> Opened:
+    for name in names:
         folder, named = RunFolder(results_path(results_dir) / name), {**run, "id": name}
         if not os.path.exists(folder.path / "hosts") and not _held_in_bucket(store, named) and _make(folder):
             return Opened(folder, named, list(hosts))

@@ -10,6 +10,7 @@ from typing import Any, Callable, Iterable, Mapping, TypeVar
 
 from ...module_utils.errors import FleetclockError
 from ..files import write_atomically
+from ..host_file import is_change
 from ..run_folder import RunFolder
 from .store import THREADS, Store, Stored
 
@@ -29,15 +30,21 @@ def claim(store: Store, run: Mapping[str, Any], owner: str) -> dict[str, Any] | 
     return None if held.get("owner") == owner else dict(held["run"])
 
 
-def runs_in(store: Store) -> list[str]:
-    """Oldest first. A run copied there by other means has no known start, and counts as new."""
+def runs_in(store: Store, newest: int | None = None) -> list[str]:
+    """Oldest first. Tunes and reverts have a share of `newest` to themselves, so that they crowd out no history."""
 
-    def started(run_id: str) -> str:
+    def section(run_id: str) -> dict[str, Any]:
         run = _parsed(store.get(f"{run_id}/{RUN_OBJECT}")).get("run")
-        return str(run.get("started")) if isinstance(run, dict) else "9999"
+        # A run copied there by other means has no known start, and counts as new.
+        return run if isinstance(run, dict) else {"started": "9999"}
 
     names = [name for name in store.folders() if _stays_inside(name)]
-    return [name for _started, name in sorted(zip(_each(started, names), names))]
+    runs = dict(zip(names, _each(section, names)))
+    names.sort(key=lambda name: (str(runs[name].get("started")), name))
+    changes = [name for name in reversed(names) if is_change(runs[name])]
+    others = [name for name in reversed(names) if not is_change(runs[name])]
+    kept = {*changes[:newest], *others[:newest]}
+    return [name for name in names if name in kept]
 
 
 def pull(store: Store, folder: RunFolder) -> int:
@@ -74,7 +81,7 @@ def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -
             return False
         if name in objects and _is_host_file(name):
             theirs = _progress(store.get(f"{folder.id}/{name}"))
-            if theirs == _FINISHED or theirs > _progress(ours):
+            if theirs == (_FINISHED, "") or theirs > _progress(ours):
                 return False
         store.put(f"{folder.id}/{name}", ours)
         return True
@@ -86,11 +93,17 @@ def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -
 _DAMAGED, _PENDING, _FAILED, _FINISHED = range(4)
 
 
-def _progress(host_file: bytes | None) -> int:
-    host = _parsed(host_file).get("host")
+def _progress(host_file: bytes | None) -> tuple[int, str]:
+    record = _parsed(host_file)
+    host, change = record.get("host"), record.get("change")
     if not isinstance(host, dict):
-        return _DAMAGED
-    return _PENDING if host.get("pending") else _FINISHED if host.get("status") == "ok" else _FAILED
+        return _DAMAGED, ""
+    if host.get("pending"):
+        return _PENDING, ""
+    if isinstance(change, dict):
+        # A host that was changed can still fail later in the rollout, so the last word counts.
+        return _FINISHED, str(change.get("recorded"))
+    return _FINISHED if host.get("status") == "ok" else _FAILED, ""
 
 
 def _parsed(content: bytes | None) -> dict[str, Any]:

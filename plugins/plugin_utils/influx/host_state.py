@@ -6,7 +6,7 @@ from typing import Any, Mapping
 
 from ...module_utils.advice.situation import part
 from ..headline import headline
-from ..host_file import HostFile, current_clocksource
+from ..host_file import HostFile, current_clocksource, is_change
 from .line import fingerprint
 
 # Sources that a kernel takes only when it has nothing better.
@@ -21,11 +21,18 @@ def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
     return bool(measurement.get("clocksource", current) == current)
 
 
+def switched(record: HostFile) -> bool:
+    """Whether a tune or a revert left the host well, and on another source."""
+    change, current = part(record, "change"), current_clocksource(record)
+    return bool(change.get("outcome") == "changed" and current and current != change.get("before"))
+
+
 def state(record: HostFile) -> dict[str, int]:
     """What this run could not tell is left out, so that the last known value stands."""
     current = current_clocksource(record)
     known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record)}
-    if current:
+    # A change run does not read the kernel's log, so on any other source it cannot tell whether the TSC was lost.
+    if current and (not is_change(record["run"]) or current == "tsc" or current in LAST_RESORT_SOURCES):
         known["fell_back"] = current in LAST_RESORT_SOURCES or _lost_the_tsc(record)
     # InfluxQL finds a change only in a number.
     watched = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}

@@ -7,9 +7,9 @@ from datetime import datetime, timedelta, timezone
 from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 
 from ..headline import is_single
-from ..host_file import HostFile, parse_time
+from ..host_file import HostFile, is_change, parse_time
 from ..measurement import figures, flatten, identity
-from .host_state import in_use, state
+from .host_state import in_use, state, switched
 from .line import EXACT, line, needs_exact_copy, tag_text
 from .verdict import Verdict
 
@@ -28,6 +28,8 @@ class Row(NamedTuple):
 def host_lines(record: HostFile, verdict: Verdict | None = None) -> Iterator[str]:
     host = record["host"]
     tags = {"host": host["name"], **_grouping(host)}
+    if is_change(record["run"]):
+        return _change_lines(record, tags)
     rows = [
         _host_row(record, verdict),
         *(_call_row(record, measurement, tags) for measurement in record["measurements"]),
@@ -46,12 +48,26 @@ def run_kind(run: Mapping[str, Any]) -> str:
     return str(run.get("kind") or "benchmark")
 
 
-def _microseconds(run: Mapping[str, Any]) -> int:
-    return (parse_time(run["started"]) - _EPOCH) // timedelta(microseconds=1)
+def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
+    """Dashboards and alerts read a host's state from its last timer_host point. Only a new source is news to them."""
+    change = record.get("change") or {}
+    fields = {**flatten(change), "summary": _change_summary(record["run"], change)}
+    rows = [Row("timer_change", dict(host_tags), {**fields, "name": tag_text(record["host"]["name"])})]
+    if switched(record):
+        rows.append(_host_row(record, None))
+    return _lines(record["run"], rows, at=change.get("recorded"))
 
 
-def _lines(run: Mapping[str, Any], rows: Iterable[Row]) -> Iterator[str]:
-    moment = _microseconds(run)
+def _change_summary(run: Mapping[str, Any], change: Mapping[str, Any]) -> str:
+    return f"{run_kind(run)}: {change.get('before') or UNKNOWN} → {change.get('after') or UNKNOWN}"
+
+
+def _microseconds(time: str) -> int:
+    return (parse_time(time) - _EPOCH) // timedelta(microseconds=1)
+
+
+def _lines(run: Mapping[str, Any], rows: Iterable[Row], at: str | None = None) -> Iterator[str]:
+    moment = _microseconds(at or run["started"])
     run_tags = {f"label_{name}": value for name, value in (run.get("labels") or {}).items()}
     run_tags["run_kind"] = run_kind(run)
     seen: Counter[str] = Counter()
@@ -84,7 +100,7 @@ def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
     sections["run"] = {name: value for name, value in record["run"].items() if name not in ("labels", "kind")}
     fields = {"error": "", **flatten(sections), **flatten(host), **state(record)}
     # A condition on `time` reaches into a subquery, so "last seen before" needs the time as a field.
-    fields["run_started_ms"] = _microseconds(record["run"]) // 1000
+    fields["run_started_ms"] = _microseconds(record["run"]["started"]) // 1000
     fields["skipped"] = "\n".join(f"{entry['what']}: {entry['reason']}" for entry in record["skipped"])
     # These fill the dashboards' drop-downs, and so are spelt as the other measurements' tags are.
     for name, text in {"name": host["name"], **_grouping(host)}.items():

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils.errors import FleetclockError
-from ..host_file import HostFile
+from ..host_file import HostFile, is_change
 from ..run_folder import RunFolder, check_run_id, find_run, list_runs
 from .judge import Baseline
 from .samples import Sample, sample_of
@@ -52,9 +52,14 @@ def read_run(folder: RunFolder) -> Run:
 
 class Archive:
     def __init__(self, results_dir: str, run_id: str | None) -> None:
-        self._folders = list_runs(results_dir)
+        self._folders = [folder for folder in list_runs(results_dir) if not is_change(folder.run())]
         self._read: dict[RunFolder, Run] = {}
-        self.run = self._run(find_run(results_dir, run_id)) if run_id else self._newest()
+        self.run = self._run(find_run(results_dir, run_id)) if run_id or not self._folders else self._newest()
+        if is_change(self.run.record):
+            raise FleetclockError(
+                f"Run {self.run.folder.id} is the record of a {self.run.record['kind']}, and has no figures to judge. "
+                "Run the benchmark playbook, and judge that run."
+            )
         if not self.run.record:
             raise FleetclockError(f"No host file of run {self.run.folder.id} is readable. {self.run.problems[0]}")
         self._earlier = self._folders[: self._folders.index(self.run.folder)][::-1]

@@ -8,9 +8,11 @@ from typing import Any, Callable, NamedTuple
 import jinja2
 
 from ..headline import is_single
+from ..host_file import is_change
 from . import (
     advice,
     cached_clocks,
+    change,
     comparison,
     costs,
     counter,
@@ -57,6 +59,8 @@ SECTIONS = (
     Section("harnesses", "JVMs, JMH and hyperfine", harnesses.section),
     Section("hosts", "Host detail", hosts.detail_section),
 )
+# A tune or a revert measures nothing, so a verdict on its hosts' clocks would be an empty claim.
+CHANGE_SECTIONS = (Section("change", "Changes", change.section),)
 
 
 def render_report(fleet: Fleet) -> str:
@@ -69,10 +73,11 @@ def render_report(fleet: Fleet) -> str:
     )
     environment.filters.update({function.__name__: function for function in formats.FILTERS})
     environment.tests["single"] = is_single
-    contents = ((section, section.content(fleet)) for section in SECTIONS)
+    of_change = is_change(fleet.run)
+    contents = ((section, section.content(fleet)) for section in (CHANGE_SECTIONS if of_change else SECTIONS))
     sections = [
         (section, environment.get_template(f"{section.name}.html").render(fleet=fleet, **content))
         for section, content in contents
         if content is not None
     ]
-    return environment.get_template("page.html").render(fleet=fleet, sections=sections)
+    return environment.get_template("page.html").render(fleet=fleet, sections=sections, of_change=of_change)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from ..host_file import is_change
 from ..printing import printable, table
-from . import advice, audit, comparison, profile, qualification
+from . import advice, audit, change, comparison, profile, qualification
 from .fleet import Fleet
 from .formats import ABSENT, counted, nanoseconds
 from .verdict import verdict_sentence
@@ -12,6 +13,8 @@ MAX_ROWS = 30
 
 
 def summary(fleet: Fleet) -> str:
+    if is_change(fleet.run):
+        return change.summary(fleet)
     shown = fleet.hosts[:MAX_ROWS]
     rows = [
         [host.name, host.clocksource or ABSENT, nanoseconds(host.cost), host.path or ABSENT, host.verdict]

@@ -1,0 +1,100 @@
+"""What a tune or a revert did to each host."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, NamedTuple
+
+from ...module_utils.advice.situation import part
+from ..printing import printable, table
+from .fleet import Fleet, Host
+from .formats import ABSENT, counted
+
+MAX_ROWS = 30
+# Most in need of attention first: each outcome's words, and the page's CSS class for it.
+_OUTCOMES = {
+    "failed": ("failed", "failed"),
+    "unreachable": ("unreachable", "unreachable"),
+    "changed": ("changed", "ok"),
+    "left_alone": ("left alone", "outlier"),
+    "waiting": ("not reached", "warning"),
+    "unchanged": ("already as asked", "ok"),
+}
+_BOOTS = {"trial": "trial boot", "plain": "reboot"}
+
+
+class Row(NamedTuple):
+    host: Host
+    outcome: str
+    change: dict[str, Any]
+
+    @property
+    def words(self) -> str:
+        return _OUTCOMES[self.outcome][0]
+
+    @property
+    def level(self) -> str:
+        return _OUTCOMES[self.outcome][1]
+
+    @property
+    def drained(self) -> bool:
+        return bool(self.change.get("drained"))
+
+    @property
+    def boot(self) -> str:
+        return _BOOTS.get(self.change.get("boot") or "", ABSENT)
+
+    @property
+    def soak(self) -> str:
+        seconds = self.change.get("soak_seconds")
+        return ABSENT if seconds is None else f"{seconds} s"
+
+
+def section(fleet: Fleet) -> dict[str, Any]:
+    rows = _rows(fleet)
+    levels = {row.level for row in rows}
+    troubled = fleet.unreadable or any(row.drained for row in rows) or levels & {"failed", "unreachable"}
+    return {
+        "rows": rows,
+        "sentences": _sentences(fleet, rows),
+        "level": "failed" if troubled else "warning" if "warning" in levels else "ok",
+    }
+
+
+def summary(fleet: Fleet) -> str:
+    rows = _rows(fleet)
+    cells = [
+        [
+            row.host.name,
+            row.words + ", still drained" * row.drained,
+            *(row.change.get(name) or ABSENT for name in ("before", "after", "persist")),
+        ]
+        for row in rows[:MAX_ROWS]
+    ]
+    lines = table(["HOST", "OUTCOME", "BEFORE", "AFTER", "PERSIST"], cells)
+    if len(rows) > MAX_ROWS:
+        lines.append(f"... and {counted(len(rows) - MAX_ROWS, 'more host')}")
+    return "\n".join(["", *lines, "", printable(" ".join(_sentences(fleet, rows)))])
+
+
+def _rows(fleet: Fleet) -> list[Row]:
+    changes = ((host, dict(part(host.record, "change"))) for host in fleet.hosts)
+    rows = [Row(host, _outcome(change), change) for host, change in changes]
+    order = list(_OUTCOMES)
+    return sorted(rows, key=lambda row: (not row.drained, order.index(row.outcome), row.host.name))
+
+
+def _outcome(change: dict[str, Any]) -> str:
+    """One that this release does not know must not pass for a success."""
+    return str(change["outcome"]) if change.get("outcome") in _OUTCOMES else "failed"
+
+
+def _sentences(fleet: Fleet, rows: list[Row]) -> list[str]:
+    counts = Counter(row.outcome for row in rows)
+    sentences = [f"{counts.pop('changed', 0):,} of {counted(len(rows), 'host')} changed."]
+    if drained := sum(row.drained for row in rows):
+        sentences.append(f"{counted(drained, 'host')} still drained.")
+    sentences += [f"{counts[name]:,} {words}." for name, (words, _level) in _OUTCOMES.items() if counts[name]]
+    if fleet.unreadable:
+        sentences.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
+    return sentences

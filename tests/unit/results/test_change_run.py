@@ -1,0 +1,131 @@
+"""The record of a tune or a revert, and how the other runs live beside it."""
+
+import csv
+import json
+from pathlib import Path
+
+import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket import sync
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.change_run import open_change_run, write_change
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder, check_run_id, find_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_opening import run_section, start_run
+
+from tests.support.changes import CHANGED, EVERY_OUTCOME, write_change_run
+from tests.support.runs import host_files
+from tests.support.synthetic import Host, write_history, write_run
+from tests.unit.results.test_sync import MemoryStore
+
+
+def test_every_host_has_a_file_from_the_start_and_the_roles_defaults_apply(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    run = json.loads(json.dumps(open_change_run("revert", ["a", "b"], {}.get, {})))
+    assert run["path"] == str(tmp_path / "results" / run["id"])
+    files = host_files(run["path"])
+    assert {name: record["change"]["outcome"] for name, record in files.items()} == {"a": "waiting", "b": "waiting"}
+    assert files["a"]["run"]["kind"] == "revert"
+
+
+def test_check_mode_writes_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_change(open_change_run("tune", ["a"], {}.get, {"ansible_check_mode": True}), "a", {}.get, None, CHANGED)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_host_file_never_shows_the_source_that_the_host_has_left(tmp_path):
+    files = host_files(write_change_run(tmp_path, EVERY_OUTCOME, timer_results_instance_type="m4.large").path)
+    hosts = {name: record["host"] for name, record in files.items()}
+    assert {name: (host["status"], host.get("clocksource", {}).get("current")) for name, host in hosts.items()} == {
+        "changed": ("ok", "tsc"),
+        "unchanged": ("ok", "tsc"),
+        "left_alone": ("ok", "xen"),
+        "failed": ("failed", None),
+        "unreachable": ("unreachable", None),
+        "waiting": ("failed", "xen"),
+    }
+    assert {host["instance_type"] for host in hosts.values()} == {"m4.large"}
+    assert files["changed"]["change"].items() >= CHANGED.items()
+
+
+@pytest.mark.parametrize("given", ["nightly", 1234, "é" * 100])
+def test_a_pipelines_id_stays_the_benchmarks(tmp_path, given):
+    store = MemoryStore()
+    first = write_change_run(tmp_path, {"db": {}}, timer_results_run_id=given)
+    sync.push(store, first)
+    wanted = run_section(run_id=str(given), kind="benchmark", profile="smoke", labels={})
+    benchmark = start_run(str(tmp_path), wanted, ["db"], store).folder
+    second = write_change_run(tmp_path, {"db": {}}, timer_results_run_id=given)
+    assert benchmark.id == str(given)
+    assert len({first.id, benchmark.id, check_run_id(second.id)}) == 3
+    assert second.id.startswith(str(given)[:80])
+
+
+def test_labels_that_are_no_mapping_are_refused_by_name(tmp_path):
+    with pytest.raises(FleetclockError, match="timer_results_labels is not a mapping"):
+        write_change_run(tmp_path, {"db": {}}, timer_results_labels=["x"])
+
+
+def test_a_change_is_the_newest_run_only_where_there_is_no_other(tmp_path):
+    change = write_change_run(tmp_path, {"db": {}})
+    assert find_run(str(tmp_path), None) == change
+    benchmark = write_run(tmp_path, [Host("db")], day=-9000)
+    assert find_run(str(tmp_path), None).path == benchmark
+    assert find_run(str(tmp_path), change.id) == change
+
+
+def test_changes_are_neither_judged_nor_history(tmp_path):
+    change = write_change_run(tmp_path, {"db": {}})
+    for run_id in (None, change.id):
+        with pytest.raises(FleetclockError, match="record of a tune, and has no figures"):
+            check(str(tmp_path), run_id)
+    write_history(tmp_path, [[Host("db")]] * 6)
+    write_run(tmp_path, [Host("db", clocksource="hpet")], day=6, kind="tune")
+    newest = write_run(tmp_path, [Host("db")], day=7)
+    verdicts = check(str(tmp_path)).verdicts
+    assert (verdicts["run"]["id"], verdicts["verdict"], verdicts["earlier_runs"]) == (newest.name, "pass", 6)
+
+
+def test_changes_do_not_crowd_the_history_out_of_a_pull(tmp_path):
+    store = MemoryStore()
+    for day, kind in enumerate(["benchmark"] * 3 + ["tune", "revert", "tune"]):
+        sync.push(store, RunFolder(write_run(tmp_path, [Host("db")], day=day, kind=kind, id=f"{kind}{day}")))
+    assert sync.runs_in(store, 2) == ["benchmark1", "benchmark2", "revert4", "tune5"]
+
+
+def test_the_last_word_on_a_host_wins_in_the_bucket_too(tmp_path):
+    run = open_change_run("tune", ["db"], {"timer_results_dir": str(tmp_path)}.get, {})
+    store, folder = MemoryStore(), RunFolder(Path(run["path"]))
+    write_change(run, "db", {}.get, None, CHANGED)
+    sync.push(store, folder)
+    write_change(run, "db", {}.get, None, {**CHANGED, "outcome": "failed"})
+    sync.pull(store, folder)
+    sync.push(store, folder)
+    assert json.loads(store[f"{folder.id}/hosts/db.json"])["change"]["outcome"] == "failed"
+
+
+def test_the_report_says_what_changed_and_claims_nothing_of_the_clocks(tmp_path):
+    folder = write_change_run(tmp_path, {**EVERY_OUTCOME, "<img x": {"outcome": "left_alone", "note": "=<script>x"}})
+    printed = summary(write_outputs(folder))
+    page = (folder.path / "report.html").read_text()
+    assert "1 of 7 hosts changed. 1 host still drained. 1 failed. 1 unreachable. 2 left alone." in printed
+    assert printed.splitlines()[2].split()[:4] == ["failed", "failed,", "still", "drained"]
+    [row] = [line for line in page.splitlines() if line.startswith("<tr><td>changed")]
+    assert all(text in row for text in ("xen", "tsc", "cmdline", "10 s", "trial boot", "/etc/default/grub"))
+    assert "The advice is to investigate." in page
+    assert not [text for text in ("<img x", "<script>x", "No clock problem") if text in page]
+    with (folder.path / "results.csv").open() as stream:
+        rows = {row["host"]: row for row in csv.DictReader(stream)}
+    assert (rows["changed"]["change_before"], rows["changed"]["change_after"]) == ("xen", "tsc")
+    assert rows["<img x"]["change_note"] == "'=<script>x"
+
+
+@pytest.mark.parametrize("damage", ["text", {"files": 3}, {"outcome": []}, {"recorded": "soon"}])
+def test_a_damaged_change_is_named_and_the_rest_is_reported(tmp_path, damage):
+    folder = write_change_run(tmp_path, {"a": {}, "b": {}})
+    folder.write_host({**folder.read_host("a"), "change": damage})
+    fleet = write_outputs(folder)
+    assert [host.name for host in fleet.hosts] == ["b"]
+    assert "a.json is damaged" in fleet.unreadable[0]

@@ -1,16 +1,19 @@
 """Small roots in the shape of real boot set-ups, and a reading of them that shares no code with the editor."""
 
+import itertools
 import os
 import re
 import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.root import Root
 
 MACHINE = "5be1c0ffee5be1c0ffee5be1c0ffee00"
 DISK = "root=LABEL=system ro"
+WRITES = ("mkdir", "symlink", "fsync", "replace", "unlink", "rmdir", "utime")
 EFI_VARIABLE = "sys/firmware/efi/efivars/{}-4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 HEADER = """\
 if [ -s $prefix/grubenv ]; then
@@ -259,3 +262,29 @@ def spend_one_shot(folder):
     Path(folder, EFI_VARIABLE.format("LoaderEntryOneShot")).unlink(missing_ok=True)
     for block in Path(folder).rglob("grubenv"):
         block.write_text(block.read_text().replace("=fleetclock-trial", "=").ljust(1024, "#"))
+
+
+class PowerCut(BaseException):
+    pass
+
+
+def cut_off(step, root, number):
+    """Stops the step before its nth write, and says whether it had that many."""
+    calls = itertools.count()
+
+    def counted(function):
+        def call(*arguments, **options):
+            if next(calls) == number:
+                raise PowerCut
+            return function(*arguments, **options)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in WRITES:
+            patch.setattr(os, name, counted(getattr(os, name)))
+        try:
+            step(root)
+        except PowerCut:
+            return True
+    return False

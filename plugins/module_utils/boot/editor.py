@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import FleetclockError
-from . import cmdline, detect, effect, grub_settings, journal, sites, template, tpm, undo, unit, writer
+from . import cmdline, detect, effect, grub_settings, journal, sites, stand_in, template, tpm, undo, unit, writer
 from .journal import Journal, Record, digest
 from .manifest import PATH as MANIFEST
 from .plan import Change, Draft, Plan, current, staged_path
@@ -83,41 +83,66 @@ def without_trial(root: Root) -> Draft:
 def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | None = None) -> Plan:
     before = journal.load(root)
     known = before or Journal(complete=True)
-    found, clean, draft = without_trial(root), without_trial(root), without_trial(root)
+    found = without_trial(root)
+    clean = found.copy()
     undo.take_back(clean, known)
-    name = wanted.name if wanted and wanted.method == "cmdline" else None
     earlier = known.names or grub_settings.marked_names(found)
-    # Files that carry this name already stay as they are, wherever a generator has put the argument since.
-    if earlier != [name]:
-        undo.take_back(draft, known)
-    loader = None
-    if wanted and name:
-        loader = detect.booting_loader(draft, force)
-        loader.select(name)
-    kept_template = not name and undo.outlast_running_cmdline(draft, earlier)
-    edits_cmdline = draft.plan().changes != found.plan().changes
-    if edits_cmdline and name and not force:
-        tpm.refuse_if_sealed(root)
-    elif edits_cmdline and tpm.evidence(root):
-        draft.note(
-            "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
-        )
-    records = _records(found, clean, draft, known) if name or earlier else {}
+    draft, names, loader = _draft_cmdline(found, clean, earlier, wanted, force)
+    has_stand_in = not names and stand_in.while_needed(draft, earlier)
+    records = _records(found, clean, draft, known) if names or earlier or has_stand_in or known.files else {}
     if wanted and wanted.method == "unit":
         unit.select(draft, wanted.name)
     else:
         unit.take_back(draft)
     if manifest or not wanted:
         draft.write(MANIFEST, manifest)
-    plan = draft.plan(loader.name if loader else None)
+    plan = draft.plan(loader)
     plan.journal_before, plan.effect = before, effect.between(found, draft)
     if root.exists(staged_path(journal.PATH)):
         plan.leftovers.append(staged_path(journal.PATH))
-    outcome = (*(wanted or (None, None)), [name] if name else earlier if kept_template else [])
-    if plan.changes or not known.complete or (before and (before.name, before.method, before.names) != outcome):
-        _add_journals(root, plan, wanted, earlier, records, kept_template)
+    during = _journal_during(root, plan, wanted, sorted({*earlier, *names}), records)
+    files = {path: record for path, record in records.items() if names or (has_stand_in and _is_template(root, path))}
+    after = replace(during, complete=True, names=names, files=files) if wanted or files else None
+    if plan.changes or not known.complete or (before and _gist(before) != _gist(after)):
+        plan.journal_during, plan.journal_after = during, after
     _check_writable(root, plan)
     return plan
+
+
+def _draft_cmdline(
+    found: Draft, clean: Draft, earlier: list[str], wanted: Persisted | None, force: bool
+) -> tuple[Draft, list[str], str | None]:
+    """The boot files as they are to be, the names that they then carry from us, and the loader that was edited."""
+    root = found.root
+    if wanted and wanted.method == "cmdline":
+        # Files that carry this name already stay as they are, wherever a generator has put the argument since.
+        draft = (found if earlier == [wanted.name] else clean).copy()
+        loader = detect.booting_loader(draft, force)
+        loader.select(wanted.name)
+        if draft.differences(found) and not force:
+            tpm.refuse_if_sealed(root)
+        elif draft.differences(found) and tpm.evidence(root):
+            draft.note(tpm.WARNING)
+        return draft, [wanted.name], loader.name
+    draft = clean.copy()
+    sign = not all(_is_template(root, path) for path in clean.differences(found)) and tpm.evidence(root)
+    if not sign:
+        return draft, [], None
+    if not wanted or (wanted.name == unit.AUTO and force):
+        draft.note(tpm.WARNING)
+        return draft, [], None
+    # Not even force takes the argument out: a reboot into a unit needs force too, and says nothing about the TPM.
+    draft = found.copy()
+    draft.note(tpm.unit_beside_argument(sign, earlier, wanted.name))
+    return draft, earlier, None
+
+
+def _is_template(root: Root, path: str) -> bool:
+    return path == root.resolve(template.PATH)
+
+
+def _gist(content: Journal | None) -> tuple[object, ...] | None:
+    return (content.name, content.method, content.names, bool(content.files)) if content else None
 
 
 def _records(found: Draft, clean: Draft, draft: Draft, known: Journal) -> dict[str, Record]:
@@ -125,12 +150,13 @@ def _records(found: Draft, clean: Draft, draft: Draft, known: Journal) -> dict[s
     root = draft.root
     finders = {root.resolve(file.path): file.find_sites for one in detect.installed(draft) for file in one.files()}
     records = {}
-    for path in {*finders, *map(root.resolve, grub_settings.files(found) + grub_settings.files(draft))}:
+    templates = [template.PATH, *grub_settings.files(found), *grub_settings.files(draft)]
+    for path in {*finders, *map(root.resolve, templates)}:
         original, now, after = clean.read(path), found.read(path), draft.read(path)
         if original == now == after and (original is None or path not in finders):
             continue
         states = [original, now, after]
-        if original is None and path == root.resolve(template.PATH) and after:
+        if original is None and _is_template(root, path) and after:
             # We made it from an entry or the vendor's copy; less our argument, it is still ours to remove.
             last = sites.own_words(after, template.find_sites(after)[0])[-1:]
             states += [sites.without(after, word) for word in last]
@@ -145,25 +171,20 @@ def _records(found: Draft, clean: Draft, draft: Draft, known: Journal) -> dict[s
     return records
 
 
-def _add_journals(
-    root: Root, plan: Plan, wanted: Persisted | None, earlier: list[str], records: dict[str, Record], kept: bool
-) -> None:
+def _journal_during(
+    root: Root, plan: Plan, wanted: Persisted | None, names: list[str], records: dict[str, Record]
+) -> Journal:
     known = plan.journal_before or Journal(complete=True)
-    names = [wanted.name] if wanted and wanted.method == "cmdline" else []
     written = [journal.PATH, *(change.path for change in plan.changes if change.after is not None)]
     folders = {folder for path in written for folder in writer.missing_folders(root, path)}
-    plan.journal_during = Journal(
+    return Journal(
         name=wanted.name if wanted else None,
         method=wanted.method if wanted else None,
-        names=sorted({*earlier, *names}),
+        names=names,
         files=records,
         created_folders=sorted({*known.created_folders, *folders}),
         template_was_stale=template.is_stale(root) if known.complete else known.template_was_stale,
     )
-    if kept:
-        plan.journal_after = replace(plan.journal_during, complete=True)
-    elif wanted:
-        plan.journal_after = replace(plan.journal_during, complete=True, names=names, files=records if names else {})
 
 
 def _journal_change(root: Root, content: Journal | None) -> Change:

@@ -9,7 +9,7 @@ from .plan import Draft, Effect
 
 def between(found: Draft, draft: Draft) -> Effect:
     """`found` is the root without a trial, and `draft` is that with the edit."""
-    changed = {change.path for change in {*found.plan().changes} ^ {*draft.plan().changes}}
+    changed = draft.differences(found)
     units = {draft.root.resolve(path, follow=False) for path in (unit.PATH, unit.LINK, unit.RULE)}
     # Loaders read nothing from /etc: what is there serves future kernels.
     entries = any(not path.startswith(("/etc/", "/usr/")) for path in changed)

@@ -46,6 +46,11 @@ class Grub(Loader):
             found += [BootFile(entry.path, partial(_bls_sites, menu, entry.path, False)) for entry in menu.own_bls()]
         return found
 
+    def takes_template(self) -> bool:
+        menus = self._menus()
+        in_bls = any(menu.uses_bls for menu in menus)
+        return in_bls and (self.root.exists(template.PATH) or not self._by_kernelopts(menus))
+
     def future_cmdline(self) -> str:
         text = template.text_for_future_kernels(self.draft) if self._menus()[0].uses_bls else None
         return grub_settings.future_cmdline(self.draft) if text is None else text
@@ -64,7 +69,7 @@ class Grub(Loader):
         if tuned not in (None, name):
             self.draft.note(f"TuneD's profile sets clocksource={tuned}, which may win in future kernels' entries.")
         grub_settings.select(self.draft, name)
-        if any(menu.uses_bls for menu in menus) and (self.root.exists(template.PATH) or not self._by_kernelopts(menus)):
+        if self.takes_template():
             template.select(self.draft, name, default_cmdline)
         # Each step reads the menus anew, so an entry that gets the argument through a variable is left as it is.
         for menu in menus:

@@ -28,7 +28,7 @@ class Record:
 
 @dataclass
 class Journal:
-    # Both are None during a revert, and after one that had to keep a file.
+    # Both are None during a revert, and where all that is left of us is a stand-in for /etc/kernel/cmdline.
     name: str | None = None
     method: str | None = None
     complete: bool = False

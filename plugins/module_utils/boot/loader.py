@@ -47,6 +47,10 @@ class Loader(ABC):
         """Templates first, then entries."""
 
     @abstractmethod
+    def takes_template(self) -> bool:
+        """Whether a new kernel's entry is made from /etc/kernel/cmdline, or else from /proc/cmdline."""
+
+    @abstractmethod
     def future_cmdline(self) -> str:
         """The arguments that a newly installed kernel would get from the templates."""
 

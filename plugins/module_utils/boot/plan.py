@@ -121,6 +121,11 @@ class Draft:
         paths = [f"{folder}/{name}" for name in names if name.lower().endswith(ending) and not name.startswith(".")]
         return [path for path in paths if not self.root.is_dir(path) and self.read(path) is not None]
 
+    def differences(self, other: Draft) -> set[str]:
+        """The paths that two drafts of one root would leave unlike."""
+        edits = [{file for file in draft._files.values() if file.before != file.after} for draft in (self, other)]
+        return {file.path for file in edits[0] ^ edits[1]}
+
     def note(self, text: str) -> None:
         if text not in self.notes:
             self.notes.append(text)

@@ -51,6 +51,9 @@ class SystemdBoot(Loader):
         entries = [BootFile(entry.path, partial(_sites, entry.path)) for entry in self._own()]
         return [BootFile(template.PATH, template.find_sites), *entries]
 
+    def takes_template(self) -> bool:
+        return True
+
     def future_cmdline(self) -> str:
         return template.text_for_future_kernels(self.draft) or ""
 

@@ -31,12 +31,16 @@ def text_for_future_kernels(draft: Draft) -> str | None:
     return draft.read(VENDOR_PATH) if text is None else text
 
 
+def made_from(entry_cmdline: str) -> str:
+    words = [entry_cmdline[start:end] for start, end in cmdline.spans(entry_cmdline)]
+    return " ".join(word for word in words if not word.startswith(_PER_ENTRY)) + "\n"
+
+
 def select(draft: Draft, name: str, default_cmdline: str) -> None:
     """`default_cmdline` is the default entry's before our edit, from which a missing file is made."""
     text = text_for_future_kernels(draft)
     if text is None:
-        words = [default_cmdline[start:end] for start, end in cmdline.spans(default_cmdline)]
-        text = " ".join(word for word in words if not word.startswith(_PER_ENTRY)) + "\n"
+        text = made_from(default_cmdline)
     elif cmdline.selects(find_sites(text)[0].cmdline, name):
         return
     draft.write(PATH, sites.select(PATH, text, find_sites, name))

@@ -7,8 +7,11 @@ import json
 import re
 
 from ..errors import FleetclockError
+from . import cmdline, unit
 from .loader import USE_UNIT
 from .root import Root
+
+WARNING = "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
 
 _SIGNS = {
     "/etc/crypttab": r"tpm2?[-_]",
@@ -28,6 +31,19 @@ def refuse_if_sealed(root: Root) -> None:
             f"{sign} shows that a disk unlocks through the TPM, and a new command line can lock it out. {USE_UNIT} "
             "If the TPM's policy covers neither the command line nor the boot files, set clocksource_force."
         )
+
+
+def unit_beside_argument(sign: str, kept: list[str], name: str) -> str:
+    """The note for a unit that is added while our earlier argument has to stay."""
+    argument = " or ".join(map(cmdline.argument_for, kept)) or "A trial's argument"
+    cause = f"{argument} stays on the command line, since {sign} shows that a disk unlocks through the TPM."
+    if name == unit.AUTO:
+        raise FleetclockError(
+            f"{cause} The rule of auto yields to that argument, and would do nothing. Name a source; or, if the "
+            "TPM's policy covers neither the command line nor the boot files, set clocksource_force."
+        )
+    effect = "" if kept == [name] else f" Each boot starts on that source, until the unit selects {name}."
+    return f"{cause}{effect} The revert playbook takes it out."
 
 
 def evidence(root: Root) -> str | None:

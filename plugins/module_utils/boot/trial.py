@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..errors import FleetclockError
-from . import cmdline, detect, effect, tpm, writer
+from . import cmdline, detect, effect, journal, stand_in, tpm, undo, writer
 from .editor import without_trial
 from .loader import TRIAL_KEY
 from .plan import Draft, Effect, Plan
@@ -34,6 +34,7 @@ def plan_arm(root: Root, name: str, force: bool = False) -> Plan:
         tpm.refuse_if_sealed(root)
     draft = without_trial(root)
     loader = detect.booting_loader(draft)
+    stand_in.before_trial(loader)
     loader.arm_trial(name)
     plan = _checked(draft, loader.name)
     plan.effect = Effect(trial=bool(plan.changes))
@@ -41,9 +42,12 @@ def plan_arm(root: Root, name: str, force: bool = False) -> Plan:
 
 
 def plan_disarm(root: Root) -> Plan:
-    draft = without_trial(root)
+    draft, known = without_trial(root), journal.load(root)
+    if known and not known.names:
+        undo.drop_created(draft, known)
+    stand_in.while_needed(draft, [])
     plan = _checked(draft, None)
-    plan.effect = effect.between(draft, draft)
+    plan.effect = effect.between(without_trial(root), draft)
     return plan
 
 
@@ -54,5 +58,6 @@ def booted_trial(root: Root) -> str | None:
 
 def _checked(draft: Draft, loader: str | None) -> Plan:
     plan = draft.plan(loader)
+    stand_in.record(draft.root, plan)
     writer.check_writable(draft.root, plan.changes)
     return plan

@@ -2,20 +2,36 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 
 from ..errors import FleetclockError
-from . import cmdline, detect, grub_settings, sites, template
+from . import bls, cmdline, detect, grub_settings, sites, template
 from .journal import Journal, Record, digest
-from .loader import BootFile, Loader
+from .loader import TRIAL_KEY, BootFile, Loader, boot_partitions
 from .plan import Draft
+
+_TRIAL_ARGUMENTS = re.compile(rf" {re.escape(TRIAL_KEY)}=(\S+) clocksource=\1(?!\S)")
 
 
 def take_back(draft: Draft, journal: Journal) -> None:
     """A file that nobody has touched gets its backup; any other loses our argument alone."""
     names = journal.names or grub_settings.marked_names(draft)
-    if not names:
-        return
+    if names:
+        _remove_arguments(draft, journal, names)
+    drop_created(draft, journal)
+    _mend_copies_of_a_trial(draft)
+
+
+def drop_created(draft: Draft, journal: Journal) -> None:
+    """Removes the files that we made, unless someone has put something of theirs in them."""
+    for path, record in journal.files.items():
+        text = draft.read(path)
+        if record.created and (not text or digest(text) in record.untouched):
+            draft.write(path, None)
+
+
+def _remove_arguments(draft: Draft, journal: Journal, names: list[str]) -> None:
     detect.check_boot_is_mounted(draft.root)
     loaders = detect.installed(draft)
     if not loaders and any(not path.startswith("/etc/") for path in journal.files):
@@ -31,29 +47,13 @@ def take_back(draft: Draft, journal: Journal) -> None:
             if path not in settled:
                 settled.add(path)
                 _remove_argument(loader, file, names, journal.files.get(path))
-    for path, record in journal.files.items():
-        text = draft.read(path)
-        if record.created and (not text or digest(text) in record.untouched):
-            draft.write(path, None)
 
 
-def outlast_running_cmdline(draft: Draft, names: list[str]) -> bool:
-    """Keeps the template that we made while a new kernel would otherwise inherit our argument from /proc/cmdline."""
-    ours = draft.root.read(template.PATH)
-    if not draft.root.live or ours is None or template.text_for_future_kernels(draft) is not None:
-        return False
-    theirs: list[str] = []
-    with suppress(FleetclockError):
-        theirs = cmdline.selectors(detect.booting_loader(draft, force=True).next_cmdline())
-    kept = sites.take_back(ours, template.find_sites(ours), names, lambda _site: theirs)
-    if cmdline.clocksource(draft.root.running_cmdline()) == cmdline.clocksource(kept):
-        return False
-    draft.write(template.PATH, kept)
-    draft.note(
-        f"{template.PATH} stays for now, without the argument: a kernel installed before the next reboot would "
-        "otherwise copy it from /proc/cmdline. Running this again after that reboot removes the file."
-    )
-    return True
+def _mend_copies_of_a_trial(draft: Draft) -> None:
+    """A kernel that was installed during a trial boot, with no template in place, has the trial's arguments."""
+    for partition in boot_partitions(draft.root):
+        for entry in bls.entries(draft, f"{partition}/loader/entries"):
+            draft.write(entry.path, _TRIAL_ARGUMENTS.sub("", entry.text))
 
 
 def _restore(draft: Draft, path: str, record: Record) -> bool:

@@ -10,46 +10,14 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot import edit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support import boot_roots as roots
-from tests.support.boot_roots import build, revert, snapshot, tune
+from tests.support.boot_roots import build, cut_off, revert, snapshot, tune
 
-WRITES = ("mkdir", "symlink", "fsync", "replace", "unlink", "rmdir", "utime")
 STEPS = {
     "tune": (None, tune),
     "rename": (lambda root: tune(root, "xen"), tune),
     "to-unit": (tune, lambda root: tune(root, method="unit")),
     "revert": (tune, revert),
 }
-
-
-class PowerCut(BaseException):
-    pass
-
-
-@pytest.fixture(autouse=True)
-def _no_waiting_for_the_disk(monkeypatch):
-    monkeypatch.setattr(os, "fsync", lambda descriptor: None)
-
-
-def cut_off(step, root, number):
-    """Stops the step before its nth write, and says whether it had that many."""
-    calls = itertools.count()
-
-    def counted(function):
-        def call(*arguments, **options):
-            if next(calls) == number:
-                raise PowerCut
-            return function(*arguments, **options)
-
-        return call
-
-    with pytest.MonkeyPatch.context() as patch:
-        for name in WRITES:
-            patch.setattr(os, name, counted(getattr(os, name)))
-        try:
-            step(root)
-        except PowerCut:
-            return True
-    return False
 
 
 @pytest.mark.parametrize("then", [tune, revert])

@@ -52,6 +52,7 @@ def boot_facts(path: Path) -> dict[str, Any]:
             "clocksource": boot.clocksource,
             "unit_clocksource": boot.unit_clocksource,
             "arguments": arguments,
+            "future": [later._asdict() for later in query.future(root)],
             "problem": boot.problem and without_secrets(boot.problem),
         },
         "setters": find_setters(root, unreadable),

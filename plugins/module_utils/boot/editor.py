@@ -123,6 +123,8 @@ def _draft_cmdline(
             tpm.refuse_if_sealed(root)
         elif draft.differences(found) and tpm.evidence(root):
             draft.note(tpm.WARNING)
+        # After the TPM's check: a host whose line only lacks the indent gets no new command line.
+        grub_settings.indent(draft)
         return draft, [wanted.name], loader.name
     draft = clean.copy()
     sign = not all(_is_template(root, path) for path in clean.differences(found)) and tpm.evidence(root)

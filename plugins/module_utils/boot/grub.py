@@ -9,7 +9,7 @@ from functools import partial
 from ..errors import FleetclockError
 from . import bls, cmdline, grub_settings, grub_trial, grubenv, sites, template
 from .grub_menu import ENTRIES, Menu
-from .loader import BootFile, Loader, boot_partitions, not_editable
+from .loader import KERNEL_UPDATE, REGENERATION, BootFile, Loader, Origin, boot_partitions, not_editable
 
 _MENUS = ("/boot/grub/grub.cfg", "/boot/grub2/grub.cfg")
 _SCRIPTS = "/etc/grub.d"
@@ -27,9 +27,7 @@ class Grub(Loader):
 
     def doubt(self) -> str | None:
         # GRUB names the kernel in BOOT_IMAGE, except to Xen, which gets the word "placeholder" or is dom0.
-        under_xen = self.root.running_value("placeholder") is not None
-        under_xen = under_xen or "control_d" in (self.root.read("/proc/xen/capabilities") or "")
-        if self.root.running_value("BOOT_IMAGE") is None and not under_xen:
+        if self.root.running_value("BOOT_IMAGE") is None and not self._under_xen():
             return "/proc/cmdline has no BOOT_IMAGE, as after a direct kernel boot, a network boot or kexec"
         lines = [site.cmdline for file in self.files() for site in file.find_sites(self.draft.read(file.path) or "")]
         running = self.root.running_value("root")
@@ -54,6 +52,16 @@ class Grub(Loader):
     def future_cmdline(self) -> str:
         text = template.text_for_future_kernels(self.draft) if self._menus()[0].uses_bls else None
         return grub_settings.future_cmdline(self.draft) if text is None else text
+
+    def origins(self) -> list[Origin]:
+        menu = self._menus()[0]
+        # A kernel update runs the generator where the entries are in the menu, or the template is out of date.
+        regenerates = not menu.uses_bls or template.is_stale(self.root)
+        found = [template.origin(self.draft)] if not regenerates and self.takes_template() else []
+        if any(map(self.root.exists, grub_settings.files(self.draft))):
+            line = grub_settings.future_cmdline(self.draft, self._under_xen())
+            found.append(Origin(KERNEL_UPDATE if regenerates else REGENERATION, grub_settings.MAIN, line))
+        return [origin._replace(cmdline=sites.expand(origin.cmdline, menu.variables)) for origin in found]
 
     def next_cmdline(self, one_shot: bool = True) -> str:
         menu = self._menus()[0]
@@ -93,6 +101,10 @@ class Grub(Loader):
     def disarm_trial(self) -> None:
         for path in self._menu_paths():
             grub_trial.disarm(self.draft, path)
+
+    def _under_xen(self) -> bool:
+        is_dom0 = "control_d" in (self.root.read("/proc/xen/capabilities") or "")
+        return is_dom0 or self.root.running_value("placeholder") is not None
 
     def _select_in(self, file: BootFile, name: str) -> None:
         text = self.draft.read(file.path)

@@ -55,6 +55,13 @@ def select(draft: Draft, name: str) -> None:
             draft.note(f"{path} has a byte order mark or Windows line ends, on which GRUB's generator fails.")
 
 
+def indent(draft: Draft) -> None:
+    """grubby overwrites every line of the main file that begins with GRUB_CMDLINE_LINUX, so ours begin with a space."""
+    text = draft.read(MAIN)
+    if text:
+        draft.write(MAIN, _MARKED_LINE.sub(lambda line: " " * line[0].startswith(_ALL) + line[0], text))
+
+
 def marked_names(draft: Draft) -> list[str]:
     lines = [line for path in files(draft) for line in _MARKED_LINE.findall(draft.read(path) or "")]
     return [name for line in lines for name in _OUR_ARGUMENT.findall(line)[-1:]]
@@ -70,9 +77,9 @@ def take_back(draft: Draft) -> None:
 
 
 def _without_line(text: str, match: re.Match[str]) -> str:
-    variable = match[1].partition("=")[0]
+    variable = match[1].partition("=")[0].lstrip(" ")
     for argument in reversed(list(_OUR_ARGUMENT.finditer(match[1]))):
-        if match[0].rstrip("\r") in (_line(variable, form, argument[1]) for form in _FORMS):
+        if match[0].rstrip("\r").lstrip(" ") in (_line(variable, form, argument[1]) for form in _FORMS):
             if match.end() == len(text):
                 return text[: max(match.start() - 1, 0)]
             return text[: match.start()] + text[match.end() + 1 :]

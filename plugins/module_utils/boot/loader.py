@@ -14,6 +14,8 @@ from .sites import Site
 TRIAL_KEY = "fleetclock.trial"
 USE_UNIT = "Use clocksource_persist=unit, which leaves the command line alone."
 
+KERNEL_UPDATE, REGENERATION = "kernel-update", "regeneration"
+
 _EFI_VARIABLES = "/sys/firmware/efi/efivars"
 _LOADER_VENDOR = "4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 
@@ -25,6 +27,15 @@ class BootFile(NamedTuple):
     find_sites: Callable[[str], list[Site]]
     # Given the text before and after an edit, gives what may be stored.
     refit: Callable[[str, str], str] = lambda _before, after: after
+
+
+class Origin(NamedTuple):
+    """Something from which later entries get their command line."""
+
+    # KERNEL_UPDATE, or REGENERATION where only a run of the menu's generator brings it in.
+    when: str
+    path: str
+    cmdline: str
 
 
 class Loader(ABC):
@@ -53,6 +64,10 @@ class Loader(ABC):
     @abstractmethod
     def future_cmdline(self) -> str:
         """The arguments that a newly installed kernel would get from the templates."""
+
+    @abstractmethod
+    def origins(self) -> list[Origin]:
+        """Of the command lines of a running system's later entries; the one that takes effect first comes first."""
 
     @abstractmethod
     def next_cmdline(self, one_shot: bool = True) -> str:

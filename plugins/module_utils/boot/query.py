@@ -1,4 +1,4 @@
-"""Read-only questions about the next boot."""
+"""Read-only questions about the next boot, and about later kernels."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from ..errors import FleetclockError
 from . import cmdline, detect, unit
 from .plan import Draft
 from .root import Root
+from .shell_variables import UNKNOWN
 
 
 class NextBoot(NamedTuple):
@@ -18,6 +19,14 @@ class NextBoot(NamedTuple):
     # What our unit will write afterwards.
     unit_clocksource: str | None = None
     problem: str | None = None
+
+
+class Future(NamedTuple):
+    when: str
+    path: str
+    # What the command line made from that file asks for, and what the default entry asks for today.
+    clocksource: str | None
+    instead_of: str | None
 
 
 def next_boot(root: Root) -> NextBoot:
@@ -31,3 +40,15 @@ def next_boot(root: Root) -> NextBoot:
         return found._replace(cmdline=line, clocksource=cmdline.clocksource(line))
     except (FleetclockError, OSError) as error:
         return found._replace(problem=str(error))
+
+
+def future(root: Root) -> list[Future]:
+    """Leaves out what cannot be read, and what only running the settings could tell."""
+    try:
+        loader = detect.booting_loader(Draft(root))
+        today = cmdline.clocksource(loader.next_cmdline(one_shot=False))
+        origins = loader.origins()
+    except (FleetclockError, OSError):
+        return []
+    known = [origin for origin in origins if UNKNOWN not in origin.cmdline.rpartition("clocksource=")[2]]
+    return [Future(origin.when, origin.path, cmdline.clocksource(origin.cmdline), today) for origin in known]

@@ -13,6 +13,7 @@ from .loader import (
     TRIAL_KEY,
     BootFile,
     Loader,
+    Origin,
     boot_partitions,
     efi_text,
     efi_variable,
@@ -56,6 +57,9 @@ class SystemdBoot(Loader):
 
     def future_cmdline(self) -> str:
         return template.text_for_future_kernels(self.draft) or ""
+
+    def origins(self) -> list[Origin]:
+        return [template.origin(self.draft)]
 
     def next_cmdline(self, one_shot: bool = True) -> str:
         return self._default(self._one_shot() if one_shot else "").cmdline()

@@ -9,6 +9,7 @@ import os
 import re
 
 from . import cmdline, grub_settings, sites
+from .loader import KERNEL_UPDATE, Origin
 from .plan import Draft
 from .root import Root
 
@@ -29,6 +30,14 @@ def find_sites(text: str) -> list[sites.Site]:
 def text_for_future_kernels(draft: Draft) -> str | None:
     text = draft.read(PATH)
     return draft.read(VENDOR_PATH) if text is None else text
+
+
+def origin(draft: Draft) -> Origin:
+    for path in (PATH, VENDOR_PATH):
+        text = draft.read(path)
+        if text is not None:
+            return Origin(KERNEL_UPDATE, path, find_sites(text)[0].cmdline)
+    return Origin(KERNEL_UPDATE, "/proc/cmdline", draft.root.running_cmdline())
 
 
 def made_from(entry_cmdline: str) -> str:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Iterator, Sequence
 
+from ...module_utils.advice.boot_rule import source_at_boot
 from ...module_utils.advice.next_source import next_source
 from ...module_utils.advice.platforms import SLOW
 from ...module_utils.advice.situation import BOOT_STAND_IN, part, situation_of
 from ...module_utils.boot import cmdline
+from ...module_utils.boot.loader import KERNEL_UPDATE
 from ..host_file import HostFile
 from .finding import Finding
 
@@ -49,6 +51,33 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
             cause if known else f"The boot files could not be read. If they match this boot: {cause}",
             _PERSIST,
         )
+
+
+def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    boot = part(audit, "next_boot")
+    later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
+    if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
+        return
+    asked = later["instead_of"], later["clocksource"]
+    old, new = (
+        source_at_boot(host, name) if boot.get("unit_clocksource") == "auto" else _as_kernel_picks(host.offered, name)
+        for name in asked
+    )
+    now, then = (cmdline.argument_for(name) if name else "no clocksource argument" for name in asked)
+    event = "The next kernel update" if later["when"] == KERNEL_UPDATE else "Regenerating GRUB's menu"
+    outcome = f"the clocksource at boot from {old} to {new}" if old != new else f"the command line, but keep {old}"
+    yield Finding(
+        "next-kernel-differs",
+        "warning" if old != new else "info",
+        f"{event} will change {outcome}.",
+        f"The default entry has {now}. Entries made from {later['path']} get {then}.",
+        "Run the tune playbook with the source that you want: it sets it for future kernels too.",
+    )
+
+
+def _as_kernel_picks(offered: Sequence[str], asked: str | None) -> str:
+    return asked if asked and asked in offered else offered[0]
 
 
 def other_setters(record: HostFile) -> Iterator[Finding]:

@@ -24,6 +24,7 @@ RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
     cross_checks.harness_disagreement,
     cross_checks.cache_ran_backwards,
     boot.next_boot_differs,
+    boot.next_kernel_differs,
     boot.cmdline_mismatch,
     boot.other_setters,
     arguments.kernel_arguments,

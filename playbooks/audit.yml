@@ -1,6 +1,6 @@
 ---
 - name: Audit the clocks, without changing or benchmarking anything
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Audit

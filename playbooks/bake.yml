@@ -1,6 +1,6 @@
 ---
 - name: Bake the choice of clocksource into an image
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Bake

@@ -1,6 +1,6 @@
 ---
 - name: Measure what reading the time costs
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Benchmark

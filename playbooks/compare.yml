@@ -1,6 +1,6 @@
 ---
 - name: Measure other clocksources, and restore the original
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Compare

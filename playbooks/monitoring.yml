@@ -1,6 +1,6 @@
 ---
 - name: Set up InfluxDB and Grafana for fleetclock
-  hosts: all
+  hosts: "{{ lookup('fleetclock.timers.targets', needs_inventory=true) }}"
   gather_facts: false
   tasks:
     - name: Refuse to turn a whole fleet into monitoring servers
@@ -14,3 +14,5 @@
     - name: Set up monitoring
       ansible.builtin.import_role:
         name: fleetclock.timers.timer_monitoring
+        # The role checks all hosts' variables in one task.
+        rolespec_validate: false

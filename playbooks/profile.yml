@@ -1,6 +1,6 @@
 ---
 - name: Measure how much of a workload's CPU goes to reading the time
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Profile

@@ -1,6 +1,6 @@
 ---
 - name: Qualify new instance types, on disposable instances
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Qualify

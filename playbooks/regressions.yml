@@ -1,7 +1,7 @@
 ---
 - name: Check a run for regressions
   # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
-  hosts: all:localhost
+  hosts: "{{ lookup('fleetclock.timers.targets', contacts_hosts=false) }}"
   gather_facts: false
   tasks:
     - name: Judge the run named, or else the newest

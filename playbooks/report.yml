@@ -1,6 +1,6 @@
 ---
 - name: Write a run's report again
-  hosts: all:localhost
+  hosts: "{{ lookup('fleetclock.timers.targets', contacts_hosts=false) }}"
   gather_facts: false
   tasks:
     - name: Report

@@ -1,6 +1,6 @@
 ---
 - name: Take back what tune did
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   tasks:
     - name: Revert

@@ -1,7 +1,7 @@
 ---
 - name: Copy run folders to and from a bucket
   # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
-  hosts: all:localhost
+  hosts: "{{ lookup('fleetclock.timers.targets', contacts_hosts=false) }}"
   gather_facts: false
   tasks:
     - name: Send the runs that the bucket lacks, and fetch its newest

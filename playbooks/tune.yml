@@ -1,6 +1,6 @@
 ---
 - name: Set the clocksource, now and for later boots
-  hosts: "{{ 'all' if groups['all'] else 'localhost' }}"
+  hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
   roles:
     - fleetclock.timers.clocksource

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import base64
+from functools import partial
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ..module_utils.bench.request import OPTIONS, Request
+from ..module_utils.bench.request import Request
 from ..module_utils.errors import FleetclockError
 from ..module_utils.tools import INSTALL_SECONDS
-from ..plugin_utils.bench_options import PREFIX, checked_options
+from ..plugin_utils.bench_options import options_of
 from ..plugin_utils.clock_choice import mark_cheapest
 from ..plugin_utils.host_file import HostFile
 from ..plugin_utils.neighbours import alone_among
@@ -28,7 +29,7 @@ class ActionModule(RecordingAction):
 
     def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         name = record["host"]["name"]
-        options = checked_options(name, {PREFIX + key: self.variable(task_vars, PREFIX + key) for key in OPTIONS})
+        options = options_of(name, partial(self.variable, task_vars))
         if arguments["facts_only"]:
             return self._call(Request({**options, "languages": []}), {}, task_vars)
         request = Request(options, arguments["programs"])

@@ -22,6 +22,7 @@ class ActionModule(ControllerAction):
         "labels": {"type": "dict", "default": {}},
         "resume": {"type": "bool", "default": False},
         "slice": {"type": "bool", "default": False},
+        "as_fact": {"type": "bool", "default": True},
         **ARGUMENTS,
         # Taken here, so that a mistake in them shows before the run and not after it.
         "max_unreachable_percent": {"type": "float", "default": 0},
@@ -31,12 +32,16 @@ class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if not 0 <= arguments["max_unreachable_percent"] <= 100:
             raise FleetclockError("timer_results_max_unreachable_percent must be from 0 to 100.")
+        run = self._run(arguments, task_vars)
+        return {"run": run, **({"ansible_facts": {"timer_results_run": run}} if arguments["as_fact"] else {})}
+
+    def _run(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if self._task.check_mode:
-            return {"ansible_facts": {"timer_results_run": {"id": "", "path": "", "kind": arguments["kind"]}}}
+            return {"id": "", "path": "", "kind": arguments["kind"]}
         opened = scratch_folder() / f"run-{self._task._uuid}.json"
         if not opened.exists():
             opened.write_text(json.dumps(self._open(arguments, list(task_vars["ansible_play_hosts_all"]))))
-        return {"ansible_facts": {"timer_results_run": json.loads(opened.read_text())}}
+        return dict(json.loads(opened.read_text()))
 
     def _open(self, arguments: dict[str, Any], hosts: list[str]) -> dict[str, Any]:
         wanted = run_section(

@@ -13,6 +13,7 @@ from ..plugin_utils.profiling import history
 from ..plugin_utils.profiling.settings import checked_options
 from ..plugin_utils.recording_action import RecordingAction
 from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.settings.values import setting_of
 
 
 class ActionModule(RecordingAction):
@@ -23,7 +24,8 @@ class ActionModule(RecordingAction):
 
     def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         name = record["host"]["name"]
-        options = checked_options(name, partial(self.variable, task_vars))
+        variable = partial(self.variable, task_vars)
+        options = checked_options(name, variable)
         sections = self.call_module(
             "timer_perf", {"options": options}, task_vars, seconds=longest_seconds(options), doing="profiling"
         )
@@ -31,7 +33,9 @@ class ActionModule(RecordingAction):
             folder = RunFolder(Path(arguments["run"]["path"]))
             write_atomically(history.stacks_path(folder, name), sections.pop("folded"))
             profiled = {**record, **sections, "host": {**sections["host"], **record["host"]}}
-            _relate(profiled, folder, arguments["earlier"])
+            earlier = arguments["earlier"]
+            own = earlier.get("by_name", {}).get(setting_of("timer_profile_before", name, variable))
+            _relate(profiled, folder, {**earlier, "profile": [own], "named": True} if own else earlier)
         return sections
 
 

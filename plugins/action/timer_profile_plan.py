@@ -1,4 +1,4 @@
-"""Checks every host's timer_profile variables, and finds the earlier runs, once."""
+"""Finds the earlier runs that the hosts' profiles are held against, once."""
 
 from __future__ import annotations
 
@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.profiling.history import earlier_runs
-from ..plugin_utils.profiling.settings import checked_options
 from ..plugin_utils.run_folder import find_run
+from ..plugin_utils.settings.values import settings_of
 
 
 class ActionModule(ControllerAction):
@@ -18,13 +18,16 @@ class ActionModule(ControllerAction):
     }
 
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        for host, variable in self.batch_variables(task_vars):
-            checked_options(host, variable)
-        runs = earlier_runs(arguments["dir"])
+        own = {settings_of("timer_profile", *host)["before"] for host in self.batch_variables(task_vars)}
+        runs = {kind: [str(run.path) for run in found] for kind, found in earlier_runs(arguments["dir"]).items()}
+        by_name = {name: _profile_run(arguments["dir"], name) for name in sorted({arguments["before"], *own}) if name}
         if arguments["before"]:
-            before = find_run(arguments["dir"], arguments["before"])
-            if (before.run() or {}).get("kind") != "profile":
-                raise FleetclockError(f"The run {before.id} is not a profile. Correct timer_profile_before.")
-            runs["profile"] = [before]
-        paths = {kind: [str(run.path) for run in found] for kind, found in runs.items()}
-        return {"earlier": {**paths, "named": bool(arguments["before"])}}
+            return {"earlier": {**runs, "profile": [by_name[arguments["before"]]], "named": True}}
+        return {"earlier": {**runs, "named": False, "by_name": by_name}}
+
+
+def _profile_run(results_dir: str, name: str) -> str:
+    run = find_run(results_dir, name)
+    if (run.run() or {}).get("kind") != "profile":
+        raise FleetclockError(f"The run {run.id} is not a profile. Correct timer_profile_before.")
+    return str(run.path)

@@ -3,26 +3,31 @@
 from __future__ import annotations
 
 from pathlib import Path
+from statistics import mode
 from typing import Any, ClassVar
 
 from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.run_folder import RunFolder
 from ..plugin_utils.run_opening import expect_hosts
-from ..plugin_utils.sampling import left_out
+from ..plugin_utils.sampling import outside_their_samples
+from ..plugin_utils.settings.values import setting_of
 
 
 class ActionModule(ControllerAction):
     ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
         "run": {"type": "dict", "required": True},
-        "size": {"type": "int", "required": True},
+        "size": {"type": "int"},
     }
 
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         if self._task.check_mode:
             return {"skipped": True}
-        folder, size = RunFolder(Path(arguments["run"]["path"])), arguments["size"]
+        folder = RunFolder(Path(arguments["run"]["path"]))
         records = [record for record in folder.hosts([]) if record["host"]["status"] == "ok"]
-        outside = {record["host"]["name"] for record in left_out(records, size)}
+        names = [record["host"]["name"] for record in records]
+        size = arguments["size"]
+        sizes = self._own_sizes(names, task_vars) if size is None else dict.fromkeys(names, size)
+        outside = outside_their_samples(records, sizes)
         batch = set(task_vars["ansible_play_batch"])
         for record in records:
             name = record["host"]["name"]
@@ -31,9 +36,19 @@ class ActionModule(ControllerAction):
             if name in outside:
                 record["host"]["sampled"] = False
                 record["skipped"] = [
-                    {"what": "benchmark", "reason": f"outside the sample of {size} for its instance type"}
+                    {"what": "benchmark", "reason": f"outside the sample of {sizes[name]} for its instance type"}
                 ]
                 folder.write_host(record)
             else:
                 expect_hosts(folder, record["run"], [name])
         return {"msg": f"Measuring {len(records) - len(outside)} of {len(records)} hosts."}
+
+    def _own_sizes(self, names: list[str], task_vars: dict[str, Any]) -> dict[str, int]:
+        """A folder can also hold hosts of other slices. They count towards the sample that most hosts here ask for."""
+        known = set(task_vars["groups"]["all"]).union(task_vars["ansible_play_batch"])
+        sizes = {
+            variables.host: setting_of("timer_bench_sample", variables.host, variables)
+            for variables in self.host_variables(task_vars, (name for name in names if name in known))
+        }
+        usual = mode(sizes.values()) if sizes else 0
+        return {name: sizes.get(name, usual) for name in names}

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.findings.finding import rank
+from ..plugin_utils.findings.finding import SEVERITIES, rank
 from ..plugin_utils.run_folder import RunFolder
 
 
@@ -15,6 +15,8 @@ class ActionModule(ControllerAction):
     ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
         "run": {"type": "dict", "required": True},
         "unreachable_percent": {"type": "float", "default": 0},
+        "max_unreachable_percent": {"type": "float"},
+        "fail_on": {"type": "str", "choices": ["never", *SEVERITIES]},
     }
 
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
@@ -24,12 +26,13 @@ class ActionModule(ControllerAction):
         if record is None:
             raise FleetclockError("The run has no file for this host.")
         status, error = record["host"]["status"], record["host"]["error"]
+        limits = {**arguments["run"], **{name: value for name, value in arguments.items() if value is not None}}
         if status == "unreachable":
-            allowed = 0 < arguments["unreachable_percent"] <= arguments["run"]["max_unreachable_percent"]
+            allowed = 0 < arguments["unreachable_percent"] <= limits["max_unreachable_percent"]
             return {"skipped" if allowed else "unreachable": True, "msg": error}
         if status != "ok":
             raise FleetclockError(error)
-        level = arguments["run"]["fail_on"]
+        level = limits["fail_on"]
         failing = [found for found in record["findings"] if level != "never" and rank(found["severity"]) >= rank(level)]
         if failing:
             raise FleetclockError(" ".join(f"{found['id']}: {found['message']}" for found in failing))

@@ -4,7 +4,7 @@ DOCUMENTATION = r"""
 module: timer_build
 short_description: Build the benchmark programs on the controller
 description:
-  - Checks the C(timer_bench_) variables of every host in the batch, then builds what they need.
+  - Builds what the hosts of the batch need, by the C(timer_bench_) variables of each.
   - It contacts no host. Use it with C(run_once).
 author: The fleetclock maintainers (@fleetclock)
 options:
@@ -12,6 +12,12 @@ options:
     description: Where built programs are kept on the controller.
     type: str
     required: true
+  as_fact:
+    description: >-
+      Also return RV(programs) as the fact C(timer_bench_programs). Ansible makes a variable of it only if it
+      injects facts, and a fact cache keeps it for later runs.
+    type: bool
+    default: true
 """
 
 EXAMPLES = r"""
@@ -22,8 +28,12 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
-ansible_facts:
-  description: C(timer_bench_programs), with each program's path and digest, or the reason why it is unavailable.
+sampling:
+  description: Whether any host of the batch sets C(timer_bench_sample).
+  type: bool
+  returned: success
+programs:
+  description: Each program's path and digest, or the reason why it is unavailable.
   type: dict
   returned: success
 """

@@ -40,18 +40,25 @@ options:
     type: str
     default: never
     choices: [never, info, warning, critical]
+  as_fact:
+    description: >-
+      Also return RV(run) as the fact C(timer_results_run). Ansible makes a variable of it only if it injects facts, and
+      a fact cache keeps it for later runs.
+    type: bool
+    default: true
 """
 
 EXAMPLES = r"""
 - name: Open the run
   fleetclock.timers.timer_open_run:
     dir: results
+  register: opened
   run_once: true
 """
 
 RETURN = r"""
-ansible_facts:
-  description: C(timer_results_run), with the run's C(id), C(path), C(started) and C(kind).
+run:
+  description: The run's C(id), C(path), C(started) and C(kind).
   type: dict
   returned: success
 """

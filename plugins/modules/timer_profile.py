@@ -15,7 +15,7 @@ options:
     type: dict
     required: true
   run:
-    description: The fact C(timer_results_run).
+    description: The variable C(timer_results_run).
     type: dict
     required: true
 """

@@ -10,7 +10,7 @@ author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment: fleetclock.timers.runs
 options:
   before:
-    description: The profile run to show as before. Empty lets each host find its own.
+    description: The profile run to show as before, for all hosts. If empty, each host has its own.
     type: str
     default: ""
 """

@@ -9,9 +9,10 @@ author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment: fleetclock.timers.runs.open
 options:
   size:
-    description: How many hosts of each instance type to measure.
+    description: >-
+      How many hosts of each instance type to measure, or 0 for all. If unset, each host's
+      C(timer_bench_sample), and the hosts that share a number are sampled among themselves.
     type: int
-    required: true
 """
 
 EXAMPLES = r"""

@@ -12,6 +12,13 @@ options:
     description: The share of the run's hosts that could not be reached, to be held against the run's limit.
     type: float
     default: 0
+  max_unreachable_percent:
+    description: This host's own limit on that share, in place of the run's.
+    type: float
+  fail_on:
+    description: The severity of finding from which this host fails, in place of the run's.
+    type: str
+    choices: [never, info, warning, critical]
 """
 
 EXAMPLES = r"""

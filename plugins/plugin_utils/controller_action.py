@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, ClassVar, Iterator
+from typing import Any, Callable, ClassVar, Iterable, Iterator
 
 from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
@@ -13,9 +13,11 @@ from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
+from .settings.host_variables import HostVariables
 from .watchdog import watched
 
 _CLEANUP_SECONDS = 30
+_HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts")
 
 
 class ControllerAction(ActionBase):
@@ -43,22 +45,26 @@ class ControllerAction(ActionBase):
 
     def variable(self, task_vars: dict[str, Any], name: str) -> Any:
         """One of this host's variables, templated; None if it is not set."""
-        return _templated(self._templar, task_vars, name)
+        return self._templar.template(task_vars[name]) if name in task_vars else None
 
     def batch_variables(self, task_vars: dict[str, Any]) -> Iterator[tuple[str, Callable[[str], Any]]]:
-        """Each host of the batch, with what variable() would give if this task ran for it.
+        """Each host of the batch, with what variable() would give if this task ran for it."""
+        for variables in self.host_variables(task_vars, task_vars["ansible_play_batch"]):
+            yield variables.host, variables
 
-        hostvars will not do: it lacks role defaults and play variables.
-        """
+    def host_variables(self, task_vars: dict[str, Any], names: Iterable[str]) -> Iterator[HostVariables]:
+        """hostvars will not do: it lacks role defaults and play variables."""
         manager, play = self._task.get_variable_manager(), self._task.get_play()
-        for name in task_vars["ansible_play_batch"]:
-            variables = manager.get_vars(play=play, host=manager._inventory.get_host(name), task=self._task)
-            templar = self._templar.copy_with_new_env(available_variables=variables)
-            yield name, partial(_templated, templar, variables)
+        # Ansible would build these lists anew for each host, at a cost that grows with the square of the fleet.
+        lists = {key: task_vars[key] for key in _HOST_LISTS if key in task_vars}
+        for name in names:
+            host = manager._inventory.get_host(name)
+            variables = manager.get_vars(play=play, host=host, task=self._task, _hosts=[name], _hosts_all=[name])
+            variables.update(lists)
+            yield HostVariables(name, variables, partial(self._templated, variables))
 
-
-def _templated(templar: Any, variables: dict[str, Any], name: str) -> Any:
-    return templar.template(variables[name]) if name in variables else None
+    def _templated(self, variables: dict[str, Any], value: Any) -> Any:
+        return self._templar.copy_with_new_env(available_variables=variables).template(value)
 
 
 def scratch_folder() -> Path:

@@ -4,9 +4,17 @@ from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
-from typing import Iterable
+from typing import Iterable, Mapping
 
 from .host_file import HostFile
+
+
+def outside_their_samples(records: Iterable[HostFile], sizes: Mapping[str, int]) -> set[str]:
+    """Hosts that ask for the same size are sampled among themselves. One that asks for 0 is always measured."""
+    asking: dict[int, list[HostFile]] = defaultdict(list)
+    for record in records:
+        asking[sizes[record["host"]["name"]]].append(record)
+    return {record["host"]["name"] for size, alike in asking.items() if size for record in left_out(alike, size)}
 
 
 def left_out(records: Iterable[HostFile], size: int) -> list[HostFile]:

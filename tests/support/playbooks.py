@@ -15,6 +15,8 @@ def environment(**overrides):
         **os.environ,
         "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
         "ANSIBLE_NOCOLOR": "1",
+        # The default to come. What works without injected facts works with them.
+        "ANSIBLE_INJECT_FACT_VARS": "false",
         **{name: str(value) for name, value in overrides.items()},
     }
 

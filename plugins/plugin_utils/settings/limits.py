@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any, Callable, Mapping
 
 from ...module_utils.bench.jvms import ALL
 from ...module_utils.bench.request import LANGUAGES
+from ...module_utils.profiling.options import problems as profile_problems
 
 Limit = Callable[[Any], Any]
 
@@ -77,6 +78,9 @@ LIMITS: dict[str, Limit] = {
     "timer_results_s3_runs": _NOT_NEGATIVE,
     "timer_monitoring_retention_days": _NOT_NEGATIVE,
 }
+
+# Checks of a role's options together. The profiler's are in code for hosts, since its module makes them too.
+JOINT_PROBLEMS: dict[str, Callable[[Mapping[str, Any]], list[str]]] = {"timer_profile": profile_problems}
 
 # A JVM's flag can hold commas.
 SEPARATED_BY_SPACES = ("timer_bench_jvm_flags",)

@@ -9,7 +9,7 @@ from ansible.errors import AnsibleError
 
 from ...module_utils.errors import FleetclockError
 from .conversions import converted
-from .limits import LIMITS, SEPARATED_BY_SPACES
+from .limits import JOINT_PROBLEMS, LIMITS, SEPARATED_BY_SPACES
 from .specs import is_secret, role_of, specs_of
 
 _CHARACTERS_SHOWN = 80
@@ -20,15 +20,16 @@ class BadValue(FleetclockError):
 
     def __init__(self, name: str, shown: str, fix: str) -> None:
         super().__init__(f"{name} is {shown}. {fix}")
-        self.name, self.shown, self.fix = name, shown, fix
-
-    def for_hosts(self, hosts: str) -> str:
-        return f"{self.name} is {self.shown} for {hosts}. {self.fix}"
+        self.shown, self.fix = shown, fix
 
 
 def settings_of(role: str, host: str, variable: Callable[[str], object]) -> dict[str, Any]:
     """Every option of the role, named without its prefix. `variable` gives a value by full name, or None if unset."""
-    return {name[len(role) + 1 :]: setting_of(name, host, variable) for name in specs_of(role)}
+    settings = {name[len(role) + 1 :]: setting_of(name, host, variable) for name in specs_of(role)}
+    problems = JOINT_PROBLEMS[role](settings) if role in JOINT_PROBLEMS else []
+    if problems:
+        raise FleetclockError(f"{'; '.join(problems)}. Correct it for {host}.")
+    return settings
 
 
 def setting_of(name: str, host: str, variable: Callable[[str], object]) -> Any:
@@ -36,7 +37,7 @@ def setting_of(name: str, host: str, variable: Callable[[str], object]) -> Any:
     try:
         return checked(name, variable(name))
     except BadValue as bad:
-        raise FleetclockError(bad.for_hosts(host)) from None
+        raise FleetclockError(f"{name} is {bad.shown} for {host}. {bad.fix}") from None
     except AnsibleError as error:
         # Ansible's own message may quote the template.
         cause = "" if is_secret(name, spec_of(name)) else f" ({error})"

@@ -1,4 +1,9 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+  run_once: true
+
 - name: Build
   ansible.builtin.import_tasks: build.yml
 
@@ -9,7 +14,7 @@
 
 - name: Sample the fleet
   ansible.builtin.import_tasks: sample.yml
-  when: timer_bench_sample | int > 0
+  when: timer_bench_built.sampling
 
 - name: Measure
   ansible.builtin.import_tasks: measure.yml

@@ -8,5 +8,4 @@
 - name: Choose the sample
   fleetclock.timers.timer_sample:
     run: "{{ timer_results_run }}"
-    size: "{{ timer_bench_sample }}"
   run_once: true

@@ -21,7 +21,7 @@
     follow: true
   register: timer_monitoring_grafana_found
   become: true
-  when: timer_monitoring_grafana | bool
+  when: timer_monitoring_provisioning
 
 - name: Require Grafana
   ansible.builtin.fail:
@@ -29,5 +29,5 @@
       There is no {{ timer_monitoring_grafana_dir }} on this host, and the role does not install Grafana. Install it,
       name its provisioning folder in timer_monitoring_grafana_dir, or set timer_monitoring_grafana to false.
   when:
-    - timer_monitoring_grafana | bool
+    - timer_monitoring_provisioning
     - not timer_monitoring_grafana_found.stat.isdir | default(false)

@@ -1,4 +1,9 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: true
+  run_once: true
+
 - name: Check before changing anything
   ansible.builtin.import_tasks: check.yml
 
@@ -32,4 +37,4 @@
 
 - name: Provision Grafana
   ansible.builtin.import_tasks: grafana.yml
-  when: timer_monitoring_grafana | bool
+  when: timer_monitoring_provisioning

@@ -1,14 +1,15 @@
 ---
 timer_monitoring_built: "{{ role_path }}/../../dashboards"
 timer_monitoring_packaged: "{{ timer_monitoring_influxdb == 'package' }}"
+timer_monitoring_provisioning: "{{ lookup('fleetclock.timers.setting', 'timer_monitoring_grafana') }}"
 timer_monitoring_own_url: "http://{{ timer_monitoring_influxdb_bind | regex_replace('^(0\\.0\\.0\\.0|\\[::\\])?:', '127.0.0.1:') }}"
 timer_monitoring_usual_url: "{{ timer_monitoring_packaged | ternary(timer_monitoring_own_url, timer_results_influxdb_url | default('')) }}"
 
 timer_monitoring_server:
   url: "{{ timer_monitoring_influxdb_url | default(timer_monitoring_usual_url, true) }}"
-  bucket: "{{ timer_results_influxdb_bucket | default('fleetclock') }}"
+  bucket: "{{ lookup('fleetclock.timers.setting', 'timer_results_influxdb_bucket') }}"
   ca_cert: "{{ timer_monitoring_influxdb_ca_cert }}"
-  validate_certs: "{{ timer_results_influxdb_validate_certs | default(true) | bool }}"
+  validate_certs: "{{ lookup('fleetclock.timers.setting', 'timer_results_influxdb_validate_certs') }}"
 
 timer_monitoring_reader:
   username: "{{ timer_monitoring_reader_username }}"

@@ -1,8 +1,12 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+  run_once: true
+
 - name: Plan the profile
   fleetclock.timers.timer_profile_plan:
     dir: "{{ timer_results_dir }}"
-    before: "{{ timer_profile_before }}"
   register: timer_profile_plan
   run_once: true
 

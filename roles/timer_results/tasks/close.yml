@@ -13,10 +13,12 @@
     timer_results_push_slice: "{{ timer_results_slice }}"
 
 - name: Publish the run
-  ansible.builtin.import_tasks: publish.yml
-  when: timer_results_influxdb_url | default('') | length > 0
+  ansible.builtin.import_tasks: send.yml
+  when: timer_results_influxdb_url is truthy
 
 - name: Fail the hosts without results
   fleetclock.timers.timer_verdict:
     run: "{{ timer_results_run }}"
     unreachable_percent: "{{ timer_results_report.unreachable_percent | default(0) }}"
+    max_unreachable_percent: "{{ timer_results_max_unreachable_percent }}"
+    fail_on: "{{ timer_results_fail_on }}"

@@ -1,4 +1,9 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+  run_once: true
+
 - name: Fetch the run
   ansible.builtin.import_tasks: pull.yml
   vars:

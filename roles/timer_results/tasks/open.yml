@@ -12,4 +12,11 @@
     s3_endpoint: "{{ timer_results_s3_endpoint }}"
     max_unreachable_percent: "{{ timer_results_max_unreachable_percent }}"
     fail_on: "{{ timer_results_fail_on }}"
+    as_fact: false
+  register: timer_results_opened
+  run_once: true
+
+- name: Name the run for later tasks
+  ansible.builtin.set_fact:
+    timer_results_run: "{{ timer_results_opened.run }}"
   run_once: true

@@ -8,4 +8,4 @@
     s3_url: "{{ timer_results_s3_url }}"
     s3_endpoint: "{{ timer_results_s3_endpoint }}"
   run_once: true
-  when: timer_results_push_always | default(false) or timer_results_s3_url | length > 0
+  when: timer_results_push_always | default(false) or timer_results_s3_url is truthy

@@ -1,4 +1,10 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+    judges: true
+  run_once: true
+
 - name: Fetch the history
   ansible.builtin.import_tasks: pull.yml
 
@@ -19,7 +25,7 @@
     timer_results_push_run: "{{ timer_results_check.run.id }}"
 
 - name: Publish the verdicts  # noqa: run-once[task]
-  ansible.builtin.include_tasks: publish.yml
+  ansible.builtin.include_tasks: send.yml
   vars:
     timer_results_run: "{{ timer_results_check.run }}"
   run_once: true

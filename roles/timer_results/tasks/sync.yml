@@ -1,4 +1,9 @@
 ---
+- name: Check the settings
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+  run_once: true
+
 - name: Send
   ansible.builtin.import_tasks: push.yml
   vars:

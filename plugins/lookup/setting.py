@@ -1,0 +1,47 @@
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+name: setting
+short_description: One of the collection's variables, converted to its type
+description:
+  - Gives the host's value, or the default if it has none, and fails on a value that cannot be converted.
+  - The filters C(int) and C(bool) would turn such a value into 0 or false.
+author: The fleetclock maintainers (@fleetclock)
+options:
+  _terms:
+    description: The variable's full name.
+    type: list
+    elements: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Provision Grafana
+  ansible.builtin.import_tasks: grafana.yml
+  when: lookup('fleetclock.timers.setting', 'timer_monitoring_grafana')
+"""
+
+RETURN = r"""
+_raw:
+  description: The value of each variable named.
+  type: list
+  elements: raw
+"""
+
+from typing import Any
+
+from ansible.errors import AnsibleLookupError
+from ansible.plugins.lookup import LookupBase
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.settings.host_variables import HostVariables
+from ..plugin_utils.settings.values import setting_of
+
+
+class LookupModule(LookupBase):
+    def run(self, terms: list[str], variables: dict[str, Any], **options: Any) -> list[Any]:
+        own = HostVariables(variables["inventory_hostname"], variables, self._templar.template)
+        try:
+            return [setting_of(name, own.host, own) for name in terms]
+        except FleetclockError as error:
+            raise AnsibleLookupError(str(error)) from None

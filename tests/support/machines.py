@@ -13,6 +13,7 @@ CPUS = {
     "constant": "flags\t\t: fpu tsc constant_tsc rdtscp",
     "invariant": "flags\t\t: fpu tsc constant_tsc nonstop_tsc rdtscp",
     "reliable": "flags\t\t: fpu tsc constant_tsc nonstop_tsc tsc_reliable",
+    "adjustable": "flags\t\t: fpu tsc constant_tsc nonstop_tsc tsc_adjust",
     "arm": "Features\t: fp asimd evtstrm",
 }
 

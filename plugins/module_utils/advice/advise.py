@@ -11,6 +11,7 @@ from .platforms import (
     KERNEL_TSC,
     KERNEL_VMWARE,
     SLOW,
+    TICKING,
     Platform,
     pick,
     platform_for,
@@ -106,6 +107,17 @@ def _unseen(host: Situation) -> Advice | None:
     return _stay(host, "investigate", "unseen", KERNEL_CORE, reason)
 
 
+def _demoted_in_use(host: Situation) -> Advice | None:
+    if host.current != "tsc" or not host.tsc_lost:
+        return None
+    other = next((name for name in (*safe_sources(host), *host.offered) if name not in TICKING), None)
+    reason = "The kernel has marked the TSC unstable and still runs on it, so the time may be wrong. " + (
+        f"Tune to {other} by name." if other else "It offers no other source that is fit to use."
+    )
+    cause = "Only a reboot clears the mark. Look for a firmware update, or for a stall, suspend or migration."
+    return _stay(host, "investigate", "tsc-lost", KERNEL_CORE, reason, cause)
+
+
 def _wrong_rate(host: Situation) -> Advice | None:
     if host.frequency_ppm is None or abs(host.frequency_ppm) <= MAX_FREQUENCY_PPM:
         return None
@@ -146,6 +158,7 @@ def _vdso_off(host: Situation) -> Advice | None:
 
 
 _EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (
+    _demoted_in_use,
     _unseen,
     _wrong_rate,
     _tsc_lost,
@@ -218,7 +231,7 @@ def _gain(host: Situation, best: str) -> list[str]:
     if best in host.costs and host.current in host.costs:
         small = "" if _is_cheaper(host, best, host.current) else ": the gain is small"
         return [f"{_measured(host, best)}{small}."]
-    if str(host.current).endswith("jiffies"):
+    if host.current in TICKING:
         return [f"{host.current} advances only at timer ticks."]
     if host.current in SLOW or host.path == "syscall":
         return [f"On {host.current}, each reading of the time is a system call."]

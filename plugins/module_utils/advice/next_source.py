@@ -38,14 +38,14 @@ def next_source(host: Situation, audit: Mapping[str, Any]) -> NextSource:
 
 
 def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
-    """A TSC that was lost to a fault is taken to stay lost: tsc-unstable reports that."""
+    """A TSC that was lost to a fault is taken to stay lost, unless it is still in use: tsc-unstable reports both."""
     off = {
         "tsc": any(word in DISABLE_TSC for word in arguments),
         "kvm-clock": "no-kvmclock" in arguments,
         "hpet": "nohpet" in arguments or "hpet=disable" in arguments,
     }
     offered = [name for name in host.offered if not off.get(name)]
-    if host.tsc_lost == "argument" and not off["tsc"]:
+    if (host.tsc_lost == "argument" or (host.tsc_lost and host.current == "tsc")) and not off["tsc"]:
         place = next((index for index, name in enumerate(offered) if name in SLOW), len(offered))
         offered.insert(0 if host.is_invariant else place, "tsc")
     return offered

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from typing import AbstractSet, NamedTuple
 
-# Each reading is a system call and a device access or a trap, or the source only moves at timer ticks.
-SLOW = ("hpet", "acpi_pm", "pit", "hyperv_clocksource_msr", "jiffies", "refined-jiffies")
+TICKING = ("jiffies", "refined-jiffies")
+# These have no vDSO mode: each reading is a system call, and then a device access or a trap to the hypervisor.
+# Old kernels call Hyper-V's MSR hyperv_clocksource.
+TRAPPING = ("hpet", "acpi_pm", "pit", "hyperv_clocksource_msr", "hyperv_clocksource", "arch_mmio_counter")
+SLOW = (*TRAPPING, *TICKING)
 HYPERV_PAGE = "hyperv_clocksource_tsc_page"
 INVARIANT = ("constant_tsc", "nonstop_tsc")
 KNOWN_SOURCES = ("tsc", "kvm-clock", "xen", HYPERV_PAGE, "arch_sys_counter", *SLOW)
@@ -118,7 +121,7 @@ PLATFORMS = (
         "invariant-tsc",
         INVARIANT,
         ("tsc",),
-        "The TSC runs at one rate in every power state, and the kernel has found no fault with it.",
+        "The CPU promises that its TSC runs at one rate in every power state.",
         KERNEL_TSC,
     ),
     Platform(

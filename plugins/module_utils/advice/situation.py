@@ -5,7 +5,9 @@ from __future__ import annotations
 from typing import Any, Mapping, NamedTuple
 
 from ..boot import cmdline
-from .platforms import HYPERV_PAGE, INVARIANT
+from ..facts.clocksource import is_demoted
+from .platforms import INVARIANT
+from .tsc_watchdog import why_unwatched
 
 BOOT_STAND_IN = "tsc-early"
 COUNTER_SOURCES = ("tsc", "arch_sys_counter")
@@ -32,8 +34,10 @@ class Situation(NamedTuple):
     flags: list[str]
     arguments: list[str]
     in_container: bool
-    # Why an x86 host has no tsc: argument, hyperv, warp, watchdog, boot-check or unknown.
+    # Why an x86 host has no sound tsc: argument, hyperv, warp, watchdog, boot-check or unknown. It may still run on it.
     tsc_lost: str | None
+    # Why the kernel would not notice a faulty TSC.
+    tsc_unwatched: str | None
     # What shows that someone wanted the source in use.
     chosen_by: str | None
     # By source: the observed path, and the cost in ns where the figure is sound.
@@ -59,7 +63,11 @@ def situation_of(record: Mapping[str, Any]) -> Situation:
     listed, flags = words(part(host, "clocksource").get("available")), words(host.get("cpu_flags"))
     line = str(host.get("cmdline") or "")
     arguments = cmdline.arguments(line)
-    tsc_lost = _tsc_lost(current, listed, flags, arguments, words(audit.get("kernel_log")))
+    log = words(audit.get("kernel_log"))
+    if current == "tsc":
+        tsc_lost = _lost_in_use(part(host, "clocksource").get("available"), log)
+    else:
+        tsc_lost = _tsc_lost(current, listed, flags, arguments, log)
     offered = [name for name in listed if not (name == "tsc" and tsc_lost)]
     rows = _plain_calls(record)
     probed = {current: audit["path"]} if current and audit.get("path") else {}
@@ -73,6 +81,7 @@ def situation_of(record: Mapping[str, Any]) -> Situation:
         arguments=arguments,
         in_container=host.get("platform") == "container",
         tsc_lost=tsc_lost,
+        tsc_unwatched=why_unwatched(host, flags, arguments),
         chosen_by=_chosen_by(current, line, audit) if current else None,
         paths={**probed, **{name: row["path"] for name, row in rows.items() if row.get("path")}},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
@@ -103,20 +112,29 @@ def _traits(host: Mapping[str, Any], offered: list[str], flags: list[str]) -> fr
     return frozenset([*flags, *(f"offers:{name}" for name in offered), *(name for name in holds if holds[name])])
 
 
+def _logged_cause(log: list[str]) -> str | None:
+    return next((cause for text, cause in _CAUSES if any(text in line for line in log)), None)
+
+
+def _lost_in_use(available: Any, log: list[str]) -> str | None:
+    """An empty list is evidence; a file without one is not."""
+    demoted = isinstance(available, list) and is_demoted("tsc", "tsc", words(available))
+    return _logged_cause(log) or ("unknown" if demoted else None)
+
+
 def _tsc_lost(
     current: str | None, listed: list[str], flags: list[str], arguments: list[str], log: list[str]
 ) -> str | None:
-    if not listed or current == "tsc" or BOOT_STAND_IN in (current, *listed):
+    if not listed or BOOT_STAND_IN in (current, *listed):
         return None
     if any(argument in DISABLE_TSC for argument in arguments):
         return "argument" if "arch_sys_counter" not in listed else None
-    logged = next((cause for text, cause in _CAUSES if any(text in line for line in log)), None)
+    logged = _logged_cause(log)
     if logged:
         return logged
     if "tsc" in listed:
-        # A kernel with a periodic tick lists its demoted sources too, last of all.
-        return "unknown" if "jiffies" in listed[: listed.index("tsc")] else None
-    if HYPERV_PAGE in listed:
+        return "unknown" if is_demoted("tsc", current, listed) else None
+    if any(name.startswith("hyperv_") for name in listed):
         return "hyperv"
     return "unknown" if "tsc" in flags or {"hpet", "acpi_pm"}.intersection(listed) else None
 

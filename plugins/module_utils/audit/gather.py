@@ -28,7 +28,8 @@ def gather(path: Path = Path("/")) -> dict[str, Any]:
     if BOOT_STAND_IN in (clocksource.current(tree), *clocksource.available(tree)):
         Sysfs(path).wait_out_boot()
     host = gather_host_facts(path)
-    lacks_tsc = "tsc" in host["cpu_flags"] and "tsc" not in host["clocksource"]["available"]
+    listed = host["clocksource"]["available"]
+    lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or clocksource.is_demoted("tsc", None, listed))
     log = tsc_lines(path, ask_journal=lacks_tsc and tree.exists("/run/systemd/journal"))
     audit = {
         "root": os.geteuid() == 0,

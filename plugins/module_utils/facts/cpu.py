@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from .tree import Tree
@@ -35,6 +36,7 @@ def cpu_facts(tree: Tree) -> dict[str, Any]:
         "cpu_flags": sorted(flag for flag in flags if "tsc" in flag or flag in ("hypervisor", "ecv")),
         "cpus": sum(name.strip() == "processor" for name, _colon, _value in lines) or os.cpu_count(),
         "sockets": len(set(tree.texts(f"{_CPUS}/cpu[0-9]*/topology/physical_package_id"))) or None,
+        "memory_nodes": _count(tree.text("/sys/devices/system/node/online")) or None,
         "governor": ", ".join(sorted(set(tree.texts(f"{_CPUS}/cpu[0-9]*/cpufreq/scaling_governor")))) or None,
         "steal_share": round(seconds.steal / seconds.total, 5) if seconds.total else None,
     }
@@ -48,6 +50,11 @@ def cpu_seconds(tree: Tree) -> CpuSeconds:
     user, nice, system, _idle, _iowait, irq, softirq, steal = ticks
     hertz = os.sysconf("SC_CLK_TCK")
     return CpuSeconds(sum(ticks) / hertz, (user + nice + system + irq + softirq) / hertz, steal / hertz)
+
+
+def _count(ranges: str) -> int:
+    """Of a list such as `0-3,8`."""
+    return sum(int(last or first) - int(first) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", ranges))
 
 
 def _model(fields: dict[str, str]) -> str | None:

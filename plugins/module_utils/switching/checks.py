@@ -6,10 +6,10 @@ from enum import Enum
 from typing import Callable
 
 from ..advice.advise import risk_of
-from ..boot import cmdline
+from ..advice.platforms import TICKING, TRAPPING
 from ..errors import FleetclockError
 from . import kernel_log
-from .sysfs import BOOT_STAND_IN, SLOW_SOURCES, TICK_SOURCES
+from .sysfs import BOOT_STAND_IN
 from .system import System
 
 
@@ -20,18 +20,23 @@ class Weight(Enum):
 
 
 def _marked_unstable(system: System, name: str) -> str | None:
-    line = kernel_log.demotion(system.root, name)
-    if line is None or name == system.sysfs.current():
+    verdict = kernel_log.given_up(system.root, name)
+    if verdict is None:
         return None
+    in_use = " The host still runs on it, so its time may be wrong." if name == system.sysfs.current() else ""
+    others = ", ".join(other for other in system.sysfs.offered() if other != name) or "no other source"
     return (
-        f'The kernel has marked {name} unstable: "{line}". Only a reboot can bring it back, and clocksource_force '
-        f"cannot. Find the cause first. This host offers: {', '.join(system.sysfs.offered())}."
+        f"{verdict}{in_use} Only a reboot can bring it back, and clocksource_force cannot. Find the cause first. "
+        f"This host offers: {others}."
     )
 
 
 def _not_offered(system: System, name: str) -> str | None:
     offered = system.sysfs.offered()
-    return None if name in offered else f"This host does not offer {name}. It offers: {', '.join(offered)}."
+    if name in offered:
+        return None
+    why = " Only a kernel with a periodic tick (nohz=off highres=off) takes it; clocksource_force cannot help."
+    return f"This host does not offer {name}.{why if name in TICKING else ''} It offers: {', '.join(offered)}."
 
 
 def _stand_in(_system: System, name: str) -> str | None:
@@ -39,20 +44,18 @@ def _stand_in(_system: System, name: str) -> str | None:
 
 
 def _tick_based(_system: System, name: str) -> str | None:
-    return f"{name} advances only at timer ticks, milliseconds apart." if name in TICK_SOURCES else None
+    return f"{name} advances only at timer ticks, milliseconds apart." if name in TICKING else None
 
 
 def _slow(_system: System, name: str) -> str | None:
-    if name not in SLOW_SOURCES:
+    if name not in TRAPPING:
         return None
-    return f"On {name} every reading of the time is a system call and a bus access, often ten times the cost of tsc."
+    return f"On {name} every reading of the time is a system call and a device access, at many times the usual cost."
 
 
 def _watchdog_off(system: System, name: str) -> str | None:
-    settings = {"tsc=reliable", "tsc=nowatchdog"}.intersection(cmdline.arguments(system.cmdline))
-    if name != "tsc" or not settings:
-        return None
-    return f"{min(settings)} is on the command line, so the kernel would not notice a faulty TSC, in the soak or later."
+    cause = system.situation.tsc_unwatched if name == "tsc" else None
+    return cause and f"{cause}, so the kernel would not notice a faulty TSC, in the soak or later."
 
 
 def _advised_against(system: System, name: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Finds the line in which the kernel gave up on a clocksource."""
+"""Finds out whether the kernel gave up on a clocksource, and the line in which it did."""
 
 from __future__ import annotations
 
@@ -7,6 +7,9 @@ import re
 from pathlib import Path
 from typing import Iterator
 
+from ..facts.clocksource import is_demoted
+from .sysfs import Sysfs
+
 # The watchdog's wording has changed over the years. Its retries and read time-outs are not demotions.
 _DEMOTIONS = (
     re.compile(r"Marking (?P<name>TSC) unstable"),
@@ -14,6 +17,16 @@ _DEMOTIONS = (
     re.compile(r"Clocksource (?P<name>[\w.-]+) unstable"),
 )
 _MAX_RECORDS = 1_000_000
+
+
+def given_up(root: Path, name: str) -> str | None:
+    """A sentence that says so, or None. A source can be given up and still be listed, or even be in use."""
+    line, sysfs = demotion(root, name), Sysfs(root)
+    if line:
+        return f'The kernel has marked {name} unstable: "{line}".'
+    if is_demoted(name, sysfs.current(), sysfs.offered()):
+        return f"The kernel has marked {name} unstable, as its list of sources shows. Its log no longer says why."
+    return None
 
 
 def demotion(root: Path, name: str) -> str | None:

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Callable, Iterator
 
 from ..host_file import HostFile
-from . import arguments, audited, boot, counter, cross_checks, measured, source, workload
+from . import arguments, audited, boot, counter, cross_checks, measured, source, tsc_watchdog, workload
 from .finding import Finding, rank
 
 RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
@@ -17,6 +17,7 @@ RULES: tuple[Callable[[HostFile], Iterator[Finding]], ...] = (
     source.slow_source,
     workload.clock_heavy,
     source.tsc_not_invariant,
+    tsc_watchdog.tsc_unwatched,
     measured.scaling_ceiling,
     counter.noisy_neighbours,
     counter.counter_inconclusive,

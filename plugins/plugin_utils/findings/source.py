@@ -48,21 +48,28 @@ def slow_source(record: HostFile) -> Iterator[Finding]:
 def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     slow, fault = host.current in SLOW, host.tsc_lost in ("warp", "watchdog")
+    if host.tsc_lost and host.current == "tsc":
+        message = "The kernel has marked the TSC unstable, and still runs on it."
+        yield Finding("tsc-unstable", "critical", message, _sign_of_loss(record, host), next_step(host))
+        return
     if host.tsc_lost in (None, "hyperv") or not (slow or fault or host.tsc_lost == "argument"):
         return
-    log = words(part(record, "audit").get("kernel_log"))
-    if log:
-        evidence = "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
-    elif host.tsc_lost == "argument":
-        evidence = f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
-    else:
-        evidence = f"The kernel offers only: {' '.join(host.offered)}. Its reason was not seen in its log."
     severity: Severity = "warning" if slow or fault else "info"
     if slow and (fault or (host.tsc_lost != "argument" and host.is_invariant)):
         severity = "critical"
     verb = "does not offer tsc" if host.tsc_lost == "unknown" else "has marked the TSC unstable"
     message = f"The kernel {verb}, and runs on {host.current}."
-    yield Finding("tsc-unstable", severity, message, evidence, next_step(host))
+    yield Finding("tsc-unstable", severity, message, _sign_of_loss(record, host), next_step(host))
+
+
+def _sign_of_loss(record: HostFile, host: Situation) -> str:
+    log = words(part(record, "audit").get("kernel_log"))
+    if log:
+        return "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
+    if host.tsc_lost == "argument":
+        return f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
+    offers = f"offers only: {' '.join(host.offered)}" if host.offered else "offers no source at all"
+    return f"The kernel {offers}. Its reason was not seen in its log."
 
 
 def tsc_not_invariant(record: HostFile) -> Iterator[Finding]:

@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from typing import Any, Mapping
 
+from ...module_utils.advice.platforms import SLOW
 from ...module_utils.advice.situation import part
 from ..headline import headline
 from ..host_file import HostFile, current_clocksource, is_change
 from .line import fingerprint
-
-# Sources that a kernel takes only when it has nothing better.
-LAST_RESORT_SOURCES = frozenset(("hpet", "acpi_pm", "pit", "jiffies", "refined-jiffies"))
 
 
 def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
@@ -32,8 +30,8 @@ def state(record: HostFile) -> dict[str, int]:
     current = current_clocksource(record)
     known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record)}
     # A change run does not read the kernel's log, so on any other source it cannot tell whether the TSC was lost.
-    if current and (not is_change(record["run"]) or current == "tsc" or current in LAST_RESORT_SOURCES):
-        known["fell_back"] = current in LAST_RESORT_SOURCES or _lost_the_tsc(record)
+    if current and (not is_change(record["run"]) or current == "tsc" or current in SLOW):
+        known["fell_back"] = current in SLOW or _lost_the_tsc(record)
     # InfluxQL finds a change only in a number.
     watched = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
     return {

@@ -13,6 +13,8 @@ _RANKS = {
     "arch_sys_counter": 0,
     "xen": 2,
     "hyperv_clocksource_msr": 2,
+    "hyperv_clocksource": 2,
+    "arch_mmio_counter": 3,
     "hpet": 3,
     "acpi_pm": 4,
     "pit": 5,

@@ -277,3 +277,13 @@
   source: cyring/CoreFreq#54
   host: {machine: metal, offered: corefreq tsc hpet}
   advice: keep corefreq no-rule
+- name: Hyper-V without the reference page, seen by a user who may not read the log
+  source: Linux, arch/x86/kernel/cpu/mshyperv.c
+  host: {machine: azure, offered: hyperv_clocksource_msr acpi_pm, path: syscall, log: null}
+  advice: investigate hyperv_clocksource_msr no-rule
+  alarms: {syscall-fallback: warning}
+- name: Arm on its memory-mapped counter
+  source: Linux, drivers/clocksource/arm_arch_timer_mmio.c
+  host: {machine: none, offered: arch_sys_counter arch_mmio_counter, current: arch_mmio_counter, cpu: arm, path: syscall}
+  advice: switch arch_sys_counter arm
+  alarms: {syscall-fallback: warning, slow-clocksource: warning, next-boot-differs: warning}

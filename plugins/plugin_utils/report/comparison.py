@@ -11,11 +11,13 @@ from ..printing import table
 from . import scaling
 from .fleet import Fleet, Host
 from .formats import ABSENT, counted, millions, nanoseconds
+from .source_gaps import Gap, source_gaps
 
 MAX_GROUPS = 8
 MAX_TERMINAL_HOSTS = 15
 # Sources are measured one after the other, not interleaved, so a smaller difference may be only noise.
 _SAME_WITHIN = 1.1
+_ALIKE_CHARACTERS = 30
 
 
 class Source(NamedTuple):
@@ -44,50 +46,59 @@ class Source(NamedTuple):
         return f"{factor:.{1 if factor < 10 else 0}f}x {'faster' if self.speed_up > 1 else 'slower'}"
 
 
-def sources(hosts: Sequence[Host]) -> list[Source]:
-    """Cheapest first; none unless there are two to compare."""
+def sources(hosts: Sequence[Host], at_least: int = 2) -> list[Source]:
+    """Cheapest first; none unless there are enough to compare."""
     measured: dict[str, list[Host]] = defaultdict(list)
     for host in hosts:
         for name in {row.get("clocksource") for row in host.record["measurements"]}:
             if name and headline(host.record, name):
                 measured[name].append(host)
-    if len(measured) < 2:
+    if len(measured) < at_least:
         return []
     return sorted((_source(name, alike) for name, alike in measured.items()), key=lambda one: (one.cost, one.name))
 
 
 def section(fleet: Fleet) -> dict[str, Any] | None:
     compared = [(group, found) for group in fleet.groups if (found := sources(group.hosts))]
-    if not compared:
+    gaps = _shared_gaps(fleet.hosts)
+    if not compared and not gaps:
         return None
     groups = [
         {"label": group.label, "sources": found, "calls": _calls(group.hosts), "charts": _charts(group.hosts, found)}
         for group, found in compared[:MAX_GROUPS]
     ]
-    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0)}
+    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0), "gaps": gaps}
 
 
 def terminal_lines(fleet: Fleet) -> list[str]:
-    compared = [(host, found) for host in fleet.hosts if (found := sources([host]))]
+    compared = [rows for host in fleet.hosts if (rows := _terminal_rows(host))]
     if not compared:
         return []
-    rows = [
-        [
-            host.name,
-            source.name,
-            nanoseconds(source.cost),
-            source.path or ABSENT,
-            nanoseconds(source.java_cost),
-            millions(source.peak_rate),
-            source.verdict + (f" (weak: {', '.join(source.weak)})" if source.weak else ""),
-        ]
-        for host, found in compared[:MAX_TERMINAL_HOSTS]
-        for source in found
-    ]
-    lines = table(["HOST", "SOURCE", "COST", "PATH", "JAVA", "PEAK M CALLS/S", "SPEED-UP"], rows)
+    header = ["HOST", "SOURCE", "COST", "PATH", "JAVA", "PEAK M CALLS/S", "SPEED-UP"]
+    lines = table(header, [row for rows in compared[:MAX_TERMINAL_HOSTS] for row in rows])
     if len(compared) > MAX_TERMINAL_HOSTS:
         lines.append(f"... and {counted(len(compared) - MAX_TERMINAL_HOSTS, 'more host')} in the report")
     return ["", *lines]
+
+
+def _terminal_rows(host: Host) -> list[list[str]]:
+    gaps, rows = source_gaps(host.record), []
+    for source in sources([host], at_least=1 if gaps else 2):
+        weak = f" (weak: {', '.join(source.weak)})" if source.weak else ""
+        gap = gaps.pop(source.name, None)
+        ending = "" if gap is None else ", then failed" if gap.failed else ", not finished"
+        figures = [nanoseconds(source.cost), source.path or ABSENT, nanoseconds(source.java_cost)]
+        rows.append([host.name, source.name, *figures, millions(source.peak_rate), source.verdict + weak + ending])
+    return rows + [[host.name, name, *[ABSENT] * 4, gap.word] for name, gap in gaps.items()]
+
+
+def _shared_gaps(hosts: Sequence[Host]) -> list[tuple[str, Gap, list[Host]]]:
+    """Failures first. A reason is the first host's: errors differ in their details, and a fleet has thousands."""
+    shared: dict[tuple[bool, str, str], tuple[str, Gap, list[Host]]] = {}
+    for host in hosts:
+        for name, gap in source_gaps(host.record).items():
+            shared.setdefault((not gap.failed, name, gap.reason[:_ALIKE_CHARACTERS]), (name, gap, []))[2].append(host)
+    return [shared[key] for key in sorted(shared)]
 
 
 def _source(name: str, hosts: list[Host]) -> Source:

@@ -13,6 +13,7 @@ from ..findings.finding import rank
 from ..headline import headline, single
 from ..host_file import HostFile, current_clocksource
 from ..run_folder import RunFolder
+from .source_gaps import failed_source
 
 # Worst first. These are also the page's CSS classes.
 LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "ok")
@@ -75,6 +76,9 @@ class Host:
     @property
     def verdict(self) -> str:
         weak = " (weak figures)" if self.headline and self.headline.get("weak") else ""
+        if self.facts["status"] != "ok" and (source := failed_source(self.record)):
+            # Beside this stand the source in use and its figures, which may be sound.
+            return f"{self.level} on {source}"
         if self.level in ("critical", "warning"):
             return f"{self.level}: {self.problems[0]['id']}{weak}"
         if self.level == "outlier":

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import comparison
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
 
 from tests.support import synthetic
@@ -59,3 +62,43 @@ def test_the_report_draws_a_curve_for_each_source_and_keeps_names_as_text(compar
 def test_a_plain_benchmark_has_no_comparison(compared):
     fleet = compared([], [])
     assert (comparison.section(fleet), comparison.terminal_lines(fleet)) == (None, [])
+
+
+def cut_short(fleet, *skipped):
+    """As a comparison ends when Java times out on hpet."""
+    record = fleet.hosts[0].record
+    record["host"].update(status="failed", error="On hpet, Java gave no answer.")
+    record["measurements"] = [
+        row for row in record["measurements"] if (row["clocksource"], row["language"]) != ("hpet", "java")
+    ]
+    record["skipped"] = [{"what": f"clock{number}", "reason": "Not here."} for number in range(6)]
+    record["skipped"] += [{"what": name, "reason": f"<i>{name} was not finished."} for name in skipped]
+    fleet.folder.write_host(record)
+    return load_fleet(fleet.folder)
+
+
+@pytest.mark.parametrize(
+    ("measured", "on_hpet"),
+    [(["hpet"], "1,530 ns syscall – 0.65 3.0x slower (weak: steal), then failed"), ([], "– – – – failed")],
+)
+def test_a_failure_is_put_on_its_source_and_no_source_vanishes(compared, measured, on_hpet):
+    fleet = cut_short(compared(measured), "hpet", "acpi_pm")
+    lines = [" ".join(line.split()) for line in summary(fleet).splitlines()]
+    assert [line.removeprefix("<b>0 ") for line in lines if line.startswith("<b>0")] == [
+        "xen 510 ns syscall failed on hpet",
+        "xen 510 ns syscall 513 ns 15.7 in use",
+        f"hpet {on_hpet}",
+        "acpi_pm – – – – skipped",
+    ]
+    assert "Skipped acpi_pm: <i>acpi_pm was not finished." in lines
+    assert lines[-1] == "... and 3 more skips in the report"
+    section = render_report(fleet).partition('<section id="comparison">')[2].partition("</section>")[0]
+    rows = [re.sub(r"(<[^>]*>|\s)+", " ", row).strip() for row in section.split("<tr>")]
+    assert "hpet failed &lt;b&gt;0 On hpet, Java gave no answer." in rows
+    assert any(row.startswith("acpi_pm skipped &lt;b&gt;0 &lt;i&gt;acpi_pm was not finished.") for row in rows)
+
+
+def test_an_error_that_names_no_source_blames_none(compared):
+    fleet = compared(["tsc"])
+    fleet.hosts[0].facts.update(status="failed", error="On reflection, no.")
+    assert fleet.hosts[0].verdict == "failed"

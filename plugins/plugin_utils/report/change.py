@@ -12,7 +12,7 @@ from .formats import ABSENT, counted
 
 MAX_ROWS = 30
 # Most in need of attention first: each outcome's words, and the page's CSS class for it.
-_OUTCOMES = {
+OUTCOMES = {
     "failed": ("failed", "failed"),
     "unreachable": ("unreachable", "unreachable"),
     "changed": ("changed", "ok"),
@@ -20,7 +20,7 @@ _OUTCOMES = {
     "waiting": ("not reached", "warning"),
     "unchanged": ("already as asked", "ok"),
 }
-_BOOTS = {"trial": "trial boot", "plain": "reboot"}
+BOOTS = {"trial": "trial boot", "plain": "reboot"}
 
 
 class Row(NamedTuple):
@@ -30,11 +30,11 @@ class Row(NamedTuple):
 
     @property
     def words(self) -> str:
-        return _OUTCOMES[self.outcome][0]
+        return OUTCOMES[self.outcome][0]
 
     @property
     def level(self) -> str:
-        return _OUTCOMES[self.outcome][1]
+        return OUTCOMES[self.outcome][1]
 
     @property
     def drained(self) -> bool:
@@ -42,7 +42,7 @@ class Row(NamedTuple):
 
     @property
     def boot(self) -> str:
-        return _BOOTS.get(self.change.get("boot") or "", ABSENT)
+        return BOOTS.get(self.change.get("boot") or "", ABSENT)
 
     @property
     def soak(self) -> str:
@@ -80,13 +80,13 @@ def summary(fleet: Fleet) -> str:
 def _rows(fleet: Fleet) -> list[Row]:
     changes = ((host, dict(part(host.record, "change"))) for host in fleet.hosts)
     rows = [Row(host, _outcome(change), change) for host, change in changes]
-    order = list(_OUTCOMES)
+    order = list(OUTCOMES)
     return sorted(rows, key=lambda row: (not row.drained, order.index(row.outcome), row.host.name))
 
 
 def _outcome(change: dict[str, Any]) -> str:
     """One that this release does not know must not pass for a success."""
-    return str(change["outcome"]) if change.get("outcome") in _OUTCOMES else "failed"
+    return str(change["outcome"]) if change.get("outcome") in OUTCOMES else "failed"
 
 
 def _sentences(fleet: Fleet, rows: list[Row]) -> list[str]:
@@ -94,7 +94,7 @@ def _sentences(fleet: Fleet, rows: list[Row]) -> list[str]:
     sentences = [f"{counts.pop('changed', 0):,} of {counted(len(rows), 'host')} changed."]
     if drained := sum(row.drained for row in rows):
         sentences.append(f"{counted(drained, 'host')} still drained.")
-    sentences += [f"{counts[name]:,} {words}." for name, (words, _level) in _OUTCOMES.items() if counts[name]]
+    sentences += [f"{counts[name]:,} {words}." for name, (words, _level) in OUTCOMES.items() if counts[name]]
     if fleet.unreadable:
         sentences.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
     return sentences

@@ -30,7 +30,7 @@ options:
     default: cmdline
     choices: [cmdline, unit]
   force:
-    description: Edits the command line even though a disk unlocks through the TPM.
+    description: Accepts a name that fleetclock does not know, and a disk that unlocks through the TPM.
     type: bool
     default: false
 """
@@ -52,7 +52,7 @@ paths:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.boot import editor
+from ..module_utils.boot import editor, image_names
 from ..module_utils.boot.root import Root
 from ..module_utils.errors import FleetclockError
 
@@ -73,9 +73,8 @@ def main() -> None:
         root = Root.image(options["root"])
         if options["state"] == "absent":
             plan = editor.plan_revert(root)
-        elif options["name"] in (None, ""):
-            raise FleetclockError("Set clocksource_name to the kernel's name for a source, such as tsc, or to auto.")
         else:
+            image_names.require_real(options["name"], force=options["force"])
             plan = editor.plan_persist(root, options["name"], options["persist"], options["force"])
         if not module.check_mode:
             editor.apply(root, plan)

@@ -10,7 +10,8 @@ import subprocess
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps, java_steps
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import OPTIONS
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache
+from ansible_collections.fleetclock.timers.plugins.module_utils.trusted_paths import make_trusted_folder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, seal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.programs import build_programs
 
 
@@ -22,12 +23,14 @@ def replaying(folder, profile):
     copies = {}
     for name, program in programs.items():
         copies[name] = folder / "cache" / os.path.relpath(program["path"], usual.folder)
-        copies[name].parent.mkdir(parents=True, exist_ok=True)
+        make_trusted_folder(copies[name].parent, "timer_bench_cache_dir")
         shutil.copy(program["path"], copies[name])
     flags = ["--json", "--profile", profile]
     c_program = copies[c_steps.program_name(os.uname().machine)]
     _replace(c_program, [c_program, *flags], folder / "c.json")
     _replace(folder / "jvm/bin/java", ["java", "-jar", copies[java_steps.JAR], *flags], folder / "java.json")
+    for copy in copies.values():
+        seal(copy)
     return {"timer_bench_cache_dir": folder / "cache", "timer_bench_profile": profile}, {"JAVA_HOME": folder / "jvm"}
 
 

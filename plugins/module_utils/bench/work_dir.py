@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Iterator
 
 from ..errors import FleetclockError
+from ..trusted_paths import make_trusted_folder
 
 _ELSEWHERE = "or set timer_bench_work_dir to another folder."
 
@@ -24,10 +25,13 @@ class WorkDir:
             raise FleetclockError(f"timer_bench_work_dir {name!r} must be an absolute path, or start with ~/.")
         # Each user has a folder of their own, so that root never runs what someone else could replace.
         self.programs = self.path / f"programs-{os.geteuid()}"
+        # It puts off a rollback, so it is on a folder that no other user can open.
+        self.busy_lock = self.programs
 
     def prepare(self) -> None:
         with explained(self.path):
-            self.programs.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self.path, self.programs):
+                make_trusted_folder(folder, "timer_bench_work_dir")
             status = self.programs.lstat()
         if status.st_uid != os.geteuid() or status.st_mode & (stat.S_IWGRP | stat.S_IWOTH):
             raise FleetclockError(f"Other users can write to {self.programs}. Remove it, {_ELSEWHERE}")
@@ -36,20 +40,21 @@ class WorkDir:
 
     @contextlib.contextmanager
     def locked(self, wait_seconds: float) -> Iterator[None]:
-        with explained(self.path):
-            descriptor = os.open(self.path, os.O_RDONLY | os.O_DIRECTORY)
-        try:
-            deadline = time.monotonic() + wait_seconds
-            while not self._try_lock(descriptor):
-                if time.monotonic() >= deadline:
-                    raise FleetclockError(
-                        f"Another benchmark still holds the lock on {self.path} after {wait_seconds:g} s. "
-                        "Let it finish, or raise timer_bench_lock_seconds."
-                    )
-                time.sleep(0.2)
+        """The lock on the folder itself is for users who share one."""
+        deadline = time.monotonic() + wait_seconds
+        with contextlib.ExitStack() as held:
+            for folder in (self.busy_lock, self.path):
+                with explained(self.path):
+                    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+                held.callback(os.close, descriptor)
+                while not self._try_lock(descriptor):
+                    if time.monotonic() >= deadline:
+                        raise FleetclockError(
+                            f"Another benchmark still holds the lock on {self.path} after {wait_seconds:g} s. "
+                            "Let it finish, or raise timer_bench_lock_seconds."
+                        )
+                    time.sleep(0.2)
             yield
-        finally:
-            os.close(descriptor)
 
     def holds(self, program: str, sha256: str) -> bool:
         """By content, so that a damaged copy is shipped again."""

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from ..advice.platforms import KNOWN_SOURCES
 from ..audit.setters import find_setters
-from ..errors import FleetclockError
-from . import cmdline, editor, manifest, query, unit
+from . import editor, image_names, manifest, query, unit
 from .plan import Change, Plan
 from .root import Root
 
@@ -15,14 +13,7 @@ _BUILDER_STATE = "/var/lib/fleetclock/running.json"
 
 def plan_bake(root: Root, *, name: str, method: str, force: bool, tool_version: str) -> Plan:
     """Apply it without backups."""
-    if not name:
-        raise FleetclockError("Set clocksource_name to auto, or to the source that every instance should run.")
-    cmdline.validate_name(name)
-    if name not in (unit.AUTO, *KNOWN_SOURCES) and not force:
-        raise FleetclockError(
-            f"{name} is not a clocksource that fleetclock knows, and a kernel ignores a name that it lacks. Choose "
-            f"auto or one of {', '.join(KNOWN_SOURCES)}; or set clocksource_force if the name is right."
-        )
+    image_names.require_real(name, force=force)
     method = "unit" if name == unit.AUTO else method
     plan = editor.plan_persist(root, name, method, force, manifest=manifest.text(name, method, tool_version))
     state = root.read(_BUILDER_STATE)

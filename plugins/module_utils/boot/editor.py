@@ -98,8 +98,7 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
         draft.write(MANIFEST, manifest)
     plan = draft.plan(loader)
     plan.journal_before, plan.effect = before, effect.between(found, draft)
-    if root.exists(staged_path(journal.PATH)):
-        plan.leftovers.append(staged_path(journal.PATH))
+    plan.leftovers += filter(root.exists, (staged_path(journal.PATH), writer.LOCK))
     during = _journal_during(root, plan, wanted, sorted({*earlier, *names}), records)
     files = {path: record for path, record in records.items() if names or (has_stand_in and _is_template(root, path))}
     after = replace(during, complete=True, names=names, files=files) if wanted or files else None
@@ -220,7 +219,8 @@ def _stage(root: Root, plan: Plan, during: Journal | None) -> None:
     try:
         if during:
             _store(root, during)
-        for path in plan.leftovers:
+        # The lock is ours by now, and goes when we release it.
+        for path in sorted({*plan.leftovers} - {writer.LOCK}):
             writer.remove(root, path)
         for change in plan.changes:
             path = change.path

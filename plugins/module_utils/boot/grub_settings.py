@@ -12,6 +12,7 @@ from ..errors import FleetclockError
 from . import cmdline
 from .grub_script import as_kernel_gets
 from .plan import Draft
+from .root import require_text
 from .shell_variables import UNKNOWN, Shell
 
 MAIN = "/etc/default/grub"
@@ -123,6 +124,7 @@ def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> Non
 def _evaluate(draft: Draft) -> Shell:
     shell = Shell(draft.read)
     for path in files(draft):
+        require_text(path, draft.read(path))
         shell.source(path)
     return shell
 

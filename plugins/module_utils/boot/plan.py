@@ -40,7 +40,7 @@ class Plan:
     changes: list[Change]
     notes: list[str] = field(default_factory=list)
     loader: str | None = None
-    # Staged copies that a cut-off run left behind.
+    # Staged copies, and the lock, that a cut-off run left behind.
     leftovers: list[str] = field(default_factory=list)
     # The journal as it was found, as it stands during the writes, and as it is left. A trial has none.
     journal_before: Journal | None = None

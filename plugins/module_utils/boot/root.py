@@ -29,6 +29,14 @@ def encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
+def require_text(path: str, text: str | None) -> None:
+    """UTF-16 and UTF-32 show by their zero bytes. Shells and loaders read neither, and ASCII must not be mixed in."""
+    if text and "\0" in text:
+        raise FleetclockError(
+            f"{path} is not plain text: it has zero bytes, as UTF-16 does. Convert it to UTF-8 (iconv), and run again."
+        )
+
+
 class Root:
     def __init__(self, path: str | os.PathLike[str], live: bool = False) -> None:
         self.path = os.path.realpath(path)

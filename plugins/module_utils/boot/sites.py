@@ -7,6 +7,7 @@ from typing import Callable, Mapping, NamedTuple, Sequence
 
 from ..errors import FleetclockError
 from . import cmdline
+from .root import require_text
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
 
@@ -57,6 +58,7 @@ def insert(text: str, site: Site, addition: str) -> str:
 
 def select(path: str, text: str, find: Callable[[str], list[Site]], name: str, extra: str = "") -> str:
     """Makes `name` the choice of every normal site, then reads the result back to be sure."""
+    require_text(path, text)
     addition = f"{extra} {cmdline.argument_for(name)}".strip()
     before = find(text)
     wanting = [not site.rescue and bool(extra or not cmdline.selects(site.cmdline, name)) for site in before]

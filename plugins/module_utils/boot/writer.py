@@ -16,6 +16,8 @@ from ..errors import FleetclockError
 from .plan import Change, Medium, staged_path
 from .root import Root, encode
 
+LOCK = "/etc/.fleetclock.lock"
+
 _LOCK_WAIT_SECONDS = 30
 _LABEL = "security.selinux"
 # These vouch for the old content, and the kernel makes them anew.
@@ -55,21 +57,38 @@ def check_writable(root: Root, changes: list[Change]) -> None:
 
 @contextmanager
 def locked(root: Root) -> Iterator[None]:
-    """Locks a folder that is always there, so that locking leaves nothing behind."""
-    descriptor = os.open(root.outside("/etc"), os.O_RDONLY)
+    """Whoever can open a file can lock it, so this one is private. It is removed afterwards."""
+    path, deadline = root.outside(LOCK, follow=False), time.monotonic() + _LOCK_WAIT_SECONDS
+    descriptor = _try_lock(path)
+    while descriptor is None:
+        if time.monotonic() >= deadline:
+            raise FleetclockError("Another run is editing the boot files. Run again after it.")
+        time.sleep(0.1)
+        descriptor = _try_lock(path)
     try:
-        deadline = time.monotonic() + _LOCK_WAIT_SECONDS
-        while True:
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if time.monotonic() > deadline:
-                    raise FleetclockError("Another run is editing the boot files. Run again after it.") from None
-                time.sleep(0.1)
         yield
     finally:
-        os.close(descriptor)
+        try:
+            with suppress(OSError):
+                os.unlink(path)
+        finally:
+            os.close(descriptor)
+
+
+def _try_lock(path: str) -> int | None:
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o600)
+    except OSError as error:
+        raise FleetclockError(
+            f"Cannot make {LOCK}: {error.strerror}. Nothing was changed. Run as root, with /etc writable."
+        ) from error
+    with suppress(BlockingIOError, FileNotFoundError):
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        # The last holder may have removed this file since we opened it.
+        if os.path.samestat(os.fstat(descriptor), os.lstat(path)):
+            return descriptor
+    os.close(descriptor)
+    return None
 
 
 def stage(root: Root, change: Change, new_mode: int = 0o644) -> None:
@@ -78,7 +97,7 @@ def stage(root: Root, change: Change, new_mode: int = 0o644) -> None:
         return
     for folder in missing_folders(root, change.path):
         real = root.outside(folder)
-        os.mkdir(real, 0o755)
+        _make_folder(real)
         _copy_attributes(os.path.dirname(real), real, only=_LABEL)
         _sync_folder(os.path.dirname(real))
     remove(root, staged_path(change.path))
@@ -116,6 +135,15 @@ def remove_empty_folders(root: Root, folders: list[str]) -> None:
     for folder in sorted(folders, reverse=True):
         with suppress(OSError):
             os.rmdir(root.outside(folder, follow=False))
+
+
+def _make_folder(path: str) -> None:
+    """In one step, so that no cut can leave a system folder closed by the caller's umask."""
+    umask = os.umask(0o022)
+    try:
+        os.mkdir(path, 0o755)
+    finally:
+        os.umask(umask)
 
 
 def _copy_metadata(original: str, staged: str, new_mode: int) -> None:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import hashlib
+import os
+import stat
 import tempfile
 from pathlib import Path
 from typing import Callable, Iterable
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.trusted_paths import flaw_of, make_trusted_folder
 from ..collection import ROOT
 
 SOURCES = ROOT / "bench-src"
@@ -23,21 +26,48 @@ class BuildCache:
         self.folder = Path(folder).expanduser().absolute()
 
     def get(self, name: str, *, inputs: Iterable[Path], recipe: Iterable[str], make: Callable[[Path], object]) -> Path:
-        """The cached file. If it is not there yet, make(path) writes it, in a scratch folder of its own."""
+        """The cached file. If it is missing or damaged, make(path) writes it, in a scratch folder of its own."""
         digest = hashlib.sha256(repr(list(recipe)).encode())
         for source in sorted(inputs):
             digest.update(f"\0{source.relative_to(SOURCES)}\0".encode() + source.read_bytes())
         program = self.folder / digest.hexdigest()[:16] / name
-        if program.exists():
-            return program
         try:
-            program.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
-                make(Path(scratch) / name)
-                (Path(scratch) / name).replace(program)
+            for folder in (self.folder, program.parent):
+                make_trusted_folder(folder, "timer_bench_cache_dir")
+            if not _is_sound(program):
+                with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
+                    built = Path(scratch) / name
+                    make(built)
+                    seal(built)
+                    for path in (_digest_path(built), built):
+                        path.replace(program.with_name(path.name))
         except OSError as error:
             raise FleetclockError(
                 f"Cannot build {name} in {self.folder}: {error.strerror}. "
                 "Set timer_bench_cache_dir to a writable folder."
             ) from error
         return program
+
+
+def seal(program: Path) -> None:
+    """Marks a file as whole, and as this user's alone to change."""
+    _digest_path(program).write_bytes(_digest(program))
+    for path in (program, _digest_path(program)):
+        path.chmod(path.stat().st_mode & 0o755)
+
+
+def _is_sound(program: Path) -> bool:
+    try:
+        statuses = {path: os.lstat(path) for path in (program, _digest_path(program))}
+        ours = all(stat.S_ISREG(status.st_mode) and not flaw_of(path, status) for path, status in statuses.items())
+        return ours and _digest_path(program).read_bytes() == _digest(program)
+    except OSError:
+        return False
+
+
+def _digest(program: Path) -> bytes:
+    return hashlib.sha256(program.read_bytes()).hexdigest().encode()
+
+
+def _digest_path(program: Path) -> Path:
+    return program.with_name(f"{program.name}.sha256")

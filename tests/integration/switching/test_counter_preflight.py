@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import seal
 
 from tests.support.c_programs import SOURCES, compile_c, shipped, zig
 from tests.support.fake_hosts import said
@@ -24,6 +25,7 @@ def program(cache):
     original = path.read_bytes()
     yield path
     path.write_bytes(original)
+    seal(path)
 
 
 @pytest.fixture
@@ -45,6 +47,7 @@ def test_a_sound_counter_is_checked_in_check_mode_too_and_nothing_stays(fleet, p
 def test_a_faulty_counter_is_refused_unless_forced(fleet, program, tune):
     sources = [FAULTY, *(source for source in SOURCES if source.stem != "main")]
     compile_c(zig("x86_64"), sources, program, '-DDEFAULT_FAULT="fast"')
+    seal(program)
     host = fleet.add("one", offered="kvm-clock tsc")
     found = host.files()
 
@@ -59,6 +62,7 @@ def test_a_faulty_counter_is_refused_unless_forced(fleet, program, tune):
 
 def test_a_host_that_cannot_run_the_check_is_told_so(fleet, program, tune):
     program.write_bytes(b"\x7fELF for another machine")
+    seal(program)
     fleet.add("one", offered="kvm-clock tsc")
     result = tune("--check")
     assert result.returncode == 0, result.stdout

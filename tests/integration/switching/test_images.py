@@ -49,3 +49,10 @@ def test_bad_input_changes_nothing(image, variables, message):
     result = run_playbook("tune", **{"clocksource_root": image.root, "clocksource_name": "never-offered", **variables})
     assert (result.returncode, image.files()) == (2, found)
     assert message in said(result)
+
+
+def test_a_misspelt_name_is_refused_with_the_real_one(image):
+    found = image.files()
+    result = run_playbook("tune", clocksource_root=image.root, clocksource_name="kvm_clock")
+    assert (result.returncode, image.files()) == (2, found)
+    assert "kvm-clock" in said(result)

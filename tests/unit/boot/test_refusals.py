@@ -36,6 +36,15 @@ BROKEN = {
     ),
     "broken-menu": ({**debian(), MENU: roots.menu("quiet")[:-40]}, "grub.cfg cannot be parsed"),
     "huge": ({**debian(), MENU: "#" * (MAX_FILE_BYTES + 1)}, "grub.cfg is larger than"),
+    **{
+        f"{path}-in-{encoding}": ({**files, path: "GRUB_TIMEOUT=1\n".encode(encoding)}, f"{path} is not plain text.*UTF-8")
+        for files, path in [
+            (roots.suse(), "etc/default/grub"),
+            (debian(), "etc/default/grub.d/a.cfg"),
+            (roots.SYSTEMD_BOOT, "etc/kernel/cmdline"),
+        ]
+        for encoding in ("utf-16", "utf-16-be", "utf-32")
+    },
     "link-loop": ({**debian(), "etc/default/grub": roots.Link("grub")}, "loop of symlinks"),
     "too-long": (debian("x" * 2010), "grub.cfg: .*limit of 2047"),
     "grubenv-full": ({**roots.RHEL_8, "boot/efi/EFI/redhat/grubenv": FULL}, "grubenv is full"),

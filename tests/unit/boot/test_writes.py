@@ -1,12 +1,14 @@
 """Writes that are cut off, that fail, and that must keep a file's metadata."""
 
 import errno
+import fcntl
 import itertools
 import os
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, trial
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, trial, writer
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support import boot_roots as roots
@@ -139,3 +141,40 @@ def test_a_file_system_without_owners_modes_or_attributes_is_written(tmp_path, m
         monkeypatch.setattr(os, name, refusing(code))
     tune(root)
     assert "clocksource=tsc" in (tmp_path / roots.bls_path("6.6", "efi")).read_text()
+
+
+def test_no_lock_that_every_user_can_take_blocks_an_edit(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_LOCK_WAIT_SECONDS", 0)
+    root = build(tmp_path, roots.debian())
+    original = snapshot(tmp_path, skip=())
+    tune(root)
+    with ExitStack() as held:
+        for path in [tmp_path, *(path for path in tmp_path.rglob("*") if path.stat().st_mode & 0o004)]:
+            descriptor = os.open(path, os.O_RDONLY)
+            held.callback(os.close, descriptor)
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        revert(root)
+    assert snapshot(tmp_path, skip=()) == original
+
+
+def test_two_edits_exclude_each_other_by_a_private_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(writer, "_LOCK_WAIT_SECONDS", 0)
+    root = build(tmp_path, roots.debian())
+    with writer.locked(root):
+        for _attempt in range(2):
+            with pytest.raises(FleetclockError, match="Another run is editing"):
+                tune(root)
+        assert os.stat(root.outside(writer.LOCK)).st_mode & 0o777 == 0o600
+    assert tune(root).changed
+
+
+@pytest.mark.parametrize(("name", "method"), [("tsc", "cmdline"), ("auto", "unit")])
+def test_modes_do_not_depend_on_the_umask(tmp_path, name, method):
+    for umask in (0o022, 0o077, 0):
+        root = build(tmp_path / str(umask), roots.AMAZON_2023)
+        usual = os.umask(umask)
+        try:
+            tune(root, name, method)
+        finally:
+            assert os.umask(usual) == umask
+        assert snapshot(root.path, skip=()) == snapshot(tmp_path / str(0o022), skip=())

@@ -1,0 +1,70 @@
+"""The work folder is one that no other user can alter."""
+
+import fcntl
+import os
+
+import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import WorkDir
+from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+
+OTHER = 54321
+
+
+def folder(path, mode=0o755):
+    path.mkdir(parents=True)
+    path.chmod(mode)
+    return path
+
+
+@pytest.mark.parametrize("below", ["", "work"])
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        ({"owner": OTHER}, f"belongs to user {OTHER}"),
+        ({"owner": OTHER, "mode": 0o1777}, f"belongs to user {OTHER}"),
+        ({"mode": 0o777}, "can be written by other users"),
+        ({"mode": 0o775, "group": OTHER}, "can be written by other users"),
+    ],
+)
+def test_a_folder_that_another_user_could_swap_is_refused_and_left_empty(tmp_path, give_away, state, cause, below):
+    theirs = folder(tmp_path / "theirs", state.get("mode", 0o755))
+    give_away(theirs, state.get("owner"), state.get("group"))
+    with pytest.raises(FleetclockError, match=f"{theirs} {cause}.*timer_bench_work_dir"):
+        WorkDir(str(theirs / below)).prepare()
+    assert list(theirs.iterdir()) == []
+
+
+@pytest.mark.parametrize("state", [{}, {"mode": 0o1777}, {"mode": 0o775}])
+def test_a_sticky_folder_and_ones_own_group_are_safe(tmp_path, state):
+    work = WorkDir(str(folder(tmp_path / "shared", **state)))
+    work.prepare()
+    assert work.programs.stat().st_mode & 0o7777 == 0o700
+
+
+@pytest.mark.parametrize("given", ["shared/link", "real"])
+def test_a_symlink_counts_with_its_owner_and_its_target(tmp_path, give_away, given):
+    link = folder(tmp_path / "shared", 0o1777) / "link"
+    link.symlink_to("../real")
+    real = folder(tmp_path / "real")
+    WorkDir(str(link)).prepare()
+    assert (real / f"programs-{os.geteuid()}").is_dir()
+    give_away(tmp_path / given)
+    with pytest.raises(FleetclockError, match=f"{tmp_path / given} belongs to"):
+        WorkDir(str(link)).prepare()
+
+
+def test_a_loop_of_symlinks_is_named(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(FleetclockError, match="symbolic links"):
+        WorkDir(str(tmp_path / "loop")).prepare()
+
+
+def test_only_our_own_benchmark_can_hold_the_lock_that_puts_off_a_rollback(tmp_path):
+    work = WorkDir(str(tmp_path / "work"))
+    work.prepare()
+    assert work.busy_lock.stat().st_mode & 0o077 == 0
+    descriptor = os.open(work.busy_lock, os.O_RDONLY)
+    with work.locked(0), pytest.raises(BlockingIOError):
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    os.close(descriptor)

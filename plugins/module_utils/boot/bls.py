@@ -76,8 +76,8 @@ def of_this_system(draft: Draft, found: list[Entry], variables: Mapping[str, str
 
 
 def version_key(text: str) -> list[tuple[int, int, str]]:
-    """Orders versions as the loaders do: numbers by size and above letters, '~' and '-' below both."""
-    ranks = {"~": -3, "-": -1, ".": 0}
-    parts = re.findall(r"[0-9]+|[A-Za-z]+|[~.-]", text)
+    """Orders versions as the loaders do: numbers by size and above letters, separators below both."""
+    ranks = {"~": -4, "-": -2, "^": -1, ".": 0}
+    parts = re.findall(r"[0-9]+|[A-Za-z]+|[~^.-]", text)
     key = [(2, int(part), "") if part.isdigit() else (ranks.get(part, 1), 0, part) for part in parts]
-    return [*key, (-2, 0, "")]
+    return [*key, (-3, 0, "")]

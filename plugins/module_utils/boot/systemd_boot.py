@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import posixpath
 import re
-from fnmatch import fnmatchcase
 from functools import partial
 
 from ..errors import FleetclockError
@@ -22,8 +21,9 @@ from .loader import (
 )
 from .plan import Medium
 from .root import decode
+from .systemd_boot_menu import Menu, out_of_tries
 
-# With no sort-key and a leading '-', it sorts below every other entry and so never becomes the default.
+# With no sort-key and a leading '-', it sorts below every entry that has boot attempts left.
 _TRIAL_FILE = "-fleetclock-trial.conf"
 _OLDEST_WITH_THAT_ORDER = 249
 _ORDERING_FIELDS = re.compile(r"(?m)^\ufeff?[ \t]*(title|version|sort-key|machine-id)[ \t].*\n?")
@@ -73,11 +73,13 @@ class SystemdBoot(Loader):
             self.draft.write(entry.path, sites.select(entry.path, entry.text, partial(_sites, entry.path), name))
 
     def one_shot_obstacle(self) -> str | None:
-        version = re.match(r"systemd-boot v?(\d+)", efi_variable(self.root, "LoaderInfo"))
-        if not version or int(version[1]) < _OLDEST_WITH_THAT_ORDER:
+        menu = Menu(self.draft)
+        if (menu.version or 0) < _OLDEST_WITH_THAT_ORDER:
             return f"systemd-boot before {_OLDEST_WITH_THAT_ORDER} could take the trial entry for the default"
-        if any(fnmatchcase(_TRIAL_FILE, pattern) and pattern != "*" for pattern in self._default_patterns()):
-            return "the default in loader.conf would match the trial entry"
+        if any(menu.names(choice, _TRIAL_FILE) and choice.pattern != "*" for choice in menu.choices()):
+            return "systemd-boot's default or preferred pattern would match the trial entry"
+        if all(out_of_tries(entry.path) for entry in menu.shown() if not entry.path.endswith(_TRIAL_FILE)):
+            return "no entry has boot attempts left, so the trial entry would become the default"
         return None
 
     def arm_trial(self, name: str) -> None:
@@ -107,43 +109,11 @@ class SystemdBoot(Loader):
     def _one_shot(self) -> str:
         return efi_text(self.draft.read(_ONE_SHOT, Medium.EFI_VARIABLE)) if self.root.live else ""
 
-    def _entries(self) -> list[bls.Entry]:
-        """In the order of the menu."""
-        found = [
-            entry for at in boot_partitions(self.root) for entry in bls.entries(self.draft, f"{at}/loader/entries")
-        ]
-        found.sort(key=lambda entry: bls.version_key(entry.identifier), reverse=True)
-        keyed = [entry for entry in found if entry.value("sort-key")]
-        keyed.sort(key=lambda entry: bls.version_key(entry.value("version")), reverse=True)
-        keyed.sort(key=lambda entry: (entry.value("sort-key"), entry.value("machine-id")))
-        ordered = keyed + [entry for entry in found if not entry.value("sort-key")]
-        # Entries that have used up their boot attempts go last.
-        return sorted(ordered, key=lambda entry: bool(re.search(r"\+0+(-\d+)?\.conf$", entry.path)))
-
     def _own(self) -> list[bls.Entry]:
-        return bls.of_this_system(self.draft, self._entries())
-
-    def _default_patterns(self) -> list[str]:
-        patterns = [efi_variable(self.root, "LoaderEntryDefault")]
-        for partition in boot_partitions(self.root):
-            path = f"{partition}/loader/loader.conf"
-            patterns += bls.Entry(path, self.draft.read(path) or "").values("default")[-1:]
-        saved = efi_variable(self.root, "LoaderEntryLastBooted")
-        return [(saved if pattern == "@saved" else pattern).strip('"').lower() for pattern in patterns if pattern]
+        return bls.of_this_system(self.draft, Menu(self.draft).entries())
 
     def _default(self, one_shot: str = "") -> bls.Entry:
-        entries = self._entries()
-        images = [f"{at}/EFI/Linux" for at in boot_partitions(self.root)]
-        images = [f"{at}/{name}" for at in images for name in self.root.names(at) if name.lower().endswith(".efi")]
-        named = [
-            entry
-            for pattern in [one_shot.lower(), *self._default_patterns()]
-            for entry in entries
-            if any(fnmatchcase(entry.identifier.lower() + ending, pattern) for ending in (".conf", ""))
-        ]
-        if images and not named:
-            raise not_editable(f"{images[0]} is a unified kernel image, whose command line is built in.")
-        default = next(iter(named or entries), None)
+        default = Menu(self.draft).default(one_shot)
         if default is None:
             raise not_editable(f"systemd-boot is installed at {self.location()}, but no entry of it is mounted.")
         if default not in self._own() or not default.sites():

@@ -7,8 +7,8 @@ from . import editor, image_names, manifest, query, unit
 from .plan import Change, Plan
 from .root import Root
 
-# What an earlier `tune` of the builder left: it names the builder's boot and its source.
-_BUILDER_STATE = "/var/lib/fleetclock/running.json"
+# What an earlier `tune` of the builder left: the builder's boot and source, and its place in a rollout.
+_BUILDER_STATE = ("/var/lib/fleetclock/running.json", "/var/lib/fleetclock/rollout.json")
 
 
 def plan_bake(root: Root, *, name: str, method: str, force: bool, tool_version: str) -> Plan:
@@ -16,9 +16,7 @@ def plan_bake(root: Root, *, name: str, method: str, force: bool, tool_version: 
     image_names.require_real(name, force=force)
     method = "unit" if name == unit.AUTO else method
     plan = editor.plan_persist(root, name, method, force, manifest=manifest.text(name, method, tool_version))
-    state = root.read(_BUILDER_STATE)
-    if state is not None:
-        plan.changes.append(Change(root.resolve(_BUILDER_STATE), state, None))
+    plan.changes += [Change(root.resolve(path), root.read(path), None) for path in _BUILDER_STATE if root.exists(path)]
     plan.notes.extend(_rivals(root, name))
     return plan
 

@@ -53,7 +53,8 @@ def test_a_second_bake_replaces_the_first(tmp_path):
 
 
 def test_what_tune_left_on_the_builder_is_removed(tmp_path):
-    root = build(tmp_path, {**debian(), "var/lib/fleetclock/running.json": '{"boot_id": "of the builder"}'})
+    state = {f"var/lib/fleetclock/{name}.json": '{"boot_id": "of the builder"}' for name in ("running", "rollout")}
+    root = build(tmp_path, {**debian(), **state})
     editor.apply(root, editor.plan_persist(root, "tsc", "cmdline"))
     assert backups(tmp_path)
     bake(root, "tsc")

@@ -33,7 +33,15 @@ def changes() -> list[AnnotationQuery]:
         _annotation("Kernel changed", "blue", _change("kernel", "kernel_crc")),
         _annotation("Image changed", "purple", _change("image", "image_crc")),
         _annotation("Clocksource changed", "red", _change("clocksource_current", "clocksource_crc")),
+        rollouts(),
     ]
+
+
+def rollouts() -> AnnotationQuery:
+    """One mark for each ten minutes of a tune or a revert: what it did, and one of the hosts."""
+    query = f"""SELECT last("summary") AS "title", "name" AS "text" FROM "timer_change"
+        {where(_HOSTS, '"altered" = true')} GROUP BY time(10m), "run_kind" fill(none)"""
+    return _annotation("Tuned or reverted", "orange", query)
 
 
 def new_images() -> AnnotationQuery:

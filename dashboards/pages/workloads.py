@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
+from ..kit import marks
 from ..kit.influxql import HOSTS, where
 from ..kit.page import page
 from ..kit.panels import HOST, SEEN, Column, Steps, history, listing, ranking
@@ -57,4 +58,5 @@ def dashboard() -> Dashboard:
                 ).height(14)
             ],
         ],
+        annotations=[marks.rollouts()],
     )

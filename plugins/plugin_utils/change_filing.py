@@ -6,19 +6,17 @@ import shlex
 from contextlib import closing
 from typing import Callable
 
-from ansible.module_utils.parsing.convert_bool import boolean
-
 from ..module_utils.errors import FleetclockError
 from ..module_utils.influx.server import Server
 from .bucket import sync
 from .bucket.store import Store
+from .change_run import results_setting
 from .libraries import require_library
 from .printing import printable
-from .results_settings import results_setting
 from .run_folder import RunFolder
 
 Variable = Callable[[str], object]
-_INFLUXDB_TEXTS = ("url", "bucket", "org", "token", "username", "password", "ca_cert")
+_INFLUXDB = ("url", "bucket", "org", "token", "username", "password", "ca_cert", "validate_certs")
 
 
 def file_change_run(folder: RunFolder, variable: Variable) -> list[str]:
@@ -51,15 +49,13 @@ def _report(folder: RunFolder, _variable: Variable) -> None:
 def _push(folder: RunFolder, variable: Variable) -> None:
     url = results_setting(variable, "s3_url")
     if url:
-        sync.push(Store(str(url), str(results_setting(variable, "s3_endpoint"))), folder)
+        sync.push(Store(url, results_setting(variable, "s3_endpoint")), folder)
 
 
 def _publish(folder: RunFolder, variable: Variable) -> None:
     if not results_setting(variable, "influxdb_url"):
         return
-    texts = {name: str(results_setting(variable, f"influxdb_{name}")) for name in _INFLUXDB_TEXTS}
-    validate_certs = boolean(results_setting(variable, "influxdb_validate_certs"))
-    server = Server.from_arguments({**texts, "validate_certs": validate_certs})
+    server = Server.from_arguments({name: results_setting(variable, f"influxdb_{name}") for name in _INFLUXDB})
     require_library("influxdb_client")
     from .influx.publishing import publish
     from .influx.writer import Writer

@@ -6,14 +6,11 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any, Callable, Mapping, TypedDict
 
-from ansible.module_utils.common.validation import check_type_dict
-
-from ..module_utils.errors import FleetclockError
 from .host_file import HostFile, new_host_file
 from .inventory import inventory_facts
-from .results_settings import results_setting
 from .run_folder import MAX_RUN_ID_BYTES, RunFolder, check_run_id
 from .run_opening import NOT_REACHED, run_section, start_numbered_run
+from .settings.values import setting_of
 
 _STATUS = {
     "changed": "ok",
@@ -60,11 +57,11 @@ def open_change_run(
 
     The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its local record.
     """
-    run = run_section(run_id="", kind=kind, profile=None, labels=_labels(variable))
+    run = run_section(run_id="", kind=kind, profile=None, labels=results_setting(variable, "labels"))
     if task_vars.get("ansible_check_mode"):
         return {**run, "path": ""}
-    name = _name(str(results_setting(variable, "run_id")), run)
-    folder, run, _hosts = start_numbered_run(str(results_setting(variable, "dir")), run, hosts, None, name)
+    name = _name(results_setting(variable, "run_id"), run)
+    folder, run, _hosts = start_numbered_run(results_setting(variable, "dir"), run, hosts, None, name)
     for host in hosts:
         folder.write_host(_host_file(run, host, {}, _WAITING))
     return {**run, "path": str(folder.path)}
@@ -107,9 +104,6 @@ def _name(given: str, run: Mapping[str, Any]) -> str:
     return f"{check_run_id(given).encode()[:_MAX_PREFIX_BYTES].decode(errors='ignore')}-{name}"
 
 
-def _labels(variable: Callable[[str], object]) -> Mapping[Any, Any]:
-    labels = results_setting(variable, "labels")
-    try:
-        return labels if isinstance(labels, Mapping) else dict(check_type_dict(labels))
-    except TypeError:
-        raise FleetclockError("timer_results_labels is not a mapping. Write it as {name: value}.") from None
+def results_setting(variable: Callable[[str], object], name: str) -> Any:
+    """timer_results_<name>, or its default: a rollout does not load that role."""
+    return setting_of(f"timer_results_{name}", "this run", variable)

@@ -9,6 +9,7 @@ from typing import Any, Iterable, Iterator, Mapping, NamedTuple
 from ..headline import is_single
 from ..host_file import HostFile, is_change, parse_time
 from ..measurement import figures, flatten, identity
+from .change import change_fields
 from .host_state import in_use, state, switched
 from .line import EXACT, line, needs_exact_copy, tag_text
 from .verdict import Verdict
@@ -51,15 +52,12 @@ def run_kind(run: Mapping[str, Any]) -> str:
 def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
     """Dashboards and alerts read a host's state from its last timer_host point. Only a new source is news to them."""
     change = record.get("change") or {}
-    fields = {**flatten(change), "summary": _change_summary(record["run"], change)}
-    rows = [Row("timer_change", dict(host_tags), {**fields, "name": tag_text(record["host"]["name"])})]
+    rows = [
+        Row("timer_change", dict(host_tags), change_fields(run_kind(record["run"]), record["host"]["name"], change))
+    ]
     if switched(record):
         rows.append(_host_row(record, None))
     return _lines(record["run"], rows, at=change.get("recorded"))
-
-
-def _change_summary(run: Mapping[str, Any], change: Mapping[str, Any]) -> str:
-    return f"{run_kind(run)}: {change.get('before') or UNKNOWN} → {change.get('after') or UNKNOWN}"
 
 
 def _microseconds(time: str) -> int:

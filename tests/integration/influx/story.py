@@ -10,6 +10,7 @@ from datetime import timedelta
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.clock_choice import mark_cheapest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
 
+from tests.support.changes import EVERY_OUTCOME, write_change_run
 from tests.support.java_rows import full_profile_rows
 from tests.support.profiles import profile
 from tests.support.span_rows import add_studies
@@ -17,7 +18,7 @@ from tests.support.synthetic import FIRST_RUN, Host, Noise, host_file, run_recor
 
 EXACT = Noise(per_measurement=0)
 WEEKS = (0, 7, 14, 21, 28)
-COMPARE_DAY, AUDIT_DAY = 29, 30
+COMPARE_DAY, AUDIT_DAY, TUNE_DAY = 29, 30, 30.5
 NOW = FIRST_RUN + timedelta(days=31)
 ODD_NAME = 'größe (a\\b), "x" $1'
 OLD_IMAGE, NEW_IMAGE = "base-2026.03", "base 2026/04"
@@ -53,6 +54,19 @@ def write_story(results_dir):
     _write_comparison(results_dir)
     _write_profiles(results_dir)
     write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
+    _write_tune(results_dir)
+
+
+def _write_tune(results_dir):
+    """The newest run of all. It moves no host to another source, and so must alter no panel and no alert."""
+    outcomes = {"steady": "unchanged", "slowed": "failed", "mended": "unreachable", "noisy": "waiting"}
+    changes = {name: EVERY_OUTCOME[outcome] for name, outcome in {**outcomes, "reimaged": "left_alone"}.items()}
+    changes["fallen"] = {"before": "hpet", "after": "hpet"}
+    folder = write_change_run(results_dir, changes, timer_results_instance_type=LARGE)
+    started = run_record(TUNE_DAY)["started"]
+    for record in list(folder.hosts([])):
+        record["run"]["started"] = record["change"]["recorded"] = started
+        folder.write_host(record)
 
 
 def _add_full_profile(path):

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.plugin_utils import change_filing
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket import sync
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.change_run import open_change_run, write_change
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
@@ -64,7 +65,7 @@ def test_a_pipelines_id_stays_the_benchmarks(tmp_path, given):
 
 
 def test_labels_that_are_no_mapping_are_refused_by_name(tmp_path):
-    with pytest.raises(FleetclockError, match="timer_results_labels is not a mapping"):
+    with pytest.raises(FleetclockError, match=r"timer_results_labels is .* must be a mapping"):
         write_change_run(tmp_path, {"db": {}}, timer_results_labels=["x"])
 
 
@@ -93,6 +94,13 @@ def test_changes_do_not_crowd_the_history_out_of_a_pull(tmp_path):
     for day, kind in enumerate(["benchmark"] * 3 + ["tune", "revert", "tune"]):
         sync.push(store, RunFolder(write_run(tmp_path, [Host("db")], day=day, kind=kind, id=f"{kind}{day}")))
     assert sync.runs_in(store, 2) == ["benchmark1", "benchmark2", "revert4", "tune5"]
+
+
+def test_filing_sends_the_record_and_its_report_to_the_bucket(tmp_path, monkeypatch):
+    store, folder = MemoryStore(), write_change_run(tmp_path, {"db": {}})
+    monkeypatch.setattr(change_filing, "Store", lambda _url, _endpoint: store)
+    assert change_filing.file_change_run(folder, {"timer_results_s3_url": store.url}.get) == []
+    assert set(store.objects(folder.id)) == {"run.json", "hosts/db.json", "report.html", "results.csv"}
 
 
 def test_the_last_word_on_a_host_wins_in_the_bucket_too(tmp_path):

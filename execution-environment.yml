@@ -1,5 +1,6 @@
 ---
 # make dist && ansible-builder build --tag fleetclock
+# Needs ansible-builder 3.1 or newer. 3.0 drops the markers in requirements.txt, and so asks for two numpys at once.
 version: 3
 images:
   base_image:

@@ -3,8 +3,9 @@
 packer {
   required_plugins {
     amazon = {
+      # Before 1.8, amazon-ebs ignores skip_metadata_api_check.
       source  = "github.com/hashicorp/amazon"
-      version = "~> 1"
+      version = "~> 1.8"
     }
     ansible = {
       source  = "github.com/hashicorp/ansible"

@@ -1,4 +1,5 @@
 # Bakes the clocksource into a copy of an AMI. See docs/images.md.
+# Needs Packer 1.7 or later, and the amazon plugin that ../plugins.pkr.hcl names.
 
 variable "clocksource" {
   type        = string
@@ -35,12 +36,30 @@ variable "subnet_id" {
   description = "If empty, a subnet of the default VPC."
 }
 
+variable "ssh_source_cidrs" {
+  type        = list(string)
+  default     = []
+  description = "Who may reach the builder's SSH port. If empty, this machine's public address, which Packer asks of AWS."
+}
+
+variable "use_instance_role" {
+  type        = bool
+  default     = false
+  description = "Lets Packer, when it runs on EC2, take its credentials from the metadata address."
+}
+
 source "amazon-ebs" "image" {
   region        = var.region
   source_ami    = var.source_ami
   ami_name      = var.ami_name
   instance_type = var.instance_type
   subnet_id     = var.subnet_id
+
+  skip_metadata_api_check = !var.use_instance_role
+
+  # With neither of these, the plugin opens SSH to every address.
+  temporary_security_group_source_cidrs     = var.ssh_source_cidrs
+  temporary_security_group_source_public_ip = length(var.ssh_source_cidrs) == 0
 
   ssh_username              = var.ssh_username
   ssh_clear_authorized_keys = true

@@ -1,0 +1,42 @@
+"""Defaults of Packer and ansible-builder that must not reach a user."""
+
+import re
+from importlib.metadata import version
+
+from ansible_builder._target_scripts.introspect import filter_requirements
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from tests.support.playbooks import ROOT
+
+
+def block(path, opening):
+    """The settings of an HCL block, read as text: a full validation of amazon-ebs may contact AWS."""
+    body = re.search(rf"^( *){re.escape(opening)} {{\n(.*?)^\1}}", (ROOT / "packer" / path).read_text(), re.M | re.S)
+    return dict(re.findall(r"^ *(\w+) += (.*)", body[2], re.M))
+
+
+def test_ssh_to_the_builder_is_never_open_to_all_by_default():
+    source = block("amazon-ebs/image.pkr.hcl", 'source "amazon-ebs" "image"')
+    # The plugin opens it to all when neither is set, and fails when both are.
+    assert source["temporary_security_group_source_cidrs"] == "var.ssh_source_cidrs"
+    assert source["temporary_security_group_source_public_ip"] == "length(var.ssh_source_cidrs) == 0"
+    assert block("amazon-ebs/image.pkr.hcl", 'variable "ssh_source_cidrs"')["default"] == "[]"
+
+
+def test_packer_asks_no_metadata_address_unless_told_to():
+    source = block("amazon-ebs/image.pkr.hcl", 'source "amazon-ebs" "image"')
+    assert source["skip_metadata_api_check"] == "!var.use_instance_role"
+    assert block("amazon-ebs/image.pkr.hcl", 'variable "use_instance_role"')["default"] == "false"
+    # Earlier releases of the plugin take that setting and ignore it.
+    assert block("plugins.pkr.hcl", "amazon =")["version"] == '"~> 1.8"'
+
+
+def test_the_stated_ansible_builder_leaves_one_pin_of_each_library():
+    stated = re.search(r"ansible-builder (\S+) or newer", (ROOT / "execution-environment.yml").read_text())[1]
+    assert Version("3.1") == Version(stated) <= Version(version("ansible-builder"))
+    lines = filter_requirements({"fleetclock.timers": (ROOT / "requirements.txt").read_text().splitlines()})
+    pins = [Requirement(line.partition("#")[0]) for line in lines]
+    for python in ("3.11.0", "3.13.0"):
+        names = [pin.name for pin in pins if not pin.marker or pin.marker.evaluate({"python_full_version": python})]
+        assert (names.count("numpy"), names.count("scipy")) == (1, 1)

@@ -5,13 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any, ClassVar
 
-from ansible.module_utils.parsing.convert_bool import boolean
-
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.qualifying.incumbent import find_incumbent
 from ..plugin_utils.qualifying.outcome import write_outcome
 from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.settings.values import setting_of
 
 
 class ActionModule(ControllerAction):
@@ -26,7 +25,7 @@ class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         run = arguments["run"]
         if not run:
-            self._require_disposable_hosts(task_vars)
+            self._require_leave_to_reboot(task_vars)
         incumbent = find_incumbent(
             arguments["dir"],
             run_id=arguments["baseline_run"],
@@ -45,16 +44,17 @@ class ActionModule(ControllerAction):
         stopped = [f"{entry['instance_type']}: {entry['reasons'][0]}" for entry in types if entry["verdict"] in stops]
         return {"types": types, "failure": f"Not qualified. {' '.join(stopped)}" if stopped else ""}
 
-    def _require_disposable_hosts(self, task_vars: dict[str, Any]) -> None:
+    def _require_leave_to_reboot(self, task_vars: dict[str, Any]) -> None:
         for name, variable in self.batch_variables(task_vars):
             if variable("clocksource_root") is not None:
                 raise FleetclockError("qualify tests running instances, and clocksource_root names an image. Unset it.")
-            if boolean(variable("clocksource_allow_local"), strict=False):
+            if setting_of("clocksource_allow_local", name, variable):
                 raise FleetclockError(
                     "qualify reboots its hosts, so never the controller. Drop clocksource_allow_local."
                 )
-            if not boolean(variable("clocksource_reboot"), strict=False):
+            if not any(setting_of(leave, name, variable) for leave in ("clocksource_reboot", "clocksource_disposable")):
                 raise FleetclockError(
-                    f"qualify runs every clocksource on {name} and the other hosts, and then reboots them all at once. "
-                    "If they are disposable, say so with clocksource_reboot=true. Nothing was changed."
+                    f"qualify runs every clocksource on {name} and the other hosts, and then reboots them. If it may, "
+                    "say so with clocksource_reboot=true, or with clocksource_disposable=true for hosts that can all "
+                    "go at once. Nothing was changed."
                 )

@@ -16,8 +16,11 @@ options:
     description: What to do.
     type: str
     required: true
-    choices: [preflight_tune, preflight_revert, preflight_compare, preflight_counter, switch, watch, confirm,
-              roll_back, give_back, prepare_boot, check_boot, abandon, revert, run]
+    choices: [preflight_open, preflight_tune, preflight_revert, preflight_compare, preflight_counter, switch, watch,
+              confirm, roll_back, give_back, prepare_boot, check_reboot, check_boot, abandon, revert, run]
+  opening: {description: The mark to store before the step., type: dict}
+  closing: {description: The mark to store after it. An empty one closes the mark., type: dict}
+  unless_open: {description: "If the host has a mark, return that in place of the step.", type: bool, default: false}
   name: {description: The clocksource., type: str, default: ""}
   compare: {description: The sources that were asked for., type: list, elements: str, default: []}
   persist: {description: How to keep the choice., type: str, default: none, choices: [cmdline, unit, none]}
@@ -29,7 +32,10 @@ options:
   before: {description: The host's state at preflight., type: dict}
   token: {description: Identifies the switch that is waiting to be confirmed., type: str}
   delay: {description: Seconds of silence after which the host rolls back., type: float}
-  busy_lock: {description: The delay does not run while this path is locked., type: str}
+  login_uid: {description: The user who may tell the timer that the controller is still there., type: int}
+  boot_id: {description: The id of the boot before the reboot., type: str}
+  offered: {description: The sources that were offered at preflight., type: list, elements: str}
+  found: {description: The source that ran when a measurement ended., type: str}
   seconds: {description: The length of the soak., type: float}
   ntp_offset: {description: NTP's offset before the switch., type: float}
   what: {description: What messages call the command., type: str}
@@ -54,39 +60,20 @@ outcome:
   returned: success
 """
 
-import inspect
-from typing import Any, Callable, Mapping
-
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.errors import FleetclockError
-from ..module_utils.switching import counter, preflight, revert, steps
-from ..module_utils.switching.commands import Command
+from ..module_utils.switching.dispatch import STEPS, take_step
 from ..module_utils.switching.system import System
-
-# Each takes the system, and as keywords the options that it needs.
-STEPS: dict[str, Callable[..., Mapping[str, Any]]] = {
-    "preflight_tune": preflight.for_tune,
-    "preflight_revert": preflight.for_revert,
-    "preflight_compare": preflight.for_compare,
-    "preflight_counter": counter.check_counter,
-    "switch": steps.switch,
-    "watch": steps.watch,
-    "confirm": steps.confirm,
-    "roll_back": steps.roll_back,
-    "give_back": steps.give_back,
-    "prepare_boot": steps.prepare_boot,
-    "check_boot": steps.check_boot,
-    "abandon": steps.abandon,
-    "revert": revert.revert,
-    "run": steps.run,
-}
 
 
 def main() -> None:
     module = AnsibleModule(
         argument_spec={
             "step": {"type": "str", "required": True, "choices": list(STEPS)},
+            "opening": {"type": "dict"},
+            "closing": {"type": "dict"},
+            "unless_open": {"type": "bool", "default": False},
             "name": {"type": "str", "default": ""},
             "compare": {"type": "list", "elements": "str", "default": []},
             "persist": {"type": "str", "default": "none", "choices": ["cmdline", "unit", "none"]},
@@ -98,7 +85,10 @@ def main() -> None:
             "before": {"type": "dict"},
             "token": {"type": "str", "no_log": False},
             "delay": {"type": "float"},
-            "busy_lock": {"type": "str"},
+            "login_uid": {"type": "int"},
+            "boot_id": {"type": "str"},
+            "offered": {"type": "list", "elements": "str"},
+            "found": {"type": "str"},
             "seconds": {"type": "float"},
             "ntp_offset": {"type": "float"},
             "what": {"type": "str"},
@@ -108,17 +98,8 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    options = dict(module.params)
-    if module.check_mode and not options["step"].startswith("preflight"):
-        module.fail_json(msg=f"The step {options['step']} does not run in check mode.")
-    options["command"] = Command(options["command"] or "", options["timeout"], options["attempts"])
-    step = STEPS[options["step"]]
-    wanted = {name: options[name] for name in inspect.signature(step).parameters if name in options}
     try:
-        system = System()
-        if options["step"].startswith("preflight") and not module.check_mode:
-            system.deadman.roll_back_overdue()
-        outcome = step(system, **wanted)
+        outcome = take_step(System(), module.params["step"], module.params, check_mode=module.check_mode)
     except (FleetclockError, OSError) as error:
         module.fail_json(msg=str(error))
     module.exit_json(changed=outcome.get("changed", False), outcome=outcome)

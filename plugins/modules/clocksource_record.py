@@ -4,32 +4,36 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_record
-short_description: Write the outcome of a comparison into a host's file
+short_description: Write the outcome of a rollout into a host's file
 version_added: 0.1.0
 description:
   - Internal to the C(clocksource) role. Its options may change in any release.
   - Records a failure and the sources that were left out. It contacts no host.
 author: The fleetclock maintainers (@fleetclock)
 options:
-  status:
-    description: How the host fared.
-    type: str
-    required: true
-    choices: [ok, failed, unreachable, waiting]
-  error:
-    description: The cause, unless O(status=ok).
-    type: str
-  left_out:
-    description: The sources that were asked for and not measured, each with the reason.
+  rollout:
+    description: What M(fleetclock.timers.clocksource_rollout) returned when it opened the rollout.
     type: dict
-    default: {}
+    required: true
+  error:
+    description: In a rescue, why the task failed. It is only noted then, and no file is written.
+    type: str
 """
 
 EXAMPLES = r"""
 - name: Record the outcome
   fleetclock.timers.clocksource_record:
-    status: failed
-    error: The health command failed.
+    rollout: "{{ clocksource_opened.rollout }}"
+  register: clocksource_outcome
 """
 
-RETURN = r""" # """
+RETURN = r"""
+status:
+  description: One of ok, failed, unreachable and, if the host's turn never came, waiting.
+  type: str
+  returned: success
+error:
+  description: The cause, unless the status is ok.
+  type: str
+  returned: success
+"""

@@ -4,34 +4,43 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_rollout
-short_description: Plan the order in which hosts change their clocksource
+short_description: Open, plan or close a rollout
 version_added: 0.1.0
 description:
   - Internal to the C(clocksource) role. Its options may change in any release.
-  - Reads each host's C(clocksource_outlook), and prints the canaries and batches. It contacts no host.
+  - It runs once for all hosts, and contacts none.
 author: The fleetclock maintainers (@fleetclock)
 options:
-  settings:
-    description: As for M(fleetclock.timers.clocksource_change).
-    type: dict
+  stage:
+    description: V(plan) prints the canaries and batches, and V(close) the table of what was changed.
+    type: str
     required: true
+    choices: [open, plan, close]
+  goal:
+    description: What the rollout is for. V(open) needs it.
+    type: str
+    choices: [tune, revert, compare, qualify]
+  rollout:
+    description: What V(open) returned. The other stages need it.
+    type: dict
 """
 
 EXAMPLES = r"""
-- name: Plan the rollout
+- name: Open the rollout
   fleetclock.timers.clocksource_rollout:
-    settings: "{{ clocksource_settings }}"
+    stage: open
+    goal: tune
   run_once: true
-  register: clocksource_plan
+  register: clocksource_opened
 """
 
 RETURN = r"""
+rollout:
+  description: What the rollout's other tasks need to know of it.
+  type: dict
+  returned: by open
 turns_of:
   description: For each host, the turns that it must include. They are empty in check mode.
   type: dict
-  returned: success
-obstacle:
-  description: Why no host may be changed, or null.
-  type: str
-  returned: success
+  returned: by plan
 """

@@ -17,6 +17,7 @@ from .host_file import HostFile
 from .inventory import inventory_facts
 from .printing import printable
 from .run_folder import RunFolder
+from .side_channel import progress_of_modules
 from .watchdog import watched
 
 _PYTHON_ADVICE = (
@@ -62,10 +63,12 @@ class RecordingAction(ControllerAction):
     def call_module(
         self, name: str, arguments: Mapping[str, Any], task_vars: dict[str, Any], *, seconds: float, doing: str
     ) -> dict[str, Any]:
-        """Returns the module's `sections`. Gives up on the host after `seconds`."""
+        """Returns the module's `sections`. After `seconds`, gives up on a host that makes no progress."""
         host = task_vars["inventory_hostname"]
-        hung = f"The host gave no answer within {seconds:g} s. Check its load and its kernel log."
-        with watched(lambda spent: say(f"{host}: {doing}, {spent} s so far"), limit=seconds, otherwise=hung):
+        hung = f"The host gave no answer within {seconds:g} s, and is making no progress. Check its kernel log."
+        with progress_of_modules(self._task, self._connection) as progress, watched(
+            lambda spent: say(f"{host}: {doing}, {spent} s so far"), limit=seconds, otherwise=hung, progress=progress
+        ):
             result = self._execute_module(f"fleetclock.timers.{name}", dict(arguments), task_vars=task_vars)
         # The interpreter that Ansible discovered, which saves later calls a round trip.
         self.result["ansible_facts"].update(result.get("ansible_facts") or {})

@@ -27,6 +27,7 @@ menuentry 'Linux' {
 }
 """
 SYSFS = "sys/devices/system/clocksource/clocksource0"
+MARK = "var/lib/fleetclock/rollout.json"
 PYTHON = os.path.realpath(sys.executable)
 ENVIRONMENT = {"ANSIBLE_CONNECTION_PLUGINS": ROOT / "tests/support/connection_plugins"}
 QUICK = {"clocksource_soak_seconds": 1, "clocksource_health_attempts": 1}
@@ -77,6 +78,11 @@ class FakeHost:
     @source.setter
     def source(self, name):
         self.write(f"{SYSFS}/current_clocksource", f"{name}\n")
+
+    @property
+    def mark(self):
+        """What a rollout has left open here."""
+        return json.loads(self.read(MARK) or "{}").get("mark")
 
     def files(self):
         """All that lasts beyond a reboot."""
@@ -132,7 +138,10 @@ class FakeFleet:
         return host
 
     def run(self, playbook, *arguments, **variables):
-        return run_playbook(playbook, "-i", self.inventory, *arguments, env=ENVIRONMENT, **{**QUICK, **variables})
+        return run_playbook(playbook, "-i", self.inventory, *arguments, env=ENVIRONMENT, **self.variables(**variables))
+
+    def variables(self, **more):
+        return {**QUICK, "timer_results_dir": self.folder / "results", **more}
 
 
 def said(result):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import secrets
 import subprocess
 import sys
 import time
@@ -20,7 +19,8 @@ from . import sysfs
 from .pending import Pending, PendingFile
 from .sysfs import Choice
 
-START_SECONDS = 60
+# Nothing is switched yet, so a loaded host may take its time.
+START_SECONDS = 240
 
 
 class DeadMan:
@@ -31,24 +31,24 @@ class DeadMan:
     def pending(self) -> Pending | None:
         return self._file.read()
 
-    def switch(self, name: str, original: Choice, *, delay: float, busy_lock: str | None = None) -> str:
-        """Arms the undo, then switches. Returns the token that confirms it.
-
-        The delay does not run while another process holds `busy_lock`.
-        """
+    def switch(self, name: str, original: Choice, *, token: str, delay: float, login_uid: int | None = None) -> None:
+        """Arms the undo, then switches. `token` confirms it, and `login_uid` may send the pulse that keeps it."""
         with self._file.locked():
             other = self._file.read()
             if other:
                 raise FleetclockError(describe(other))
-            pending = Pending(secrets.token_hex(8), name, original, self._file.sysfs.offered(), delay, 0, busy_lock)
-            self._start_watcher(pending.token)
+            pending = Pending(token, name, original, self._file.sysfs.offered(), delay, 0)
+            self._start_watcher(token)
             self._file.write(pending.renewed())
             try:
+                if login_uid is not None:
+                    self._file.open_pulse(token, login_uid)
                 self._file.sysfs.select(name)
-            except FleetclockError:
+            except (FleetclockError, OSError):
                 self._file.roll_back(pending)
                 raise
-        return pending.token
+            # Under a heavy load, the switch itself can take much of the delay.
+            self._file.write(pending.renewed())
 
     def renew(self, token: str, work_seconds: float = 0) -> Pending:
         """Restarts the delay, to begin after a piece of work whose length is bounded."""
@@ -63,20 +63,13 @@ class DeadMan:
         with self._file.locked():
             pending = self._in_time(token)
             # If we are killed in the body, the lock falls and the watcher need wait no longer.
-            self._file.write(pending._replace(deadline=0))
             try:
+                self._file.expire(pending)
                 yield
             except Exception:
                 self._file.roll_back(pending)
                 raise
-            self._file.clear()
-
-    def give_back(self, token: str) -> Pending:
-        """Ends a switch that was never meant to last. Fails if the watcher got there first."""
-        with self._file.locked():
-            pending = self._in_time(token)
-            self._file.roll_back(pending)
-        return pending
+            self._file.clear(pending)
 
     def roll_back(self, token: str) -> None:
         """Does nothing if that switch is already over."""
@@ -86,7 +79,7 @@ class DeadMan:
                 self._file.roll_back(pending)
 
     def roll_back_overdue(self) -> None:
-        """Stands in for a watcher that was killed."""
+        """Stands in for a watcher that was killed, or whose write failed."""
         pending = self.pending()
         if pending and pending.seconds_left() < 0:
             self.roll_back(pending.token)
@@ -94,13 +87,11 @@ class DeadMan:
     def _in_time(self, token: str) -> Pending:
         pending = self._file.read()
         if pending and pending.token == token:
+            pending = self._file.after_pulse(pending)
             if pending.seconds_left() > 0:
                 return pending
             self._file.roll_back(pending)
-        raise FleetclockError(
-            f"Too late: the host had already given up the switch, and runs {self._file.sysfs.current()}. "
-            "If the controller or the network is just slow, raise clocksource_rollback_seconds."
-        )
+        raise too_late(self._file.sysfs.current())
 
     def _start_watcher(self, token: str) -> None:
         program, ready = self._file.folder / f"watcher-{token}.zip", self._file.ready_path(token)
@@ -126,6 +117,13 @@ class DeadMan:
         # logind may kill all of a session's processes at logout; a service belongs to no session.
         service = ["systemd-run", f"--unit=fleetclock-rollback-{token}", "--description=fleetclock rollback timer"]
         run_program([*service, *command], seconds=START_SECONDS)
+
+
+def too_late(current: str) -> FleetclockError:
+    return FleetclockError(
+        f"Too late: the host had already given up the switch, and runs {current}. Nothing from the controller reached "
+        "it for clocksource_rollback_seconds, or it rebooted, or its timer was stopped. Check the network and its load."
+    )
 
 
 def describe(pending: Pending) -> str:

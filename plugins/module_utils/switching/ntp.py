@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import ctypes
 
-from ..errors import FleetclockError
-from ..process import run_program
+from ..process import ProgramFailed, run_program
 
+_SECONDS = 60
 _STA_UNSYNC, _STA_NANO = 0x40, 0x2000
 
 
@@ -21,10 +21,10 @@ class _Timex(ctypes.Structure):
 
 
 def offset_seconds() -> float | None:
-    """None where nothing keeps the clock in step."""
+    """None where nothing keeps the clock in step. A chronyc that is too slow to answer says nothing of that."""
     try:
-        tracking = run_program(["chronyc", "-n", "-c", "tracking"], seconds=10)
-    except FleetclockError:
+        tracking = run_program(["chronyc", "-n", "-c", "tracking"], seconds=_SECONDS)
+    except ProgramFailed:
         return kernel_offset()
     return chrony_offset(tracking)
 

@@ -16,14 +16,14 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from ..errors import FleetclockError
-from .sysfs import Choice, Sysfs
+from .sysfs import Choice, Sysfs, Withdrawn
 
 # A reboot empties /run, and also undoes the switch.
 FOLDER = "run/fleetclock"
-FORMAT = 1
+FORMAT = 2
 POLL_SECONDS = 0.5
-# A stuck benchmark, or anyone else who holds its lock, must not keep the switch alive for ever.
-MAX_BUSY_SECONDS = 1800
+# What the controller adds to the pulse file: that it is still there, or that the switch has served its purpose.
+BEAT, END = ".", "!"
 
 
 class Pending(NamedTuple):
@@ -33,7 +33,7 @@ class Pending(NamedTuple):
     offered: list[str]
     delay: float
     deadline: float
-    busy_lock: str | None
+    beats: int = 0
 
     def seconds_left(self) -> float:
         return self.deadline - time.monotonic()
@@ -42,16 +42,26 @@ class Pending(NamedTuple):
         return self._replace(deadline=time.monotonic() + work_seconds + self.delay)
 
 
+def pulse_path(root: Path, token: str) -> Path:
+    return root / FOLDER / f"pulse-{token}"
+
+
 class PendingFile:
     def __init__(self, root: Path) -> None:
+        self._root = root
         self.folder = root / FOLDER
         self.sysfs = Sysfs(root)
         self._path = self.folder / "pending.json"
 
+    def make_folder(self) -> None:
+        """The login user may reach its pulse file in here, but cannot open the folder, and so cannot lock it."""
+        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.folder.chmod(0o711)
+
     @contextmanager
     def locked(self) -> Iterator[None]:
         """The one lock that arming, confirming and rolling back share."""
-        self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.make_folder()
         descriptor = os.open(self.folder, os.O_RDONLY)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -64,23 +74,60 @@ class PendingFile:
             fields = json.loads(self._path.read_text())
         except FileNotFoundError:
             return None
-        if fields.pop("format") != FORMAT:
+        if fields["format"] > FORMAT:
             raise FleetclockError(f"Another release of fleetclock has a switch under way ({self._path}). Wait for it.")
-        return Pending(**{**fields, "original": Choice(*fields["original"])})
+        known = {name: fields[name] for name in Pending._fields if name in fields}
+        return Pending(**{**known, "original": Choice(*fields["original"])})
 
     def write(self, pending: Pending) -> None:
         draft = self._path.with_suffix(".new")
+        draft.touch(mode=0o600)
         draft.write_text(json.dumps({"format": FORMAT, **pending._asdict()}))
         draft.replace(self._path)
 
-    def clear(self) -> None:
+    def open_pulse(self, token: str, uid: int) -> None:
+        path = pulse_path(self._root, token)
+        path.touch(mode=0o600)
+        os.chown(path, uid, -1)
+
+    def after_pulse(self, pending: Pending) -> Pending:
+        """Takes in what the controller has said since the last look."""
+        try:
+            pulse = pulse_path(self._root, pending.token).read_bytes()
+        except OSError:
+            return pending
+        if END.encode() in pulse:
+            return pending._replace(deadline=0)
+        if len(pulse) == pending.beats:
+            return pending
+        pending = pending._replace(beats=len(pulse), deadline=max(pending.deadline, pending.renewed().deadline))
+        self.write(pending)
+        return pending
+
+    def expire(self, pending: Pending) -> None:
+        """From here on, the watcher rolls back as soon as it gets the lock."""
+        pulse_path(self._root, pending.token).unlink(missing_ok=True)
+        self.write(pending._replace(deadline=0))
+
+    def clear(self, pending: Pending) -> None:
+        pulse_path(self._root, pending.token).unlink(missing_ok=True)
         self._path.unlink()
 
     def roll_back(self, pending: Pending) -> None:
+        """The record stays for as long as another try could succeed."""
+        # A full /run must not stop the rollback.
+        with suppress(OSError):
+            self.expire(pending)
         try:
             self.sysfs.restore(pending.original)
-        finally:
-            self.clear()
+        except Withdrawn:
+            self.clear(pending)
+            raise
+        except FleetclockError as error:
+            raise FleetclockError(
+                f"COULD NOT RESTORE {pending.original.name}: {error} The host keeps trying, and so does revert."
+            ) from error
+        self.clear(pending)
 
     def ready_path(self, token: str) -> Path:
         return self.folder / f"watching-{token}"
@@ -95,40 +142,38 @@ def watch(root: str, token: str) -> None:
     with suppress(OSError):
         Path("/proc/self/oom_score_adj").write_text("-1000")
     file.ready_path(token).touch()
-    busy_until = time.monotonic() + MAX_BUSY_SECONDS
-    while _keep_watching(file, token, busy_until, stopping=bool(stop_requests)):
+    last_said = ""
+    while True:
+        stopping = bool(stop_requests)
+        try:
+            if not keep_watching(file, token, stopping=stopping):
+                return
+        except (FleetclockError, OSError) as error:
+            if str(error) != last_said:
+                last_said = str(error)
+                _say(last_said)
+            if stopping:
+                return
         time.sleep(POLL_SECONDS)
 
 
-def _keep_watching(file: PendingFile, token: str, busy_until: float, *, stopping: bool) -> bool:
+def keep_watching(file: PendingFile, token: str, *, stopping: bool) -> bool:
+    if not file.folder.is_dir():
+        return False
     with file.locked():
         pending = file.read()
         if pending is None or pending.token != token:
             return False
-        if not stopping and pending.busy_lock and time.monotonic() < busy_until and _is_held(pending.busy_lock):
-            # A full /run must not end the watch.
-            with suppress(OSError):
-                file.write(pending.renewed(POLL_SECONDS))
-            return True
+        # With a full /run, beats no longer count, and the time runs out.
+        with suppress(OSError):
+            pending = file.after_pulse(pending)
         if not stopping and pending.seconds_left() > 0:
             return True
-        try:
-            file.roll_back(pending)
-            sys.stdout.write(f"fleetclock: {pending.name} was not confirmed; back on {pending.original.name}\n")
-        except FleetclockError as error:
-            sys.stdout.write(f"fleetclock: {error}\n")
+        file.roll_back(pending)
+        _say(f"{pending.name} was not confirmed; back on {pending.original.name}")
         return False
 
 
-def _is_held(lock_path: str) -> bool:
-    try:
-        descriptor = os.open(lock_path, os.O_RDONLY | os.O_NONBLOCK)
-    except OSError:
-        return False
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    finally:
-        os.close(descriptor)
-    return False
+def _say(text: str) -> None:
+    sys.stdout.write(f"fleetclock: {text}\n")
+    sys.stdout.flush()

@@ -9,7 +9,7 @@ from ..advice.advise import risk_of
 from ..boot import cmdline, editor, manifest, trial, unit
 from ..boot.plan import Plan
 from ..errors import FleetclockError
-from . import auto, deadman
+from . import auto, deadman, mark
 from .checks import require_fit
 from .names import resolve_name, sources_to_compare
 from .revert import source_to_restore
@@ -17,6 +17,17 @@ from .sysfs import SLOW_SOURCES
 from .system import System
 
 _NOT_INHERITED = "Instances that replace this one will not have this change. Run the bake playbook on their image."
+_SHUTDOWN_SIGNS = ("run/nologin", "run/systemd/shutdown/scheduled")
+
+
+def what_is_open(system: System) -> dict[str, Any]:
+    found = mark.read(system.root)
+    return {
+        "mark": found._asdict() if found else {},
+        "boot_id": system.boot_id,
+        "booted_trial": trial.booted_trial(system.boot),
+        "going_down": any((system.root / path).exists() for path in _SHUTDOWN_SIGNS),
+    }
 
 
 def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bool) -> dict[str, Any]:
@@ -26,7 +37,7 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
         advice, leave_alone = auto.decide(system)
         name, warnings = str(advice.clocksource), [] if advice.action == "keep" else [f"auto: {advice.sentence}"]
         if leave_alone:
-            return {**_outlook(system, name, [], warnings, reboots=False), "boot": None}
+            return {**_outlook(system, name, [], warnings, reboots=False), "left_alone": advice.sentence}
     name = resolve_name(system, name)
     warnings += require_fit(system, name, force=force)
     plans = [] if persist == "none" else [editor.plan_persist(system.boot, name, persist, force)]
@@ -39,12 +50,15 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
     return {**_outlook(system, name, plans, warnings, reboots=boot is not None), "boot": boot}
 
 
-def for_revert(system: System, *, reboot: bool) -> dict[str, Any]:
+def for_revert(system: System, *, reboot: bool, force: bool) -> dict[str, Any]:
     _require_switchable(system)
     plan = editor.plan_revert(system.boot)
     target = source_to_restore(system, plan)
     name = target.name if target else system.sysfs.current()
-    reboots = reboot and plan.changed
+    reboots = reboot and plan.changes_boot
+    obstacle = editor.revert_obstacle(system.boot, plan) if reboots and not force else None
+    if obstacle:
+        raise FleetclockError(obstacle)
     outlook = _outlook(system, name, [plan], [], reboots=reboots)
     return {**outlook, "changed": outlook["changed"] or target is not None, "boot": "plain" if reboots else None}
 
@@ -125,6 +139,8 @@ def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], 
         "diff": diff,
         "notes": warnings + [note for plan in plans for note in plan.notes],
         "name": name,
+        "boot": None,
+        "facts": system.facts,
         "instance_type": system.facts["instance_type"] or system.facts["cpu_model"],
         "offered": system.sysfs.offered(),
         "before": {

@@ -7,7 +7,7 @@ from typing import Any
 from ..boot import editor
 from ..boot.plan import Plan
 from . import undo_record
-from .sysfs import Choice
+from .sysfs import Choice, Withdrawn
 from .system import System
 
 
@@ -34,6 +34,8 @@ def revert(system: System) -> dict[str, Any]:
     try:
         if target:
             system.sysfs.restore(target)
-    finally:
+    except Withdrawn:
         undo_record.remove(system.root)
-    return {"changed": plan.changed or target is not None}
+        raise
+    undo_record.remove(system.root)
+    return {"changed": plan.changed or target is not None, "files": list(plan.paths), "current": system.sysfs.current()}

@@ -26,7 +26,8 @@ def soak(root: Path, name: str, seconds: float, ntp_before: float | None, announ
         if time.monotonic() >= end:
             break
         time.sleep(_PAUSE_SECONDS)
-    require_ntp_held(ntp_before, ntp.offset_seconds())
+    if ntp_before is not None:
+        require_ntp_held(ntp_before, ntp.offset_seconds())
 
 
 def require_kept(root: Path, name: str) -> None:

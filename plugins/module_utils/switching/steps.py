@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any, Callable, Iterator, Mapping
+from typing import Any, Callable, Iterator, Mapping, Sequence
 
 from ..boot import cmdline, editor, trial
 from ..errors import FleetclockError
+from ..process import ProgramStopped
 from . import kernel_log, ntp, undo_record
 from .checks import require_fit
 from .commands import Command
+from .deadman import too_late
 from .soak import require_kept, soak
 from .sysfs import Choice
 from .system import System
@@ -18,14 +20,18 @@ from .system import System
 Result = Mapping[str, Any]
 
 
-def switch(system: System, *, name: str, force: bool, command: Command, delay: float, busy_lock: str | None) -> Result:
-    """The token is None if the host already runs that source, so that there is nothing to undo."""
+def switch(
+    system: System, *, name: str, force: bool, command: Command, token: str, delay: float, login_uid: int | None
+) -> Result:
+    """Changes nothing if the host already runs that source."""
     command.require("Nothing was changed, because before the change the health command")
     require_fit(system, name, force=force)
-    original, ntp_offset, token = system.choice(), ntp.offset_seconds(), None
+    original, ntp_offset = system.choice(), None
+    with suppress(ProgramStopped):
+        ntp_offset = ntp.offset_seconds()
     if original.name != name:
-        token = system.deadman.switch(name, original, delay=delay, busy_lock=busy_lock)
-    return {"changed": token is not None, "token": token, "ntp_offset": ntp_offset}
+        system.deadman.switch(name, original, token=token, delay=delay, login_uid=login_uid)
+    return {"changed": original.name != name, "ntp_offset": ntp_offset}
 
 
 def watch(
@@ -46,33 +52,42 @@ def confirm(system: System, *, name: str, token: str | None, before: Result, per
         original = earlier.original if earlier else _choice(before)
         undo_record.write(system.root, undo_record.UndoRecord(original, name, system.boot_id))
         try:
-            return {"changed": _persist(system, name, persist, force=force)}
+            files = _persist(system, name, persist, force=force)
         except FleetclockError:
             if earlier:
                 undo_record.write(system.root, earlier)
             elif not editor.persisted(system.boot):
                 undo_record.remove(system.root)
             raise
+    return {"changed": bool(files), "files": files}
 
 
-def roll_back(system: System, *, token: str) -> Result:
-    system.deadman.roll_back(token)
+def roll_back(system: System, *, token: str | None, what: str, command: Command) -> Result:
+    """Undoes that switch if it is still waiting, and then runs the command."""
+    if token:
+        system.deadman.roll_back(token)
+    command.require(what)
     return {"current": system.sysfs.current()}
 
 
-def give_back(system: System, *, name: str, token: str, command: Command) -> Result:
-    """Ends a switch that was made for measuring, and checks that the host is none the worse for it."""
-    kept = system.sysfs.current() == name
-    pending = system.deadman.give_back(token)
-    lost = [source for source in pending.offered if source not in system.sysfs.offered()]
+def give_back(
+    system: System, *, name: str, token: str, before: Result, offered: Sequence[str], found: str, command: Command
+) -> Result:
+    """Ends a switch that was made for measuring. `found` is the source that ran when the measuring ended."""
+    system.deadman.roll_back(token)
+    if system.sysfs.current() != before["name"]:
+        system.sysfs.restore(_choice(before))
+    lost = [source for source in offered if source not in system.sysfs.offered()]
     if lost:
         raise FleetclockError(
             f"While {name} was measured, the kernel withdrew {', '.join(lost)}, which only a reboot brings back."
             + kernel_log.quote_demotion(system.root, lost[0])
         )
-    if not kept:
+    if found == before["name"]:
+        raise too_late(found)
+    if found != name:
         raise FleetclockError(f"Something else changed the source while {name} was measured. Run this again.")
-    command.require(f"Back on {pending.original.name}, the health command")
+    command.require(f"Back on {before['name']}, the health command")
     return {"changed": True}
 
 
@@ -84,7 +99,15 @@ def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: 
     return {"changed": True}
 
 
-def check_boot(system: System, *, name: str, boot: str, persist: str) -> Result:
+def check_reboot(system: System, *, boot_id: str, command: Command) -> Result:
+    _require_new_boot(system, boot_id)
+    system.sysfs.wait_out_boot()
+    command.require("After the reboot the health command")
+    return {"current": system.sysfs.current()}
+
+
+def check_boot(system: System, *, name: str, boot: str, boot_id: str, persist: str) -> Result:
+    _require_new_boot(system, boot_id)
     if boot == "trial" and trial.booted_trial(system.boot) != name:
         raise FleetclockError(
             "The host came up from its usual entry, not from the trial entry: the trial boot failed, "
@@ -103,15 +126,18 @@ def check_boot(system: System, *, name: str, boot: str, persist: str) -> Result:
 def abandon(system: System, *, before: Result, force: bool) -> Result:
     """After a failure around the reboot, puts the boot files and the source back as this run found them."""
     record, earlier = system.undo_record(), before["persisted"]
+    if record:
+        # Tied to this boot, the record outlives the boot files' journal if we are cut off in between.
+        undo_record.write(system.root, record._replace(boot_id=system.boot_id))
     if earlier:
         _persist(system, earlier["name"], earlier["method"], force=force)
     else:
         editor.apply(system.boot, editor.plan_revert(system.boot))
+    system.sysfs.restore(_choice(before))
     if record and before["tuned"]:
         undo_record.write(system.root, record._replace(chosen=before["name"], boot_id=system.boot_id))
     else:
         undo_record.remove(system.root)
-    system.sysfs.restore(_choice(before))
     return {"changed": True}
 
 
@@ -120,12 +146,18 @@ def run(_system: System, *, what: str, command: Command) -> Result:
     return {}
 
 
-def _persist(system: System, name: str, method: str, *, force: bool) -> bool:
+def _require_new_boot(system: System, earlier_id: str) -> None:
+    if system.boot_id == earlier_id:
+        raise FleetclockError("The host did not reboot. Check that its shutdown command works.")
+
+
+def _persist(system: System, name: str, method: str, *, force: bool) -> list[str]:
+    """Returns the files that it edited."""
     if method == "none":
-        return False
+        return []
     plan = editor.plan_persist(system.boot, name, method, force)
     editor.apply(system.boot, plan)
-    return plan.changed
+    return list(plan.paths)
 
 
 def _choice(before: Result) -> Choice:

@@ -15,6 +15,10 @@ SLOW_SOURCES = ("hpet", "acpi_pm")
 TICK_SOURCES = ("jiffies", "refined-jiffies")
 
 
+class Withdrawn(FleetclockError):
+    """The source to go back to is gone until the next boot, so trying again cannot help."""
+
+
 class Choice(NamedTuple):
     """A source, and whether someone asked for it by name or the kernel picked it by rating."""
 
@@ -55,7 +59,7 @@ class Sysfs:
             # A lone newline drops our override, and the kernel takes the best that it still has.
             self._write("")
         if choice.name not in self.offered():
-            raise FleetclockError(
+            raise Withdrawn(
                 f"COULD NOT RESTORE {choice.name}: the kernel has withdrawn it, and the host now runs "
                 f"{self.current()}. Only a reboot brings {choice.name} back."
             )

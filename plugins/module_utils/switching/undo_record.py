@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import json
-import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FleetclockError
+from . import durable
 from .sysfs import Choice
 
 PATH = "var/lib/fleetclock/running.json"
@@ -37,27 +36,8 @@ def read(root: Path) -> UndoRecord | None:
 
 
 def write(root: Path, record: UndoRecord) -> None:
-    path = root / PATH
-    draft = path.with_suffix(".new")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("w") as stream:
-            json.dump({"format": FORMAT, **record._asdict(), "original": record.original._asdict()}, stream)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(path)
-        folder = os.open(path.parent, os.O_RDONLY)
-        try:
-            os.fsync(folder)
-        finally:
-            os.close(folder)
-    except OSError as error:
-        raise FleetclockError(f"Cannot write {path}: {error.strerror}. Make room there, then try again.") from error
+    durable.write(root / PATH, {"format": FORMAT, **record._asdict(), "original": record.original._asdict()})
 
 
 def remove(root: Path) -> None:
-    path = root / PATH
-    path.unlink(missing_ok=True)
-    path.with_suffix(".new").unlink(missing_ok=True)
-    with suppress(OSError):
-        path.parent.rmdir()
+    durable.remove(root / PATH)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from ...module_utils.errors import FleetclockError
-from .settings import persist_method
+from ..settings.values import checked
 
 
 def image_folder(root: str | None, *, is_local: bool) -> str:
@@ -18,7 +18,7 @@ def image_folder(root: str | None, *, is_local: bool) -> str:
 
 
 def image_method(persist: object) -> str:
-    method = persist_method(persist)
+    method = str(checked("clocksource_persist", persist))
     if method == "none":
         raise FleetclockError("An image has no running source, so clocksource_persist must be cmdline or unit.")
     return method

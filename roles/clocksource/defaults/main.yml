@@ -21,3 +21,6 @@ clocksource_reboot_timeout_seconds: 900
 clocksource_failure_domain: ""
 clocksource_batch_max: 10
 clocksource_hold_seconds: 0
+clocksource_disposable: false
+clocksource_write_off: []
+clocksource_ledger_dir: ""

@@ -39,7 +39,9 @@ argument_specs:
       clocksource_reboot:
         type: bool
         default: false
-        description: Prove the change by a one-shot boot before the permanent entries are edited. C(qualify) requires it.
+        description: >-
+          Prove the change by a one-shot boot before the permanent entries are edited. C(qualify) requires it of hosts
+          that are not disposable.
       clocksource_force:
         type: bool
         default: false
@@ -56,8 +58,8 @@ argument_specs:
         type: int
         default: 120
         description: >-
-          The host restores its source after this long without word from the controller. Time spent on the soak, the
-          health command or a benchmark does not count.
+          The host restores its source after this long without word from the controller. A controller that is waiting
+          for a slow step keeps sending word.
       clocksource_health_command:
         type: str
         default: ""
@@ -89,11 +91,26 @@ argument_specs:
       clocksource_batch_max:
         type: int
         default: 10
-        description: The most hosts in one batch.
+        description: The most hosts in any batch that this host is in.
       clocksource_hold_seconds:
         type: int
         default: 0
-        description: How long to wait after the canaries, before checking them again and going on.
+        description: How long to wait after the canaries, before checking them again and going on. The longest counts.
+      clocksource_disposable:
+        type: bool
+        default: false
+        description: The host serves nothing, so C(qualify) takes it at once with all such hosts, and does not drain it.
+      clocksource_write_off:
+        type: list
+        elements: str
+        default: []
+        description: Hosts that an earlier run left open, and that are gone for good or have been seen to by hand.
+      clocksource_ledger_dir:
+        type: str
+        default: ""
+        description: >-
+          Where the controller records open hosts. By default C(fleetclock/rollouts) in C($XDG_STATE_HOME), or else in
+          C(~/.local/state).
   revert:
     short_description: Take back the change, whatever clocksource_state says
     options: *options

@@ -1,4 +1,9 @@
 ---
+- name: Check the settings # noqa: run-once[task]
+  fleetclock.timers.timer_settings:
+    changes_hosts: false
+  run_once: true
+
 - name: Open the run
   ansible.builtin.import_role:
     name: fleetclock.timers.timer_results

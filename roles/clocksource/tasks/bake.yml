@@ -1,4 +1,9 @@
 ---
+- name: Check the settings # noqa: run-once[task]
+  fleetclock.timers.timer_settings:
+    changes_hosts: true
+  run_once: true
+
 - name: Refuse to take back
   ansible.builtin.fail:
     msg: bake only adds, and clocksource_state is absent. To undo a bake, run the revert playbook with clocksource_root.

@@ -1,4 +1,9 @@
 ---
+- name: Check the settings # noqa: run-once[task]
+  fleetclock.timers.timer_settings:
+    changes_hosts: true
+  run_once: true
+
 - name: Refuse an image
   ansible.builtin.fail:
     msg: compare measures running hosts, and clocksource_root names an image. Unset it.
@@ -17,7 +22,9 @@
     timer_results_kind: compare
 
 - name: Measure each host's sources
-  ansible.builtin.import_tasks: measure_sources.yml
+  ansible.builtin.import_tasks: rollout.yml
+  vars:
+    clocksource_goal: compare
 
 - name: Close the run
   ansible.builtin.import_role:

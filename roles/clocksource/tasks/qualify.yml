@@ -1,5 +1,10 @@
 ---
-- name: Check the settings, and find the incumbent # noqa: run-once[task]
+- name: Check the settings # noqa: run-once[task]
+  fleetclock.timers.timer_settings:
+    changes_hosts: true
+  run_once: true
+
+- name: Find the incumbent # noqa: run-once[task]
   fleetclock.timers.timer_qualify:
     dir: "{{ timer_results_dir }}"
     baseline_run: "{{ timer_results_baseline_run }}"
@@ -23,20 +28,11 @@
     run: "{{ timer_results_run }}"
   become: true
 
-- name: Measure every source
-  ansible.builtin.import_tasks: measure_sources.yml
+- name: Measure every source, and reboot
+  ansible.builtin.import_tasks: rollout.yml
   vars:
+    clocksource_goal: qualify
     clocksource_compare: [all]
-
-- name: Reboot the host
-  ansible.builtin.reboot:
-    msg: Reboot by fleetclock
-    reboot_timeout: "{{ clocksource_reboot_timeout_seconds }}"
-  become: true
-  when: clocksource_outcome.status == 'ok' and not clocksource_plan.obstacle
-  # The second audit records a host that did not reboot, or did not come back.
-  failed_when: false
-  ignore_unreachable: true
 
 - name: Audit the host again
   fleetclock.timers.timer_audit:

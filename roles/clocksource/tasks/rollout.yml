@@ -1,28 +1,32 @@
 ---
-# No host drops out of the play here. Each ends with a clocksource_outcome, whose status is ok, failed, unreachable
-# or, if its turn never came, waiting.
+# The actions make every decision. No host drops out of the play here: each ends with a clocksource_outcome, whose
+# status is ok, failed, unreachable or, if its turn never came, waiting.
+- name: Open the rollout
+  fleetclock.timers.clocksource_rollout:
+    stage: open
+    goal: "{{ clocksource_goal }}"
+  run_once: true # noqa: run-once[task] It refuses the free strategy.
+  register: clocksource_opened
+
 - name: Check every host before any is changed
   any_errors_fatal: false
+  ignore_unreachable: true
   block:
     - name: Check the host
       fleetclock.timers.clocksource_change:
-        stage: preflight
-        settings: "{{ clocksource_settings }}"
+        rollout: "{{ clocksource_opened.rollout }}"
       become: true
-      register: clocksource_outlook
-
-    - name: Note whether the host waits for a turn
-      ansible.builtin.set_fact:
-        clocksource_outcome: {status: "{{ clocksource_outlook.status }}"}
   rescue:
     - name: Note the refusal
-      ansible.builtin.set_fact:
-        clocksource_outcome: "{{ clocksource_failure }}"
+      fleetclock.timers.clocksource_record:
+        rollout: "{{ clocksource_opened.rollout }}"
+        error: "{{ ansible_failed_result.msg | default('A task failed.') }}"
 
 - name: Plan the rollout
   fleetclock.timers.clocksource_rollout:
-    settings: "{{ clocksource_settings }}"
-  run_once: true # noqa: run-once[task] Preflight refuses the free strategy.
+    stage: plan
+    rollout: "{{ clocksource_opened.rollout }}"
+  run_once: true # noqa: run-once[task]
   register: clocksource_plan
 
 # The first host includes every turn, and the throttle has it answer first: that fixes the order of the turns.
@@ -37,3 +41,14 @@
       loop_control:
         loop_var: clocksource_turn
         label: "{{ clocksource_turn.title }}"
+
+- name: Close the rollout
+  fleetclock.timers.clocksource_rollout:
+    stage: close
+    rollout: "{{ clocksource_opened.rollout }}"
+  run_once: true # noqa: run-once[task]
+
+- name: Record the outcome
+  fleetclock.timers.clocksource_record:
+    rollout: "{{ clocksource_opened.rollout }}"
+  register: clocksource_outcome

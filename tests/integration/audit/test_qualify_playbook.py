@@ -28,7 +28,6 @@ def test_it_refuses_before_it_touches_a_host(variables, words, fleet, tmp_path):
     assert host.read("events") == "" and len(list((tmp_path / "runs").iterdir())) == 1
 
 
-@pytest.mark.slow
 def test_a_type_that_has_lost_its_tsc_fails_the_pipeline(fleet, tmp_path):
     hosts = [
         fleet.add("a", "tsc kvm-clock", instance_type="sound"),

@@ -35,12 +35,11 @@ def test_by_default_slow_sources_are_left_out_and_the_original_is_restored(fleet
     assert {"hpet", "acpi_pm"} <= {row["what"] for row in records["one"]["skipped"]}
     assert records["one"]["run"]["kind"] == "compare"
     assert (host.source, host.files()) == ("tsc", found)
-    assert result.stdout.index("slows the host's real workload") < result.stdout.index("Switch for a while")
+    assert result.stdout.index("slows the host's real workload") < result.stdout.index("Turn 1/1")
     assert "SPEED-UP" in result.stdout
     assert "Clocksources compared" in (tmp_path / "results/run/report.html").read_text()
 
 
-@pytest.mark.slow
 def test_a_source_that_only_some_hosts_offer_is_skipped_on_the_others(fleet, compare):
     fleet.add("old", offered="xen tsc hpet")
     fleet.add("new", offered="tsc kvm-clock")
@@ -50,7 +49,6 @@ def test_a_source_that_only_some_hosts_offer_is_skipped_on_the_others(fleet, com
     assert "hpet" in [row["what"] for row in records["new"]["skipped"]]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("arguments", [(), ("--check",)])
 def test_a_source_that_no_host_offers_is_refused(fleet, compare, arguments):
     fleet.add("one")
@@ -59,7 +57,6 @@ def test_a_source_that_no_host_offers_is_refused(fleet, compare, arguments):
     assert "does not offer tcs. It offers: tsc, kvm-clock" in said(result)
 
 
-@pytest.mark.slow
 def test_the_report_is_written_when_the_canary_vanishes(fleet, compare, tmp_path):
     fleet.add("canary", clocksource_health_command="touch /vanished")
     fleet.add("later")

@@ -35,7 +35,6 @@ def tune(fleet, cache):
     )
 
 
-@pytest.mark.slow
 def test_a_sound_counter_is_checked_in_check_mode_too_and_nothing_stays(fleet, program, tune):
     host = fleet.add("one", offered="kvm-clock tsc")
     result = tune("--check", "-v")
@@ -69,7 +68,6 @@ def test_a_host_that_cannot_run_the_check_is_told_so(fleet, program, tune):
     assert "The counter could not be checked: the checking program in /tmp could not be started" in said(result)
 
 
-@pytest.mark.slow
 def test_compare_tries_tsc_on_a_sound_counter_and_keeps_the_first_check(fleet, cache, tmp_path):
     host = fleet.add("one", offered="kvm-clock tsc")
     variables = {**SMOKE, "timer_results_dir": tmp_path, "timer_bench_cache_dir": cache}

@@ -32,7 +32,6 @@ def test_an_image_is_edited_and_reverted_and_its_sysfs_left_alone(image):
     assert image.files() == found
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "message"),
     [

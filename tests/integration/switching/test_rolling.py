@@ -4,8 +4,6 @@ import json
 import re
 import subprocess
 
-import pytest
-
 from tests.support.fake_hosts import ENVIRONMENT, QUICK, said, wait_until
 from tests.support.playbooks import BIN, ROOT, environment
 
@@ -13,9 +11,9 @@ ON_HPET = "grep -q hpet /sys/devices/system/clocksource/clocksource0/current_clo
 
 
 def batches(result):
-    """The hosts that each run of the switching task really changed."""
-    tasks = [task for task in result.stdout.split("TASK [") if "Switch, soak and confirm" in task.partition("\n")[0]]
-    return [sorted(re.findall(r"changed: \[(\w+)\]", task)) for task in tasks]
+    """The hosts that each turn really changed."""
+    tasks = [task for task in result.stdout.split("TASK [") if re.match(r".* : Turn \S+ (canary|batch)", task)]
+    return [*filter(None, (sorted(re.findall(r"changed: \[(\w+)\]", task)) for task in tasks))]
 
 
 def run_own_playbook(fleet, *arguments, **variables):
@@ -60,7 +58,6 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
     assert re.search(r"a2 +: .* failed=1", result.stdout)
 
 
-@pytest.mark.slow
 def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet):
     names = ["a1", "b1", "a2", "b2", "a3", "b3", "a4", "spared"]
     hosts = {name: fleet.add(name, rack=name[0], instance_type="c6" if name == "b3" else "m5") for name in names}
@@ -70,11 +67,10 @@ def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(flee
 
     assert result.returncode == 0, result.stdout + result.stderr
     assert batches(result) == [["a1"], ["b3"], ["b1", "b2"], ["a2", "a3"], ["a4"]]
-    assert result.stdout.index("Check the canaries again") < result.stdout.index("changed: [b1]")
+    assert result.stdout.rindex("check the canaries again") < result.stdout.index("changed: [b1]")
     assert [name for name, host in hosts.items() if host.source == "tsc"] == ["spared"]
 
 
-@pytest.mark.slow
 def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet):
     fleet.add("canary")
     lost = fleet.add("lost", clocksource_health_command=f"{ON_HPET} && touch /vanished; true")
@@ -91,7 +87,6 @@ def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet)
     assert lost.files() == found
 
 
-@pytest.mark.slow
 def test_a_canary_that_sickens_during_the_hold_stops_the_rest(fleet):
     fleet.add("canary", clocksource_health_command="! grep -q hpet /boot/grub/grub.cfg")
     later = fleet.add("later")
@@ -100,7 +95,6 @@ def test_a_canary_that_sickens_during_the_hold_stops_the_rest(fleet):
     assert "after the hold" in said(result)
 
 
-@pytest.mark.slow
 def test_one_refusal_keeps_every_host_unchanged(fleet):
     fit = fleet.add("fit", rack="a")
     fleet.add("graviton", offered="arch_sys_counter", rack="a")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.fake_hosts import ENVIRONMENT, QUICK, said, wait_until
+from tests.support.fake_hosts import ENVIRONMENT, MARK, said, wait_until
 from tests.support.killing import killed_afterwards
 from tests.support.playbooks import playbook_command, run_playbook
 
@@ -45,7 +45,6 @@ def test_the_controller_is_refused(arguments):
     assert "this would change the controller itself" in said(result)
 
 
-@pytest.mark.slow
 def test_the_controller_is_recognised_behind_another_connection(fleet):
     host = fleet.add("myself")
     with open("/proc/sys/kernel/random/boot_id") as own:
@@ -55,7 +54,6 @@ def test_the_controller_is_recognised_behind_another_connection(fleet):
     assert "the controller's own kernel" in said(result)
 
 
-@pytest.mark.slow
 def test_a_clock_that_stands_still_by_the_controllers_is_rolled_back(fleet):
     host = fleet.add("one")
     found = host.files()
@@ -68,12 +66,11 @@ def test_a_clock_that_stands_still_by_the_controllers_is_rolled_back(fleet):
     assert "of the controller's rate. Rolled back to tsc" in said(result)
 
 
-@pytest.mark.slow
 def test_the_host_goes_back_when_the_controller_is_killed(fleet):
     host = fleet.add("one")
     found = host.files()
-    variables = {**QUICK, "clocksource_name": "hpet", "clocksource_soak_seconds": 4, "clocksource_rollback_seconds": 5}
-    command = playbook_command("tune", "-i", fleet.inventory, **variables)
+    variables = {"clocksource_name": "hpet", "clocksource_soak_seconds": 4, "clocksource_rollback_seconds": 5}
+    command = playbook_command("tune", "-i", fleet.inventory, **fleet.variables(**variables))
     with killed_afterwards(command, ENVIRONMENT):
         wait_until(lambda: host.source == "hpet")
     wait_until(lambda: host.source == "tsc")
@@ -92,7 +89,6 @@ def test_a_reboot_comes_between_drain_and_undrain_and_before_the_edit(fleet):
     assert host.source == "hpet"
 
 
-@pytest.mark.slow
 def test_a_second_tune_does_not_reboot_and_revert_does_when_asked(fleet):
     host = fleet.add("one")
     found = host.files()
@@ -104,7 +100,6 @@ def test_a_second_tune_does_not_reboot_and_revert_does_when_asked(fleet):
     assert host.files() == found
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("variables", "events"),
     [
@@ -116,12 +111,12 @@ def test_a_failure_around_the_reboot_leaves_the_host_as_it_was(fleet, variables,
     host = fleet.add("one")
     found = host.files()
     result = fleet.run("tune", **{**REBOOT, **variables})
-    assert (result.returncode, host.source, host.files()) == (2, "tsc", found)
+    assert (result.returncode, host.source, host.files()) == (2, "tsc", {**found, MARK: host.read(MARK).encode()})
+    assert (host.mark["state"], host.mark["drained"]) == ("failed", True)
     assert host.read("events").split() == events
     assert "back as they were. The undrain command was not run." in said(result)
 
 
-@pytest.mark.slow
 def test_the_operator_is_told_to_power_cycle_a_host_that_does_not_come_back(fleet):
     host = fleet.add("one")
     host.write("hangs-at-boot", "yes")
@@ -130,7 +125,6 @@ def test_the_operator_is_told_to_power_cycle_a_host_that_does_not_come_back(flee
     assert "Power-cycle it" in said(result)
 
 
-@pytest.mark.slow
 def test_a_secret_in_a_command_is_not_shown(fleet):
     fleet.add("one", clocksource_health_command="true --token hunter2; exit 1")
     result = fleet.run("tune", "-vvv", clocksource_name="hpet")

@@ -37,7 +37,10 @@ BROKEN = {
     "broken-menu": ({**debian(), MENU: roots.menu("quiet")[:-40]}, "grub.cfg cannot be parsed"),
     "huge": ({**debian(), MENU: "#" * (MAX_FILE_BYTES + 1)}, "grub.cfg is larger than"),
     **{
-        f"{path}-in-{encoding}": ({**files, path: "GRUB_TIMEOUT=1\n".encode(encoding)}, f"{path} is not plain text.*UTF-8")
+        f"{path}-in-{encoding}": (
+            {**files, path: "GRUB_TIMEOUT=1\n".encode(encoding)},
+            f"{path} is not plain text.*UTF-8",
+        )
         for files, path in [
             (roots.suse(), "etc/default/grub"),
             (debian(), "etc/default/grub.d/a.cfg"),

@@ -6,7 +6,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import counter_context
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.counter import judged, moves_to_tsc
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.counter import judged, moves_to_tsc
 
 from tests.support.fake_hosts import SYSFS
 from tests.support.span_rows import FAULT, add_studies, counter

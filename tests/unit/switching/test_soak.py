@@ -5,7 +5,7 @@ import time
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import monotonic, ntp, soak
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.switching.rate import (
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate import (
     EXACT,
     Rate,
     Reading,

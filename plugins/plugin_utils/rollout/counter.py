@@ -10,28 +10,24 @@ from ...module_utils.switching.counter import UNCHECKED
 from ..build.c_program import build_c
 from ..build.cache import BuildCache
 from ..neighbours import alone_among
-from .change import Host
-
-_DEFAULT_CACHE = "~/.cache/fleetclock-build"
+from .visit import Host
 
 
 def moves_to_tsc(goal: str, outlook: Mapping[str, Any]) -> bool:
     """A revert only gives back what the host had."""
-    if goal == "compare":
+    if goal in ("compare", "qualify"):
         return "tsc" in outlook["sources"]
     return bool(goal == "tune" and outlook["name"] == "tsc" != outlook["before"]["name"])
 
 
-def gather_evidence(host: Host, cache_dir: str | None, max_workers: str | None) -> Mapping[str, Any]:
-    if not (max_workers or "0").isdecimal():
-        raise FleetclockError(f"timer_bench_max_workers must be a whole number, not {max_workers!r}.")
+def gather_evidence(host: Host, cache_dir: str, max_workers: int) -> Mapping[str, Any]:
     try:
         # Every host's worker comes here at once, and one build serves them all.
         with alone_among(__name__):
-            program = build_c(BuildCache(cache_dir or _DEFAULT_CACHE), "x86_64").read_bytes()
+            program = build_c(BuildCache(cache_dir), "x86_64").read_bytes()
     except (FleetclockError, OSError) as error:
         return {"verdict": UNCHECKED, "summary": str(error)}
-    return host.step("preflight_counter", program=base64.b64encode(program).decode(), max_workers=int(max_workers or 0))
+    return host.step("preflight_counter", program=base64.b64encode(program).decode(), max_workers=max_workers)
 
 
 def judged(outlook: Mapping[str, Any], evidence: Mapping[str, Any], *, force: bool) -> dict[str, Any]:
@@ -46,7 +42,7 @@ def judged(outlook: Mapping[str, Any], evidence: Mapping[str, Any], *, force: bo
             raise FleetclockError(refusal)
         sources = [name for name in outlook["sources"] if name != "tsc"]
         left_out = {**outlook["left_out"], "tsc": refusal}
-        return {**outlook, "changed": bool(sources), "sources": sources, "left_out": left_out}
+        return {**outlook, "changed": bool(sources or outlook.get("boot")), "sources": sources, "left_out": left_out}
     notes = {
         "sound": [],
         "faulty": [f"Moving to tsc, as forced, though the counter is faulty. {summary}"],

@@ -1,0 +1,65 @@
+"""What a rollout has left open on a host. The host keeps one copy, and the controller's ledger another."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Literal, Mapping, NamedTuple
+
+from ..errors import FleetclockError
+from . import durable
+
+PATH = "var/lib/fleetclock/rollout.json"
+FORMAT = 1
+
+State = Literal["changing", "drained", "on_trial", "held", "failed"]
+
+
+class Mark(NamedTuple):
+    """Each fact is written before it becomes true, and withdrawn after it has ceased to be."""
+
+    state: State
+    goal: str
+    name: str
+    persist: str
+    # Which of the operator's commands the run had. A later run without them must not close the mark.
+    checks_health: bool
+    undrains: bool
+    # Out of service, or about to be.
+    drained: bool = False
+    # Other hosts wait for a hold on this one.
+    canary: bool = False
+    # The switch that may be waiting for its confirm.
+    token: str | None = None
+    # The boot that is still to be verified, and the id of the one before it.
+    boot: str | None = None
+    boot_id: str = ""
+    # While a change is unproved: what to go back to, and the clock's rate there.
+    before: Mapping[str, Any] | None = None
+    baseline: list[float] | None = None
+    error: str | None = None
+
+
+def read(root: Path) -> Mark | None:
+    path = root / PATH
+    try:
+        fields = json.loads(path.read_bytes())
+        if fields["format"] != FORMAT:
+            raise FleetclockError(f"{path} comes from a newer release of fleetclock. Use that release.")
+        return Mark(**fields["mark"])
+    except FileNotFoundError:
+        return None
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise FleetclockError(
+            f"Cannot read {path} ({error}), which says what an earlier run left open. Check that the host is in "
+            "service, then name it in clocksource_write_off."
+        ) from error
+
+
+def store(root: Path, fields: Mapping[str, Any]) -> None:
+    """No fields close the mark."""
+    if fields:
+        # The error may quote the output of the operator's commands.
+        durable.write(root / PATH, {"format": FORMAT, "mark": fields}, mode=0o600)
+    else:
+        durable.remove(root / PATH)

@@ -1,0 +1,205 @@
+"""A host of a rollout, reached through the connection of the task that is running."""
+
+from __future__ import annotations
+
+import os
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Iterator
+
+from ansible.errors import AnsibleConnectionFailure, AnsibleError
+from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.utils.display import Display
+
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.tree import Tree
+from ...module_utils.switching import sysfs
+from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
+from ...module_utils.switching.pending import BEAT, END, pulse_path
+from ..controller_action import ControllerAction, say
+from ..printing import printable
+from ..settings.values import setting_of
+from ..side_channel import ask, progress_of_modules
+from ..watchdog import Progress, in_background, watched
+from . import counter
+from .rate import Reading
+from .visit import Result, Vanished
+
+_CLOCK_READINGS = 3
+# For the connection, Python's start and the boot files.
+_SLACK_SECONDS = 300
+_WAIT_REPORT_SECONDS = 60
+_DOING = {
+    "switch": "switching",
+    "watch": "soaking",
+    "confirm": "confirming",
+    "roll_back": "going back",
+    "give_back": "going back",
+    "abandon": "going back",
+    "prepare_boot": "draining",
+    "revert": "reverting",
+    "run": "running your command",
+}
+
+
+class AnsibleHost:
+    def __init__(self, action: ControllerAction, task_vars: dict[str, Any]) -> None:
+        self._action, self._task_vars = action, task_vars
+        self._playbook_pid = os.getppid()
+        self.name = str(task_vars["inventory_hostname"])
+        # The interpreter that Ansible discovered, which saves later tasks a round trip.
+        self.discovered: dict[str, Any] = {}
+
+    def step(self, step: str, **arguments: Any) -> Result:
+        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        seconds = given.get("seconds", 0)
+        if "command" in given:
+            seconds += given.get("attempts", 1) * (given["timeout"] + RETRY_PAUSE_SECONDS)
+        action, doing = self._action, _DOING.get(step, "checking")
+        with progress_of_modules(action._task, action._connection) as progress, self._reaching(
+            doing, seconds, progress
+        ):
+            result = action._execute_module(
+                "fleetclock.timers.clocksource_host", {"step": step, **given}, task_vars=self._task_vars
+            )
+        self.discovered.update(result.get("ansible_facts") or {})
+        if result.get("failed"):
+            raise FleetclockError(" ".join(filter(None, (result.get("msg"), result.get("module_stderr")))))
+        return dict(result["outcome"])
+
+    def read_clock(self) -> Reading:
+        """By a bare command, since a module takes too long to start. The quickest answer is the most exact."""
+        readings = []
+        for _attempt in range(_CLOCK_READINGS):
+            asked = time.monotonic()
+            answer = self._last_line("cat /proc/uptime")
+            try:
+                readings.append(Reading(asked, float(answer.split()[0]), time.monotonic()))
+            except (IndexError, ValueError):
+                raise FleetclockError(f"Cannot read the host's /proc/uptime: {answer}") from None
+        return min(readings, key=lambda reading: reading.answered - reading.asked)
+
+    def login_uid(self) -> int | None:
+        answer = self._last_line("id -u")
+        return int(answer) if answer.isdecimal() else None
+
+    @contextmanager
+    def pulse(self, token: str, every_seconds: float) -> Iterator[None]:
+        over = threading.Event()
+
+        def beat() -> None:
+            while not over.wait(every_seconds) and not self._orphaned():
+                ask(self._action._connection, _add_to_pulse(token, BEAT), _SLACK_SECONDS)
+
+        in_background(beat)
+        try:
+            yield
+        finally:
+            over.set()
+
+    def end_switch(self, token: str) -> str:
+        return self._last_line(f"cat {sysfs.Sysfs(Path('/')).current_path}; {_add_to_pulse(token, END)}")
+
+    def reboot(self, seconds: int) -> None:
+        # Ansible's action has two waits of that length, and runs two modules first.
+        with self._reaching("rebooting", 2 * seconds + _SLACK_SECONDS):
+            result = self._run_action("ansible.builtin.reboot", msg="Reboot by fleetclock", reboot_timeout=seconds)
+        if result.get("failed"):
+            raise (Vanished if result.get("rebooted") else FleetclockError)(f"The reboot failed: {result['msg']}.")
+
+    def measure(self) -> None:
+        action = self._action
+        arguments = {"run": self._variable("timer_results_run"), "programs": self._variable("timer_bench_programs")}
+        # The benchmarks run as they would without the task's own `become`.
+        wanted = self._variable("ansible_become")
+        become = action._connection.become
+        if not boolean(action._templar.template(action._task._parent.become) if wanted is None else wanted, False):
+            action._connection.set_become_plugin(None)
+        try:
+            result = self._run_action("fleetclock.timers.timer_measure", **arguments)
+        finally:
+            action._connection.set_become_plugin(become)
+        if result.get("status") != "ok":
+            kind = Vanished if result.get("status") == "unreachable" else FleetclockError
+            raise kind(result.get("error") or result.get("msg"))
+
+    def check_counter(self) -> Result:
+        names = ("timer_bench_cache_dir", "timer_bench_max_workers")
+        return counter.gather_evidence(self, *(setting_of(name, self.name, self._variable) for name in names))
+
+    def is_controller(self, boot_id: str | None) -> str | None:
+        if self._action._connection.transport == "local":
+            return "The connection is local"
+        if boot_id and boot_id == Tree(Path("/")).text("/proc/sys/kernel/random/boot_id"):
+            return "This host runs on the controller's own kernel"
+        return None
+
+    def wait(self, seconds: float, doing: str) -> None:
+        end = time.monotonic() + seconds
+        while (left := end - time.monotonic()) > 0:
+            self._end_if_orphaned()
+            if left > _WAIT_REPORT_SECONDS / 2:
+                say(f"{self.name}: {doing}, {left:.0f} s to go")
+            time.sleep(min(left, max(_WAIT_REPORT_SECONDS, seconds / 10)))
+
+    def warn(self, text: str) -> None:
+        Display().warning(printable(f"{self.name}: {text}"))
+
+    def _variable(self, name: str) -> Any:
+        return self._action.variable(self._task_vars, name)
+
+    def _last_line(self, command: str) -> str:
+        """A login script may print lines of its own first."""
+        with self._reaching("checking", 0):
+            answer = self._action._low_level_execute_command(command, sudoable=False)
+        return str((answer["stdout_lines"] or [answer["stderr"]])[-1]).strip()
+
+    def _run_action(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+        self._end_if_orphaned()
+        own = self._action
+        task = own._task.copy()
+        task.action, task.args = name, arguments
+        parts = {part: getattr(own, f"_{part}") for part in ("connection", "play_context", "loader", "templar")}
+        loaders = own._shared_loader_obj
+        action = loaders.action_loader.get(name, task=task, shared_loader_obj=loaders, **parts)
+        # Without pipelining each action has a folder on the host, which suits one user and may not outlast a reboot.
+        own.cleanup()
+        try:
+            return dict(action.run(task_vars=self._task_vars))
+        finally:
+            own.cleanup(force=True)
+            own._connection._shell.tmpdir = None
+
+    @contextmanager
+    def _reaching(self, doing: str, work_seconds: float, progress: Progress | None = None) -> Iterator[None]:
+        """A host whose clock has frozen may keep its connection open, and never answer."""
+        self._end_if_orphaned()
+        limit = work_seconds + _SLACK_SECONDS
+        silent = f"it gave no answer within {limit:g} s, and is making no progress"
+        try:
+            with watched(
+                lambda spent: say(f"{self.name}: {doing}, {spent} s so far"),
+                limit=limit,
+                otherwise=silent,
+                progress=progress,
+            ):
+                yield
+        except (AnsibleConnectionFailure, FleetclockError) as error:
+            raise Vanished(f"The host is unreachable: {str(error).strip().rstrip('.')}.") from error
+        except AnsibleError as error:
+            raise FleetclockError(str(error).strip()) from error
+
+    def _orphaned(self) -> bool:
+        return os.getppid() != self._playbook_pid
+
+    def _end_if_orphaned(self) -> None:
+        """A worker can outlive an ansible-playbook that was killed. The next run expects it to have stopped."""
+        if self._orphaned():
+            os._exit(1)
+
+
+def _add_to_pulse(token: str, sign: str) -> str:
+    path = pulse_path(Path("/"), token)
+    return f"if [ -f {path} ]; then printf '{sign}' >> {path}; fi"

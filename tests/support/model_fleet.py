@@ -1,0 +1,328 @@
+"""A fleet in one process: the real planner and the real host steps on fake roots, with faults at any step.
+
+Only what lies outside fleetclock is modelled: the kernel, the boot loader, the network and the operator's commands.
+"""
+
+import errno
+import functools
+import json
+import os
+import sys
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from pathlib import Path
+from typing import NamedTuple
+from unittest import mock
+
+from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, monotonic, ntp, pending, soak
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Sysfs
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import closing, stages
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger, Owner
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate import Reading
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.settings import settings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.standing import Board
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.survey import Terms
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.visit import Vanished
+
+from tests.support.fake_hosts import FakeHost
+
+FAULTS = (
+    "kill before",
+    "kill after",
+    "vanish before",
+    "vanish after",
+    "power cut",
+    "full disk",
+    "full ledger",
+    "stuck sysfs",
+    "failing command",
+    "falls ill",
+)
+COMMANDS = {f"clocksource_{name}_command": name for name in ("health", "drain", "undrain")}
+
+
+class Fault(NamedTuple):
+    kind: str
+    # Which of the host's steps in the run it strikes, by number or by name, and which of that step's writes.
+    step: int | str
+    write: int = 0
+
+
+class Killed(BaseException):
+    """The controller, or with a power cut the host's step, ends here and now."""
+
+
+class Ending(NamedTuple):
+    """Of one run. `records` is empty if it was killed."""
+
+    passed: bool
+    records: dict
+    turns: list
+
+
+class ModelHost(FakeHost):
+    """Speaks the rollout's Host protocol. `flaw` is how it takes to a new source."""
+
+    def setup(self, fleet, name, variables, flaw):
+        self.fleet, self.name, self.variables, self.flaw = fleet, name, variables, flaw
+        self.found, self.first_source = self.files(), self.source
+        self.drained = self.down = False
+        self.clock = 0
+        self.mend()
+        return self
+
+    def mend(self):
+        """What an operator can do without fleetclock."""
+        self.ill = self.cut_off = self.stuck = self.command_fails = False
+        if self.down:
+            self.down = False
+            self.boot()
+
+    def let_time_pass(self):
+        file = pending.PendingFile(self.root)
+        with suppress(FleetclockError), mock.patch.object(pending, "_say"):
+            if waiting := file.read():
+                self.fleet.working = self
+                pending.keep_watching(file, waiting.token, stopping=True)
+
+    @property
+    def healthy(self):
+        allergic = self.flaw == "allergic" and self.source != self.first_source
+        ill_boot = self.flaw == "ill after boot" and self.source != self.first_source and self._booted_with_argument
+        return not (self.ill or self.down or allergic or ill_boot)
+
+    @property
+    def _booted_with_argument(self):
+        return "clocksource=" in self.read("proc/cmdline")
+
+    @property
+    def next_source(self):
+        """What the default entry and the unit choose, if anything."""
+        return System(self.root).next_boot_source()
+
+    def run_command(self, text):
+        if text == "health":
+            return None if self.healthy else "exit status 1"
+        fails, self.command_fails = self.command_fails, False
+        if text == "drain":
+            self.fleet.leaves_service(self)
+            self.drained = True
+        elif not fails:
+            assert self.healthy or self.ill, f"{self.name} was undrained, though our change had made it ill"
+            self.drained = False
+        return "exit status 1" if fails else None
+
+    def step(self, step, **arguments):
+        with self._reached(step):
+            self.fleet.note(step, self)
+            options = {name: value for name, value in json.loads(json.dumps(arguments)).items() if value is not None}
+            if step == "watch":
+                options["seconds"] = 0
+            try:
+                outcome = dispatch.take_step(System(self.root), step, options, check_mode=self.fleet.check_mode)
+            except OSError as error:
+                raise FleetclockError(str(error)) from error
+            except Killed:
+                self.fleet.doomed_write = None
+                self.boot()
+                raise Vanished("The host is unreachable.") from None
+            return json.loads(json.dumps(outcome))
+
+    def reboot(self, seconds):
+        with self._reached("reboot"):
+            self.fleet.doomed_write = None
+            self.fleet.leaves_service(self)
+            self.fleet.note("reboot", self)
+            self.boot()
+            self.down = self.flaw == "hangs at boot" and self._booted_with_argument
+
+    def measure(self):
+        with self._reached("measure"):
+            if self.flaw == "allergic" and self.source != self.first_source:
+                raise FleetclockError("java did not finish.")
+
+    def read_clock(self):
+        self.clock += 10
+        return Reading(self.clock, self.clock, self.clock)
+
+    def end_switch(self, token):
+        found = self.source
+        self.let_time_pass()
+        return found
+
+    def wait(self, seconds, doing):
+        if doing == "holding":
+            with self._reached("hold"):
+                self.fleet.held_for = max(self.fleet.held_for, seconds)
+
+    def login_uid(self):
+        return None
+
+    def pulse(self, token, every_seconds):
+        return nullcontext()
+
+    def check_counter(self):
+        return {"verdict": "sound", "summary": ""}
+
+    def is_controller(self, boot_id):
+        return None
+
+    def warn(self, text):
+        self.fleet.warnings.append(text)
+
+    @contextmanager
+    def _reached(self, step):
+        fleet = self.fleet
+        fleet.working, fleet.steps[self.name] = self, fleet.steps.get(self.name, -1) + 1
+        struck = [one for one in fleet.faults.get(self.name, []) if one.step in (step, fleet.steps[self.name])]
+        kinds = {one.kind for one in struck}
+        self.ill |= "falls ill" in kinds and step.startswith("preflight")
+        self.stuck |= "stuck sysfs" in kinds
+        self.command_fails |= "failing command" in kinds
+        fleet.ledger_full |= "full ledger" in kinds
+        self._strike(kinds, "before")
+        fleet.doomed_write = next((one for one in struck if one.kind in ("power cut", "full disk")), None)
+        try:
+            yield
+        finally:
+            fleet.doomed_write = None
+        self._strike(kinds, "after")
+
+    def _strike(self, kinds, when):
+        if f"kill {when}" in kinds:
+            raise Killed
+        self.cut_off |= f"vanish {when}" in kinds
+        if self.cut_off or self.down:
+            raise Vanished("The host is unreachable.")
+
+
+class ModelFleet:
+    current = None
+
+    def __init__(self, folder):
+        self.folder, self.hosts, self.runs = Path(folder), {}, 0
+        self.doomed_write = self.working = None
+        self.ledger_full = False
+        self.ledger = self._ledger()
+
+    def add(self, name, flaw=None, offered="tsc kvm-clock hpet", **variables):
+        host = self.hosts[name] = ModelHost.create(self.folder / name, offered)
+        return host.setup(self, name, {**COMMANDS, "clocksource_health_attempts": 1, **variables}, flaw)
+
+    def run(self, goal, limit=None, faults=None, check_mode=False, write_off=(), **variables):
+        """Does what the role's tasks do."""
+        self.runs += 1
+        self.goal, self.faults, self.check_mode = goal, faults or {}, check_mode
+        self.steps, self.log, self.warnings, self.held_for, self.ledger_full = {}, [], [], 0, False
+        self.selected = [host for name, host in self.hosts.items() if limit is None or name in limit]
+        names = [host.name for host in self.selected]
+        settings = {
+            host.name: functools.partial(settings_for, goal, host.name, {**host.variables, **variables}.get)
+            for host in self.selected
+        }
+        reboots = goal == "qualify" or any(own().reboot for own in settings.values())
+        terms = Terms(goal, check_mode, reboots and len(names) > 1, tuple(write_off))
+        board, turns = Board(self.folder / f"board-{self.runs}"), []
+        for name in write_off:
+            self.ledger.clear(name)
+        try:
+            _together(self.selected, lambda host: stages.survey(board, terms, self.ledger, host, settings[host.name]))
+            turns = stages.plan(board, terms, [self.ledger], names, []).turns
+            for self.turn in [] if check_mode else turns:
+                take = functools.partial(stages.take_turn, board, terms, self.ledger, number=self.turn.number)
+                _together(self.selected, lambda host, take=take: take(host, settings[host.name]))
+        except Killed:
+            return Ending(False, {}, turns)
+        finally:
+            self.turn, self.ledger_full = None, False
+        standings = stages.conclude(board, names)
+        records = {standing.member.name: closing.change_record(standing) for standing in standings}
+        return Ending(all(standing.status == "ok" for standing in standings), records, turns)
+
+    turn = None
+
+    def note(self, step, host):
+        self.log.append((self.turn, step, host, self.held_for))
+
+    def leaves_service(self, host):
+        """The promises that must hold at the very moment of a drain or a reboot."""
+        if host.variables.get("clocksource_disposable") and self.goal == "qualify":
+            return
+        out = [one for one in self.hosts.values() if one.drained or one.down or one is host]
+        if self.goal != "revert":
+            out += [one for one in self.selected if one.ill]
+        domains = {one.variables.get("rack") or one.name for one in out}
+        assert len(domains) == 1, f"two failure domains are out of service: {[one.name for one in out]}"
+        assert self.ledger.entry(host.name).mark.drained, "the ledger does not know of a drain"
+        assert host.mark["drained"], "the host does not know of its drain"
+
+    def _ledger(self):
+        return Ledger(str(self.folder / "ledger"), ["inventory"], Owner(0, ""), lambda name: f"{name}:22")
+
+    def before_write(self, path):
+        if self.ledger_full and path.startswith(f"{self.folder}/ledger"):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+        fault = self.doomed_write
+        if fault is None or not path.startswith(f"{self.working.root}/"):
+            return
+        if fault.write > 0:
+            self.doomed_write = fault._replace(write=fault.write - 1)
+        elif fault.kind == "power cut":
+            raise Killed
+        else:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+
+
+def _together(hosts, work):
+    """Hosts of one task run side by side, so each gets as far as its own fault before a kill ends them all."""
+    killed = False
+    for host in hosts:
+        try:
+            work(host)
+        except Killed:
+            killed = True
+    if killed:
+        raise Killed
+
+
+def _write_to_kernel(sysfs, name):
+    host = ModelFleet.current.working
+    if host.stuck:
+        raise FleetclockError(f"Cannot write {sysfs.current_path}: Read-only file system.")
+    with open(sysfs.current_path, "r+") as stream:
+        stream.write(f"{name or sysfs.offered()[0]}\n")
+        stream.truncate()
+
+
+@functools.cache
+def _watch_writes():
+    def hook(event, arguments):
+        if ModelFleet.current and (
+            event in ("os.rename", "os.remove") or (event == "open" and arguments[2] & os.O_CREAT)
+        ):
+            ModelFleet.current.before_write(str(arguments[0]))
+
+    sys.addaudithook(hook)
+
+
+@contextmanager
+def model_fleet(folder):
+    _watch_writes()
+    fleet = ModelFleet(folder)
+    stand_ins = [
+        (ModelFleet, "current", fleet),
+        (Sysfs, "_write", _write_to_kernel),
+        (Command, "_attempt", lambda command: fleet.working.run_command(command.text)),
+        (DeadMan, "_start_watcher", lambda self, token: None),
+        (monotonic, "check_all_cpus", lambda: None),
+        (ntp, "offset_seconds", lambda: None),
+        (soak, "_PAUSE_SECONDS", 0),
+        (os, "fsync", lambda descriptor: None),
+    ]
+    with ExitStack() as stack:
+        for owner, name, value in stand_ins:
+            stack.enter_context(mock.patch.object(owner, name, value))
+        yield fleet

@@ -1,0 +1,203 @@
+"""Random fleets, settings and faults, then reruns and a revert, held against the promises of a rollout."""
+
+import tempfile
+from contextlib import suppress
+from typing import NamedTuple
+
+import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import mark, pending
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import machine
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+
+from tests.support.model_fleet import FAULTS, Fault, model_fleet
+
+HOLD = 1000
+TOUCHING = ("switch", "revert", "reboot")
+STEPS = ("switch", "watch", "confirm", "prepare_boot", "reboot", "check_boot", "run", "hold", "revert", "abandon")
+
+
+class Run(NamedTuple):
+    goal: str
+    left_out: int | None
+    faults: list
+    mended: bool
+    time_passes: bool
+
+
+def mostly(usual, *others):
+    return st.sampled_from([usual, usual, *others, usual])
+
+
+HOSTS = st.fixed_dictionaries(
+    {
+        "flaw": mostly(None, "allergic", None, "ill after boot", None, "hangs at boot"),
+        "rack": st.sampled_from(["a", "b"]),
+        "instance_type": mostly("m5", "c6"),
+        "clocksource_batch_max": mostly(10, 1, 1),
+        "clocksource_hold_seconds": mostly(0, HOLD),
+        "clocksource_name": mostly("hpet", "auto"),
+        "clocksource_persist": mostly("cmdline", "unit"),
+    }
+)
+FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.integers(0, 12) | st.sampled_from(STEPS), st.integers(0, 14))
+RUNS = st.builds(
+    Run,
+    goal=mostly("tune", "revert", "tune", "compare", "qualify"),
+    left_out=mostly(None, 0, None, 1),
+    faults=st.lists(st.tuples(mostly(0, 1, 2, None), FAULT), max_size=3),
+    mended=st.booleans(),
+    time_passes=st.booleans(),
+)
+STORIES = {
+    "hosts": st.lists(HOSTS, min_size=2, max_size=4),
+    "reboot": st.booleans(),
+    "racks": mostly(True, False),
+    "runs": st.lists(RUNS, min_size=1, max_size=4),
+}
+
+
+def live_through(hosts, reboot, racks, runs):
+    with tempfile.TemporaryDirectory() as folder, model_fleet(folder) as fleet:
+        for number, traits in enumerate(hosts):
+            variables = {**traits, "clocksource_reboot": reboot}
+            if racks:
+                variables["clocksource_failure_domain"] = "rack"
+            else:
+                del variables["rack"]
+            # A unit has no one-shot boot, and a host that cannot boot with the argument needs one.
+            variables["clocksource_force"] = traits["clocksource_persist"] == "unit"
+            if traits["flaw"] != "allergic" and not reboot:
+                variables["flaw"] = None
+            fleet.add(f"h{number}", **variables)
+        for run in runs:
+            take(fleet, run)
+        end_with_a_revert(fleet)
+
+
+def take(fleet, run):
+    names = list(fleet.hosts)
+    limit = [name for number, name in enumerate(names) if number != run.left_out]
+    faults = {
+        name: [fault for host, fault in run.faults if host in (number, None)] for number, name in enumerate(names)
+    }
+    ending = fleet.run(run.goal, limit, faults)
+    check_turns(fleet, ending)
+    check_records(fleet, ending)
+    if ending.passed:
+        check_success(fleet, run.goal, ending)
+    for host in fleet.hosts.values():
+        if host.flaw == "allergic" or (host.flaw and host.variables["clocksource_persist"] == "cmdline"):
+            assert host.next_source in (None, host.first_source), f"{host.name} persisted what did not run well"
+        if run.mended:
+            host.mend()
+        if run.time_passes:
+            host.let_time_pass()
+
+
+def check_turns(fleet, ending):
+    touched, types = {}, set()
+    for turn, step, host, held_for in fleet.log:
+        if step in TOUCHING and host not in touched.setdefault(turn.number, []):
+            touched[turn.number].append(host)
+            kind = (host.variables["instance_type"], host.variables["clocksource_name"])
+            if fleet.goal == "tune" and kind in types:
+                assert held_for > 0.9 * host.variables["clocksource_hold_seconds"] - 1, (
+                    f"{host.name}'s hold was dropped"
+                )
+            types.add(kind)
+    for number, batch in touched.items():
+        assert all(len(batch) <= host.variables["clocksource_batch_max"] for host in batch), "a host's cap was dropped"
+        assert len({host.variables.get("rack") for host in batch}) == 1, "a batch spans failure domains"
+        outcomes = {ending.records[host.name]["outcome"] for host in batch if ending.records}
+        held = any(turn.kind == "hold" and turn.number > number for turn in ending.turns)
+        if outcomes & {"failed", "unreachable"} and not held:
+            assert number == max(touched), "the rollout went on after a failure"
+
+
+def check_records(fleet, ending):
+    for name, record in ending.records.items():
+        host = fleet.hosts[name]
+        assert record["drained"] or not host.drained, f"{name} is drained, and its record does not say so"
+        if record["outcome"] in ("changed", "unchanged", "left_alone"):
+            assert record["after"] == host.source
+
+
+def check_success(fleet, goal, ending):
+    assert not any(host.drained or host.down for host in fleet.hosts.values()), "exit 0 with a host out of service"
+    assert not fleet.ledger.entries() or any("full ledger" in str(faults) for faults in fleet.faults.values())
+    for host in fleet.selected:
+        assert host.healthy, f"exit 0, and {host.name} is ill"
+        record, name = ending.records[host.name], host.variables["clocksource_name"]
+        if goal == "tune" and record["outcome"] != "left_alone":
+            assert host.source == host.next_source == (record["after"] if name == "auto" else name)
+        if goal == "revert":
+            assert (host.source, host.files()) == (host.first_source, host.found), f"{host.name} was not reverted"
+
+
+def end_with_a_revert(fleet):
+    """Once the operator has mended what is outside fleetclock, one revert must clear up everything."""
+    for host in fleet.hosts.values():
+        host.mend()
+    ending = fleet.run("revert")
+    assert ending.passed, ending.records
+    check_success(fleet, "revert", ending)
+
+
+def model(examples, **more):
+    return settings(max_examples=examples, suppress_health_check=list(HealthCheck), **more)(
+        given(**STORIES)(lambda **story: live_through(**story))
+    )
+
+
+def test_the_promises_hold_whatever_happened_before():
+    model(300)()
+
+
+@pytest.mark.slow
+def test_the_promises_hold_over_many_more_stories():
+    model(5000)()
+
+
+def read_the_first_hosts_limits(monkeypatch):
+    real = machine.plan
+
+    def plan(members, **rest):
+        limits = {"batch_max": members[0].batch_max, "hold_seconds": members[0].hold_seconds}
+        return real([member._replace(**limits) for member in members], **rest)
+
+    monkeypatch.setattr(machine, "plan", plan)
+
+
+def forget_earlier_runs(monkeypatch):
+    monkeypatch.setattr(mark, "read", lambda root: None)
+    monkeypatch.setattr(Ledger, "open_elsewhere", lambda *_: [])
+    monkeypatch.setattr(
+        "ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.survey._joined", lambda *_: None
+    )
+
+
+def erase_the_record_of_a_failed_rollback(monkeypatch):
+    def roll_back(file, waiting):
+        try:
+            file.sysfs.restore(waiting.original)
+        finally:
+            with suppress(FileNotFoundError):
+                file.clear(waiting)
+
+    monkeypatch.setattr(pending.PendingFile, "roll_back", roll_back)
+
+
+@pytest.mark.parametrize(
+    ("take_out_a_fix", "finding"),
+    [
+        (read_the_first_hosts_limits, "(cap|hold) was dropped"),
+        (forget_earlier_runs, "out of service|is drained, and its record"),
+        (erase_the_record_of_a_failed_rollback, "was not reverted|health command"),
+    ],
+)
+def test_the_model_finds_a_fault_that_is_put_back(monkeypatch, take_out_a_fix, finding):
+    take_out_a_fix(monkeypatch)
+    with pytest.raises(AssertionError, match=finding):
+        model(1000, phases=[Phase.generate], report_multiple_bugs=False)()

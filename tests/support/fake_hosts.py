@@ -68,6 +68,10 @@ class FakeHost:
         path = self.root / name
         return path.read_text() if path.exists() else ""
 
+    def add_systemd(self):
+        """Enough for a unit to be written. The real rollback timer would then need systemd-run."""
+        (self.root / "run/systemd/system").mkdir(parents=True)
+
     def offer(self, names):
         self.write(f"{SYSFS}/available_clocksource", f"{names} \n")
 

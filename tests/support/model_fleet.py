@@ -7,12 +7,14 @@ import errno
 import functools
 import json
 import os
+import re
 import sys
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot import unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, monotonic, ntp, pending, soak
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
@@ -29,13 +31,13 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.visit im
 
 from tests.support.fake_hosts import FakeHost
 
+WRITE_FAULTS = ("power cut", "full disk")
 FAULTS = (
     "kill before",
     "kill after",
     "vanish before",
     "vanish after",
-    "power cut",
-    "full disk",
+    *WRITE_FAULTS,
     "full ledger",
     "stuck sysfs",
     "failing command",
@@ -68,6 +70,7 @@ class ModelHost(FakeHost):
 
     def setup(self, fleet, name, variables, flaw):
         self.fleet, self.name, self.variables, self.flaw = fleet, name, variables, flaw
+        self.add_systemd()
         self.found, self.first_source = self.files(), self.source
         self.drained = self.down = False
         self.clock = 0
@@ -80,6 +83,10 @@ class ModelHost(FakeHost):
         if self.down:
             self.down = False
             self.boot()
+
+    def boot(self, cmdline=None):
+        super().boot(cmdline)
+        self.source = self._unit_source or self.source
 
     def let_time_pass(self):
         file = pending.PendingFile(self.root)
@@ -101,7 +108,14 @@ class ModelHost(FakeHost):
     @property
     def next_source(self):
         """What the default entry and the unit choose, if anything."""
-        return System(self.root).next_boot_source()
+        usual_entry = re.search(r"\tlinux .*", self.read("boot/grub/grub.cfg"))[0]
+        return self._unit_source or usual_entry.partition("clocksource=")[2] or None
+
+    @property
+    def _unit_source(self):
+        enabled = any(path.is_symlink() for path in self.root.glob("etc/systemd/system/*.wants/*"))
+        chosen = re.search(r"CLOCKSOURCE=(\S+)", self.read(unit.PATH[1:])) if enabled else None
+        return chosen and chosen[1]
 
     def run_command(self, text):
         if text == "health":
@@ -183,8 +197,9 @@ class ModelHost(FakeHost):
         self.stuck |= "stuck sysfs" in kinds
         self.command_fails |= "failing command" in kinds
         fleet.ledger_full |= "full ledger" in kinds
+        fleet.struck += [(self.name, step, one.kind) for one in struck if one.kind not in WRITE_FAULTS]
         self._strike(kinds, "before")
-        fleet.doomed_write = next((one for one in struck if one.kind in ("power cut", "full disk")), None)
+        fleet.doomed_write = next((one for one in struck if one.kind in WRITE_FAULTS), None)
         try:
             yield
         finally:
@@ -206,7 +221,7 @@ class ModelFleet:
         self.folder, self.hosts, self.runs = Path(folder), {}, 0
         self.doomed_write = self.working = None
         self.ledger_full = False
-        self.ledger = self._ledger()
+        self.ledger, self.struck = self._ledger(), []
 
     def add(self, name, flaw=None, offered="tsc kvm-clock hpet", **variables):
         host = self.hosts[name] = ModelHost.create(self.folder / name, offered)
@@ -270,10 +285,9 @@ class ModelFleet:
             return
         if fault.write > 0:
             self.doomed_write = fault._replace(write=fault.write - 1)
-        elif fault.kind == "power cut":
-            raise Killed
-        else:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
+            return
+        self.struck.append((self.working.name, path, fault.kind))
+        raise Killed if fault.kind == "power cut" else OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
 
 
 def _together(hosts, work):

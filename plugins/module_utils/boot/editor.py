@@ -27,6 +27,12 @@ def persisted(root: Root) -> Persisted | None:
     return Persisted(found.name, found.method) if found and found.name and found.method else None
 
 
+def own_argument(root: Root) -> str | None:
+    """The name that we have put on the command line. Beside a TPM, it stays there under a unit."""
+    found = journal.load(root)
+    return found.names[-1] if found and found.names else None
+
+
 def plan_persist(root: Root, name: str, method: str, force: bool = False, manifest: str | None = None) -> Plan:
     """`auto` is always a unit, since no command line can choose by platform. `manifest` is for `bake`."""
     cmdline.validate_name(name)

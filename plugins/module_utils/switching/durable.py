@@ -14,7 +14,10 @@ from ..errors import FleetclockError
 def write(path: Path, fields: Mapping[str, object], mode: int = 0o644) -> None:
     draft = path.with_suffix(".new")
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileExistsError):
+            path.parent.mkdir(parents=True)
+            # Whatever the umask, since audit looks here without root.
+            path.parent.chmod(0o755)
         with open(draft, "w", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
             json.dump(fields, stream)
             stream.flush()

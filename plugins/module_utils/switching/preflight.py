@@ -109,7 +109,7 @@ def _boot_to_verify(system: System, name: str, persist: str, plans: list[Plan], 
     """`trial` boots a one-shot entry before the edit, `plain` boots after it, and None needs no boot."""
     if persist == "none":
         raise FleetclockError("A reboot would undo a change with clocksource_persist: none. Drop one of the two.")
-    edits = plans[0].changed
+    edits = plans[0].changes_boot
     if persist == "cmdline" and cmdline.clocksource(system.cmdline) == name:
         return None
     if not edits:
@@ -147,6 +147,6 @@ def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], 
             **original._asdict(),
             "boot_id": system.boot_id,
             "tuned": system.undo_record() is not None,
-            "persisted": persisted and {"name": persisted.name, "method": persisted.method},
+            "persisted": persisted and {**persisted._asdict(), "argument": editor.own_argument(system.boot)},
         },
     }

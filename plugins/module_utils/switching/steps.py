@@ -131,8 +131,8 @@ def abandon(system: System, *, before: Result, force: bool) -> Result:
         undo_record.write(system.root, record._replace(boot_id=system.boot_id))
     if earlier:
         _persist(system, earlier["name"], earlier["method"], force=force)
-    else:
-        editor.apply(system.boot, editor.plan_revert(system.boot))
+    if not earlier or editor.own_argument(system.boot) != earlier["argument"]:
+        _put_argument_back(system, earlier, force=force)
     system.sysfs.restore(_choice(before))
     if record and before["tuned"]:
         undo_record.write(system.root, record._replace(chosen=before["name"], boot_id=system.boot_id))
@@ -158,6 +158,15 @@ def _persist(system: System, name: str, method: str, *, force: bool) -> list[str
     plan = editor.plan_persist(system.boot, name, method, force)
     editor.apply(system.boot, plan)
     return list(plan.paths)
+
+
+def _put_argument_back(system: System, earlier: Result | None, *, force: bool) -> None:
+    if earlier and earlier["argument"]:
+        _persist(system, earlier["argument"], "cmdline", force=force)
+    else:
+        editor.apply(system.boot, editor.plan_revert(system.boot))
+    if earlier:
+        _persist(system, earlier["name"], earlier["method"], force=force)
 
 
 def _choice(before: Result) -> Choice:

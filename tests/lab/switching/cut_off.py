@@ -25,7 +25,8 @@ def kill_before_write(number):
 def tune():
     choice = {"name": "hpet", "force": False}
     before = preflight.for_tune(System(), **choice, persist="cmdline", reboot=False)["before"]
-    token = steps.switch(System(), **choice, command=Command("", 1), delay=600, busy_lock=None)["token"]
+    switched = steps.switch(System(), **choice, command=Command("", 1), token="cut", delay=600, login_uid=None)
+    token = "cut" if switched["changed"] else None
     steps.confirm(System(), **choice, token=token, before=before, persist="cmdline")
 
 

@@ -1,5 +1,6 @@
 """Random fleets, settings and faults, then reruns and a revert, held against the promises of a rollout."""
 
+import itertools
 import tempfile
 from contextlib import suppress
 from typing import NamedTuple
@@ -11,11 +12,12 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger i
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.support.model_fleet import FAULTS, Fault, model_fleet
+from tests.support.model_fleet import FAULTS, WRITE_FAULTS, Fault, model_fleet
 
 HOLD = 1000
+MOST_STEPS = 16
 TOUCHING = ("switch", "revert", "reboot")
-STEPS = ("switch", "watch", "confirm", "prepare_boot", "reboot", "check_boot", "run", "hold", "revert", "abandon")
+STEPS = ("switch", "watch", "measure", "confirm", "prepare_boot", "reboot", "check_boot", "run", "hold", "revert")
 
 
 class Run(NamedTuple):
@@ -41,12 +43,12 @@ HOSTS = st.fixed_dictionaries(
         "clocksource_persist": mostly("cmdline", "unit"),
     }
 )
-FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.integers(0, 12) | st.sampled_from(STEPS), st.integers(0, 14))
+FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *range(12)]), st.sampled_from(range(8)))
 RUNS = st.builds(
     Run,
     goal=mostly("tune", "revert", "tune", "compare", "qualify"),
     left_out=mostly(None, 0, None, 1),
-    faults=st.lists(st.tuples(mostly(0, 1, 2, None), FAULT), max_size=3),
+    faults=st.lists(st.tuples(mostly(0, 1, 2, None), FAULT), min_size=1, max_size=3),
     mended=st.booleans(),
     time_passes=st.booleans(),
 )
@@ -74,6 +76,7 @@ def live_through(hosts, reboot, racks, runs):
         for run in runs:
             take(fleet, run)
         end_with_a_revert(fleet)
+        return fleet.struck
 
 
 def take(fleet, run):
@@ -126,7 +129,6 @@ def check_records(fleet, ending):
 
 def check_success(fleet, goal, ending):
     assert not any(host.drained or host.down for host in fleet.hosts.values()), "exit 0 with a host out of service"
-    assert not fleet.ledger.entries() or any("full ledger" in str(faults) for faults in fleet.faults.values())
     for host in fleet.selected:
         assert host.healthy, f"exit 0, and {host.name} is ill"
         record, name = ending.records[host.name], host.variables["clocksource_name"]
@@ -134,6 +136,7 @@ def check_success(fleet, goal, ending):
             assert host.source == host.next_source == (record["after"] if name == "auto" else name)
         if goal == "revert":
             assert (host.source, host.files()) == (host.first_source, host.found), f"{host.name} was not reverted"
+    assert not fleet.ledger.entries() or "full ledger" in str(fleet.faults), "exit 0 with a host still open"
 
 
 def end_with_a_revert(fleet):
@@ -146,9 +149,12 @@ def end_with_a_revert(fleet):
 
 
 def model(examples, **more):
-    return settings(max_examples=examples, suppress_health_check=list(HealthCheck), **more)(
-        given(**STORIES)(lambda **story: live_through(**story))
-    )
+    @settings(max_examples=examples, suppress_health_check=list(HealthCheck), **more)
+    @given(**STORIES)
+    def any_story(**story):
+        live_through(**story)
+
+    return any_story
 
 
 def test_the_promises_hold_whatever_happened_before():
@@ -158,6 +164,45 @@ def test_the_promises_hold_whatever_happened_before():
 @pytest.mark.slow
 def test_the_promises_hold_over_many_more_stories():
     model(5000)()
+
+
+def sweep(kind, goal, reboot, then):
+    """Strikes the first of two hosts at each of its steps in turn, and at each write of that step."""
+    usual = {"flaw": None, "instance_type": "m5", "clocksource_batch_max": 10, "clocksource_hold_seconds": HOLD}
+    hosts = [{**usual, "clocksource_name": "hpet", "clocksource_persist": "cmdline", "rack": rack} for rack in "ab"]
+    calm = Run("tune", None, [], mended=True, time_passes=False)
+    stories = 0
+    for step in range(MOST_STEPS):
+        for write in itertools.count() if kind in WRITE_FAULTS else [0]:
+            struck = calm._replace(goal=goal, faults=[(0, Fault(kind, step, write))])
+            runs = [*[calm] * (goal == "revert"), struck, calm._replace(goal=then)]
+            if not live_through(hosts, reboot, True, runs):
+                break
+            stories += 1
+    assert stories >= 2
+
+
+@pytest.mark.parametrize("kind", ["kill before", "kill after", "vanish after"])
+def test_a_tune_with_a_reboot_can_be_cut_off_at_any_step(kind):
+    sweep(kind, "tune", True, "tune")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", FAULTS)
+@pytest.mark.parametrize(
+    ("goal", "reboot", "then"),
+    [
+        ("tune", True, "tune"),
+        ("tune", True, "revert"),
+        ("tune", False, "tune"),
+        ("revert", True, "revert"),
+        ("revert", True, "tune"),
+        ("compare", False, "tune"),
+        ("qualify", True, "qualify"),
+    ],
+)
+def test_every_fault_at_every_step_and_write(kind, goal, reboot, then):
+    sweep(kind, goal, reboot, then)
 
 
 def read_the_first_hosts_limits(monkeypatch):

@@ -1,6 +1,6 @@
 """With the real watcher program, on a fake sysfs."""
 
-import fcntl
+import json
 import os
 import time
 
@@ -11,10 +11,21 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.switching import
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Choice
 
-from tests.support.fake_hosts import wait_until
+from tests.support.fake_hosts import SYSFS, wait_until
 
 ORIGINAL = Choice("tsc", pinned=False)
+TOKEN = "token"
 PAST_THE_DELAY = 1.2
+FIRST_FORMAT = {
+    "format": 1,
+    "token": "0123456789abcdef",
+    "name": "hpet",
+    "original": ["tsc", False],
+    "offered": ["tsc", "hpet"],
+    "delay": 120,
+    "deadline": 1,
+    "busy_lock": None,
+}
 
 
 @pytest.fixture
@@ -31,72 +42,105 @@ def without_watcher(monkeypatch):
 
 
 def test_silence_rolls_back_and_a_late_confirm_persists_nothing(host, deadman):
-    token = deadman.switch("hpet", ORIGINAL, delay=0.5)
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
     assert host.source == "hpet"
     wait_until(lambda: host.source == "tsc")
-    with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(token):
+    with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(TOKEN):
         pytest.fail("the body ran")
     assert list((host.root / "run/fleetclock").iterdir()) == []
 
 
 def test_the_watcher_waits_for_a_confirm_that_has_begun_and_then_stands_down(host, deadman):
-    token = deadman.switch("hpet", ORIGINAL, delay=0.5)
-    with deadman.confirming(token):
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
+    with deadman.confirming(TOKEN):
         time.sleep(PAST_THE_DELAY)
     time.sleep(pending.POLL_SECONDS * 1.5)
     assert host.source == "hpet"
 
 
 def test_a_confirm_that_is_cut_off_rolls_back_without_waiting(host, deadman):
-    token = deadman.switch("hpet", ORIGINAL, delay=600)
-    with pytest.raises(SystemExit), deadman.confirming(token):
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=600)
+    with pytest.raises(SystemExit), deadman.confirming(TOKEN):
         raise SystemExit
     wait_until(lambda: host.source == "tsc")
 
 
 def test_the_timer_outlasts_announced_work(host, deadman):
-    token = deadman.switch("hpet", ORIGINAL, delay=0.5)
-    deadman.renew(token, 60)
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
+    deadman.renew(TOKEN, 60)
     time.sleep(PAST_THE_DELAY)
     assert host.source == "hpet"
-    deadman.renew(token)
+    deadman.renew(TOKEN)
     wait_until(lambda: host.source == "tsc", 30)
 
 
-def test_the_timer_outlasts_a_running_benchmark(host, deadman):
-    lock = os.open(host.root / "tmp", os.O_RDONLY)
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    deadman.switch("hpet", ORIGINAL, delay=0.5, busy_lock=str(host.root / "tmp"))
-    time.sleep(PAST_THE_DELAY)
-    assert host.source == "hpet"
-    os.close(lock)
+def add_to_pulse(host, sign):
+    with pending.pulse_path(host.root, TOKEN).open("a") as pulse:
+        pulse.write(sign)
+
+
+def test_the_end_of_the_pulse_rolls_back_without_waiting(host, deadman):
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=600, login_uid=os.getuid())
+    add_to_pulse(host, pending.END)
     wait_until(lambda: host.source == "tsc")
+
+
+def test_a_rollback_whose_write_fails_is_tried_again(host, deadman):
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=600)
+    current = host.root / SYSFS / "current_clocksource"
+    current.unlink()
+    current.mkdir()
+    with pytest.raises(FleetclockError, match=r"COULD NOT RESTORE tsc.*keeps trying"):
+        deadman.roll_back(TOKEN)
+    time.sleep(PAST_THE_DELAY)
+    assert deadman.pending().original == ORIGINAL
+    current.rmdir()
+    wait_until(lambda: host.source == "tsc" and deadman.pending() is None)
 
 
 def test_nothing_is_switched_if_the_timer_cannot_start(host, deadman, monkeypatch):
     monkeypatch.setattr(deadman_module.sys, "executable", "/no/python")
     with pytest.raises(FleetclockError, match="nothing was switched"):
-        deadman.switch("hpet", ORIGINAL, delay=60)
+        deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=60)
     assert (host.source, deadman.pending()) == ("tsc", None)
 
 
 @pytest.mark.usefixtures("without_watcher")
 class TestWithTheWatcherDead:
     def test_a_late_confirm_still_rolls_back(self, host, deadman):
-        token = deadman.switch("hpet", ORIGINAL, delay=0)
-        with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(token):
+        deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0)
+        with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(TOKEN):
             pytest.fail("the body ran")
         assert host.source == "tsc"
 
     @pytest.mark.parametrize(("delay", "source"), [(0, "tsc"), (60, "hpet")])
     def test_the_next_run_finishes_only_an_overdue_rollback(self, host, deadman, delay, source):
-        deadman.switch("hpet", ORIGINAL, delay=delay)
+        deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=delay)
         deadman.roll_back_overdue()
         assert host.source == source
 
     def test_a_second_run_can_neither_switch_nor_undo(self, host, deadman):
-        deadman.switch("hpet", ORIGINAL, delay=60)
+        deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=60)
         with pytest.raises(FleetclockError, match="Another run has switched this host to hpet"):
-            deadman.switch("acpi_pm", Choice("hpet", pinned=True), delay=60)
+            deadman.switch("acpi_pm", Choice("hpet", pinned=True), token="other", delay=60)
         deadman.roll_back("another token")
         assert host.source == "hpet"
+
+    def test_each_beat_restarts_the_delay_and_silence_ends_it(self, host, deadman, monkeypatch):
+        file, now = pending.PendingFile(host.root), [0]
+        monkeypatch.setattr(pending.time, "monotonic", lambda: now[0])
+        deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=120, login_uid=os.getuid())
+        for now[0] in range(100, 1000, 100):
+            add_to_pulse(host, pending.BEAT)
+            assert pending.keep_watching(file, TOKEN, stopping=False)
+        now[0] += 119
+        assert pending.keep_watching(file, TOKEN, stopping=False)
+        now[0] += 2
+        assert not pending.keep_watching(file, TOKEN, stopping=False)
+        assert host.source == "tsc"
+
+    def test_a_switch_that_the_first_release_left_is_rolled_back(self, host, deadman):
+        host.source = "hpet"
+        host.write("run/fleetclock/pending.json", json.dumps(FIRST_FORMAT))
+        deadman.roll_back_overdue()
+        assert (host.source, deadman.pending()) == ("tsc", None)

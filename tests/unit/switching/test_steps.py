@@ -1,3 +1,4 @@
+import os
 import time
 
 import pytest
@@ -10,6 +11,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.switching.revert
 from tests.support.fake_hosts import CMDLINE, SYSFS
 
 NO_COMMAND = Command("", timeout=1)
+TPM = ("etc/crypttab", "root UUID=1 none tpm2-device=auto\n")
 DEMOTION = "4,2,99,-;tsc: Marking TSC unstable due to clocksource watchdog\n"
 
 
@@ -22,13 +24,26 @@ def look(system, name="hpet", persist="cmdline", reboot=False, force=False):
     return preflight.for_tune(system(), name=name, persist=persist, reboot=reboot, force=force)
 
 
+def look_back(system, reboot=True, force=False):
+    return preflight.for_revert(system(), reboot=reboot, force=force)
+
+
 def switch(system, name, delay=60):
-    return steps.switch(system(), name=name, force=False, command=NO_COMMAND, delay=delay, busy_lock=None)["token"]
+    switched = steps.switch(system(), name=name, force=False, command=NO_COMMAND, token="t", delay=delay, login_uid=None)
+    return "t" if switched["changed"] else None
 
 
-def tune(system, name, persist="cmdline"):
-    before = look(system, name, persist)["before"]
-    steps.confirm(system(), name=name, token=switch(system, name), before=before, persist=persist, force=False)
+def tune(system, name, persist="cmdline", force=False):
+    before = look(system, name, persist, force=force)["before"]
+    steps.confirm(system(), name=name, token=switch(system, name), before=before, persist=persist, force=force)
+
+
+def give_back(system, name, found=None, meanwhile=lambda: None):
+    outlook = look(system, name, "none")
+    token = switch(system, name)
+    meanwhile()
+    known = {"before": outlook["before"], "offered": outlook["offered"]}
+    steps.give_back(system(), name=name, token=token, found=found or name, command=NO_COMMAND, **known)
 
 
 @pytest.mark.parametrize("name", ["", "ts", "TSC", "tsc quiet", "tsc\n", "$(reboot)", "xen"])
@@ -59,7 +74,7 @@ def test_force_turns_a_judgement_into_a_warning(host, system):
         ("run/systemd/container", "docker\n", "This is a container"),
         (f"{SYSFS}/current_clocksource", None, "Containers and sandboxes hide it"),
         ("etc/default/grub", 'GRUB_CMDLINE_LINUX="open\n', "/etc/default/grub"),
-        ("etc/crypttab", "root UUID=1 none tpm2-device=auto\n", "TPM"),
+        (*TPM, "TPM"),
         (undo_record.PATH, "{", "If you remove it"),
     ],
 )
@@ -99,7 +114,7 @@ def test_revert_goes_back_to_before_the_first_tune(host, system, original, reboo
     tune(system, "acpi_pm")
     assert revert(system())["changed"]
     assert (host.source, host.files()) == (original, found)
-    assert not preflight.for_revert(system(), reboot=True)["changed"]
+    assert not look_back(system)["changed"]
 
 
 def test_revert_after_a_reboot_leaves_the_choice_to_the_new_kernel(host, system):
@@ -151,11 +166,16 @@ def test_a_slow_health_command_does_not_run_the_timer_out(host, system):
 
 def test_a_tsc_lost_while_measuring_is_reported_even_though_it_was_not_in_use(host, system):
     host.source = "kvm-clock"
-    token = switch(system, "hpet")
-    host.offer("kvm-clock hpet acpi_pm")
     with pytest.raises(FleetclockError, match="the kernel withdrew tsc"):
-        steps.give_back(system(), name="hpet", token=token, command=NO_COMMAND)
+        give_back(system, "hpet", meanwhile=lambda: host.offer("kvm-clock hpet acpi_pm"))
     assert host.source == "kvm-clock"
+
+
+@pytest.mark.parametrize(("found", "message"), [("tsc", "Too late"), ("acpi_pm", "Something else changed")])
+def test_a_measurement_counts_only_if_its_source_ran_to_the_end(host, system, found, message):
+    with pytest.raises(FleetclockError, match=message):
+        give_back(system, "hpet", found)
+    assert host.source == "tsc"
 
 
 def test_a_boot_must_show_the_source_and_not_only_the_argument(host, system):
@@ -163,10 +183,60 @@ def test_a_boot_must_show_the_source_and_not_only_the_argument(host, system):
     host.offer("hpet acpi_pm")
     host.boot()
     with pytest.raises(FleetclockError, match="runs hpet, not tsc"):
-        steps.check_boot(system(), name="tsc", boot="trial", persist="cmdline")
+        steps.check_boot(system(), name="tsc", boot="trial", boot_id="earlier", persist="cmdline")
     host.boot()
     with pytest.raises(FleetclockError, match="came up from its usual entry"):
-        steps.check_boot(system(), name="tsc", boot="trial", persist="cmdline")
+        steps.check_boot(system(), name="tsc", boot="trial", boot_id="earlier", persist="cmdline")
+
+
+def test_a_host_that_did_not_reboot_fails_the_boot_check(host, system):
+    host.add_systemd()
+    tune(system, "hpet", "unit")
+    boot_id = system().boot_id
+    with pytest.raises(FleetclockError, match="did not reboot"):
+        steps.check_boot(system(), name="hpet", boot="plain", boot_id=boot_id, persist="unit")
+    with pytest.raises(FleetclockError, match="did not reboot"):
+        steps.check_reboot(system(), boot_id=boot_id, command=NO_COMMAND)
+
+
+def test_a_revert_reboots_only_for_what_a_boot_would_show(host, system):
+    tune(system, "hpet")
+    assert look_back(system)["boot"] == "plain"
+    revert(system())
+    steps.prepare_boot(system(), name="hpet", boot="trial", force=False, command=NO_COMMAND)
+    host.boot()
+    spent_trial = look_back(system)
+    assert (spent_trial["changed"], spent_trial["boot"]) == (True, None)
+
+
+def test_a_revert_that_would_reboot_into_a_tpm_lock_is_refused(host, system):
+    tune(system, "hpet")
+    host.write(*TPM)
+    with pytest.raises(FleetclockError, match="unlocks through the TPM"):
+        look_back(system)
+    assert look_back(system, reboot=False)["changed"]
+    assert look_back(system, force=True)["boot"] == "plain"
+
+
+@pytest.mark.parametrize("earlier", [["unit"], ["cmdline", "unit"]])
+def test_abandoning_beside_a_tpm_gives_back_the_very_command_line(host, system, earlier):
+    host.add_systemd()
+    host.write(*TPM)
+    for method in earlier:
+        tune(system, "hpet", method, force=True)
+    menu, before = host.read("boot/grub/grub.cfg"), look(system, "acpi_pm", force=True)["before"]
+    tune(system, "acpi_pm", force=True)
+    steps.abandon(system(), before=before, force=True)
+    assert (host.read("boot/grub/grub.cfg"), system().next_boot_source()) == (menu, "hpet")
+
+
+def test_the_folder_of_the_records_is_open_to_audit_under_any_umask(host, system):
+    umask = os.umask(0o077)
+    try:
+        tune(system, "hpet", "none")
+    finally:
+        os.umask(umask)
+    assert (host.root / "var/lib/fleetclock").stat().st_mode & 0o777 == 0o755
 
 
 def test_abandoning_a_second_tune_keeps_the_first(host, system):

@@ -52,10 +52,18 @@ class ActionModule(ControllerAction):
         if strategy.endswith(("free", "host_pinned")):
             raise FleetclockError(f"Hosts cannot take turns under the {strategy} strategy. Use strategy: linear.")
         reboots, folders, written_off = goal == "qualify", set(), set()
+        by_goal: dict[str, list[str]] = {"tune": [], "revert": []}
         for name, variable in self.batch_variables(task_vars):
+            if variable("clocksource_root") is None:
+                by_goal.setdefault(variable("clocksource_goal"), []).append(name)
             reboots |= goal in _LASTING and setting_of("clocksource_reboot", name, variable)
             folders.add(setting_of("clocksource_ledger_dir", name, variable))
             written_off.update(setting_of("clocksource_write_off", name, variable))
+        if by_goal["tune"] and by_goal["revert"]:
+            raise FleetclockError(
+                f"clocksource_state is present for {some(by_goal['tune'])}, and absent for {some(by_goal['revert'])}. "
+                "A rollout goes one way, so run them apart with --limit. Nothing was changed."
+            )
         rollout = {
             "id": os.urandom(8).hex(),
             "goal": goal,

@@ -37,7 +37,7 @@ def measure_host(request: Request, payloads: Mapping[str, str]) -> dict[str, Any
     with _recorded("work folder", outcome):
         work_dir = WorkDir(request.options["work_dir"])
         work_dir.prepare()
-        outcome["lock_path"] = str(work_dir.busy_lock)
+        outcome["lock_path"] = str(work_dir.path)
         with work_dir.locked(request.options["lock_seconds"]):
             for program, payload in payloads.items():
                 work_dir.store(program, base64.b64decode(payload))

@@ -25,8 +25,6 @@ class WorkDir:
             raise FleetclockError(f"timer_bench_work_dir {name!r} must be an absolute path, or start with ~/.")
         # Each user has a folder of their own, so that root never runs what someone else could replace.
         self.programs = self.path / f"programs-{os.geteuid()}"
-        # It puts off a rollback, so it is on a folder that no other user can open.
-        self.busy_lock = self.programs
 
     def prepare(self) -> None:
         with explained(self.path):
@@ -40,14 +38,14 @@ class WorkDir:
 
     @contextlib.contextmanager
     def locked(self, wait_seconds: float) -> Iterator[None]:
-        """The lock on the folder itself is for users who share one."""
+        """Any reader can lock the folder itself, so that lock is waited for only where users share the folder."""
         deadline = time.monotonic() + wait_seconds
         with contextlib.ExitStack() as held:
-            for folder in (self.busy_lock, self.path):
+            for folder in (self.programs, self.path):
                 with explained(self.path):
                     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
                 held.callback(os.close, descriptor)
-                while not self._try_lock(descriptor):
+                while not self._try_lock(descriptor) and (folder == self.programs or self._is_shared()):
                     if time.monotonic() >= deadline:
                         raise FleetclockError(
                             f"Another benchmark still holds the lock on {self.path} after {wait_seconds:g} s. "
@@ -74,6 +72,9 @@ class WorkDir:
         finally:
             with contextlib.suppress(OSError):
                 partial.unlink()
+
+    def _is_shared(self) -> bool:
+        return any(folder != self.programs for folder in self.path.glob("programs-*"))
 
     def _try_lock(self, descriptor: int) -> bool:
         with explained(self.path):

@@ -30,7 +30,7 @@ def on_tmpfs(folder, options):
 def run(sshd, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
     without_java = python_with(folder / "no-java", "JAVA_HOME= PATH=/nowhere")
-    (folder / "locked").mkdir()
+    (folder / "locked/programs-54321").mkdir(parents=True)
     hosts = {
         "no-java": {**without_java, "timer_bench_languages": ["c", "java"], "instance_type": "m5.large"},
         **{name: {**without_java, "timer_bench_languages": ["java"]} for name in ODD_NAMES},

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+from contextlib import contextmanager
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import WorkDir
@@ -59,12 +60,34 @@ def test_a_loop_of_symlinks_is_named(tmp_path):
         WorkDir(str(tmp_path / "loop")).prepare()
 
 
-def test_only_our_own_benchmark_can_hold_the_lock_that_puts_off_a_rollback(tmp_path):
-    work = WorkDir(str(tmp_path / "work"))
-    work.prepare()
-    assert work.busy_lock.stat().st_mode & 0o077 == 0
-    descriptor = os.open(work.busy_lock, os.O_RDONLY)
-    with work.locked(0), pytest.raises(BlockingIOError):
+@contextmanager
+def held(path):
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
         fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    os.close(descriptor)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def prepared(path, mode):
+    work = WorkDir(str(folder(path, mode)))
+    work.prepare()
+    return work
+
+
+@pytest.mark.parametrize("mode", [0o755, 0o1777])
+def test_a_user_who_only_reads_the_folder_cannot_hold_up_a_benchmark(tmp_path, mode):
+    work = prepared(tmp_path / "work", mode)
+    with held(work.path), work.locked(0), pytest.raises(FleetclockError, match="Another benchmark"), work.locked(0):
+        pass
+
+
+def test_users_who_share_a_folder_take_turns(tmp_path):
+    work = prepared(tmp_path / "work", 0o1777)
+    # The first to come holds the lock before it can know of a second.
+    with work.locked(0), pytest.raises(BlockingIOError), held(work.path):
+        pass
+    folder(work.path / f"programs-{OTHER}")
+    with held(work.path), pytest.raises(FleetclockError, match="Another benchmark"), work.locked(0):
+        pass

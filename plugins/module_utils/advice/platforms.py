@@ -80,6 +80,13 @@ PLATFORMS = (
         _KERNEL_HYPERV,
     ),
     Platform(
+        "hyperv-trusted-tsc",
+        (f"offers:{HYPERV_PAGE}", "tsc-first"),
+        ("tsc", HYPERV_PAGE),
+        "The kernel rates tsc above Hyper-V's reference page, as it does in the root partition, which never migrates.",
+        "Linux, drivers/clocksource/hyperv_timer.c",
+    ),
+    Platform(
         "hyperv",
         (),
         (HYPERV_PAGE,),

@@ -229,6 +229,10 @@
   source: SAP/arp142-hana#118
   host: {machine: azure, offered: tsc hyperv_clocksource_tsc_page acpi_pm, cpu: reliable}
   advice: keep tsc hyperv-invariant
+- name: Linux as Hyper-V's root partition, which keeps its TSC and lacks the flag tsc_reliable
+  source: Linux, drivers/clocksource/hyperv_timer.c
+  host: {machine: none, offered: tsc hyperv_clocksource_tsc_page hpet acpi_pm}
+  advice: keep tsc hyperv-trusted-tsc
 - name: Google Cloud on kvm-clock
   source: SAP/arp142-hana#122
   host: {machine: gcp, offered: kvm-clock tsc acpi_pm}

@@ -13,7 +13,8 @@ ROOT = Path(__file__).resolve().parents[1]
 PAGE = ROOT / "docs/variables.md"
 _HEADER = """# Variables
 
-Set them in the inventory, or with `-e`. `make docs` builds this page from each role's `meta/argument_specs.yml`.
+Set them in the inventory, or with `-e`. Every run [checks them](settings.md) first.
+`make docs` builds this page from each role's `meta/argument_specs.yml`.
 """
 
 

@@ -44,11 +44,16 @@ argument_specs:
         type: raw
         default: ""
       timer_bench_work_dir:
-        description: Where programs are cached on the host. It must allow execution.
+        description: >-
+          Where programs are cached on the host. It must allow execution. It and its parents must belong to the login
+          or root, and not be writable by others. Caches are rebuilt once after an upgrade.
         type: str
         default: ~/.cache/fleetclock
       timer_bench_cache_dir:
-        description: Where built programs are cached on the controller. C(tune) uses it too, for its check of the counter.
+        description: >-
+          Where built programs are cached on the controller. C(tune) uses it too, for its check of the counter. It and
+          its parents must belong to the login or root, and not be writable by others. The cache is rebuilt once after
+          an upgrade.
         type: str
         default: ~/.cache/fleetclock-build
       timer_bench_build:

@@ -187,6 +187,8 @@ class Change:
         mark, settings = self._mark, self._settings
         out = mark._replace(state="on_trial" if mark.boot == "trial" else "drained", drained=not settings.disposable)
         drain = settings.drain if out.drained else None
+        if out.drained:
+            self._visit.claim_drain(out)
         self._visit.step("prepare_boot", drain, name=mark.name, boot=mark.boot, force=settings.force, opening=out)
         self._record["after"] = None
         self._host.reboot(settings.reboot_timeout_seconds)

@@ -103,6 +103,13 @@ class Ledger:
             return None
         return f"Another run (process {entry.owner.pid}) is changing {entry.host}. Wait for it to end."
 
+    def require_no_other_drain(self) -> None:
+        """Once a run has started, a drained host that it does not own is the work of a run beside it."""
+        for one in self.entries():
+            if one.mark.drained and one.owner != self._owner:
+                story = self.in_other_hands(one) or f"{left(one.host, one.mark)}. Run this again."
+                raise FleetclockError(f"{story} This host was not drained.")
+
     def open_elsewhere(self, batch: Sequence[str], written_off: Sequence[str]) -> list[str]:
         """A sentence for each open host that this run cannot visit."""
         dealt_with = {*batch, *written_off}

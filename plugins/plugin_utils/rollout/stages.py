@@ -50,9 +50,7 @@ def take_turn(
     board.post(standing)
     with _posting(board, standing):
         try:
-            _work(
-                board, terms, ledger, turn, Change(visit, settings(), standing), host, reboots=standing.member.reboots
-            )
+            _work(board, terms, turn, Change(visit, settings(), standing), host)
         finally:
             standing.mark = visit.mark
         standing.status, standing.error, standing.passed = "ok", None, number
@@ -71,16 +69,13 @@ def conclude(board: Board, names: Sequence[str]) -> list[Standing]:
     return standings
 
 
-def _work(board: Board, terms: Terms, ledger: Ledger, turn: Turn, change: Change, host: Host, *, reboots: bool) -> None:
+def _work(board: Board, terms: Terms, turn: Turn, change: Change, host: Host) -> None:
     if turn.kind == "hold":
         # All canaries wait for one moment, however few of them Ansible runs at a time.
         began = max(board.standing(name).ended_at for name in turn.hosts)
         host.wait(began + turn.hold_seconds - time.monotonic(), "holding")
         change.recheck()
         return
-    for entry in ledger.entries() if reboots else []:
-        if entry.mark.drained and (other_run := ledger.in_other_hands(entry)):
-            raise FleetclockError(f"{other_run} This host was not changed.")
     getattr(change, terms.goal)(canary=turn.hold_seconds > 0)
 
 

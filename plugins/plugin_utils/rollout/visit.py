@@ -63,6 +63,17 @@ class Visit:
             self._ledger.write(self.host.name, mark)
         self.mark = mark
 
+    def claim_drain(self, out: Mark) -> None:
+        """Written first and checked second, so that of two runs at least one gives way."""
+        earlier = self.mark
+        assert self._ledger and earlier
+        self.note(out)
+        try:
+            self._ledger.require_no_other_drain()
+        except FleetclockError:
+            self._follow(earlier)
+            raise
+
     def step(
         self,
         step: str,

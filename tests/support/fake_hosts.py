@@ -31,6 +31,12 @@ MARK = "var/lib/fleetclock/rollout.json"
 PYTHON = os.path.realpath(sys.executable)
 ENVIRONMENT = {"ANSIBLE_CONNECTION_PLUGINS": ROOT / "tests/support/connection_plugins"}
 QUICK = {"clocksource_soak_seconds": 1, "clocksource_health_attempts": 1}
+REBOOT = {
+    "clocksource_name": "hpet",
+    "clocksource_reboot": True,
+    "clocksource_drain_command": "echo drain >> /events",
+    "clocksource_undrain_command": "echo undrain >> /events",
+}
 # Not /usr/sbin: a fake host has its own `shutdown`.
 _BORROWED_FOLDERS = ("/usr/bin", "/usr/lib", "/usr/lib64", "/usr/share", "/etc/alternatives")
 _BORROWED_FILES = ("/dev/null", "/dev/urandom", "/proc/uptime", "/proc/stat")
@@ -82,6 +88,11 @@ class FakeHost:
     @source.setter
     def source(self, name):
         self.write(f"{SYSFS}/current_clocksource", f"{name}\n")
+
+    @property
+    def events(self):
+        """Its reboots, and what the operator's commands have noted."""
+        return self.read("events").split()
 
     @property
     def mark(self):

@@ -12,13 +12,14 @@ import pytest
 import yaml
 
 from tests.support.conda import conda_package
-from tests.support.playbooks import BIN, ROOT, environment
+from tests.support.playbooks import BIN, ROOT, environment, run_in_clone
 from tests.support.runs import host_files
 from tests.support.sanity import seed_pip_bootstrap
 from tests.support.synthetic import fleet, write_run
 
 INSTALLED = "collections/ansible_collections/fleetclock/timers"
 SMOKE = ["-e", "timer_bench_profile=smoke timer_bench_max_workers=1"]
+OLDEST, NEWEST = ("ansible-core==2.17.*", "3.11"), ("ansible-core", "3.13")
 OWN_PLAYBOOK = [{"hosts": "all", "serial": 1, "gather_facts": False, "roles": ["fleetclock.timers.timer_bench"]}]
 
 
@@ -131,16 +132,34 @@ def test_ansible_builder_accepts_the_execution_environment(repository, tarball, 
     assert "COPY _build /build" in (tmp_path / "Containerfile").read_text()
 
 
+def other_controller(folder, core, python, *more):
+    """The programs of a virtual environment that has our pinned libraries, and another ansible-core."""
+    tools = folder / "venv/bin"
+    subprocess.run([conda_package(f"python={python}") / "bin/python", "-m", "venv", tools.parent], check=True)
+    pins = (ROOT / "requirements.txt").read_text().splitlines()
+    (folder / "pins.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(("ansible", "resolvelib"))))
+    run(folder, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-r", "pins.txt", core, *more)
+    return tools
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("core", "controller"), [OLDEST, NEWEST], ids=["oldest", "newest"])
+def test_rollouts_on_the_oldest_and_newest_ansible(tmp_path, core, controller):
+    """The order of turns leans on how Ansible runs included files."""
+    tools = other_controller(tmp_path, core, controller, "pytest", "pytest-xdist", "hypothesis", "jsonschema")
+    print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
+    suites = ["tests/integration/switching", "tests/integration/audit/test_qualify_playbook.py"]
+    finished = run_in_clone([tools / "pytest", "-n", "2", f"--basetemp={tmp_path}/inner", *suites], timeout=3600)
+    print(finished.stdout)
+    assert finished.returncode == 0
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("core", "controller", "host"), [("ansible-core==2.17.*", "3.11", "3.8"), ("ansible-core", "3.13", "3.13")]
+    ("core", "controller", "host"), [(*OLDEST, "3.8"), (*NEWEST, "3.13")], ids=["oldest", "newest"]
 )
 def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, host):
-    tools = tmp_path / "venv/bin"
-    subprocess.run([conda_package(f"python={controller}") / "bin/python", "-m", "venv", tools.parent], check=True)
-    pins = (ROOT / "requirements.txt").read_text().splitlines()
-    (tmp_path / "pins.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(("ansible", "resolvelib"))))
-    run(tmp_path, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-r", "pins.txt", core)
+    tools = other_controller(tmp_path, core, controller)
     install(tmp_path, tarball, conda_package(f"python={host}") / "bin/python", tools)
     print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
     image = tmp_path / "image"

@@ -71,6 +71,15 @@ def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(flee
     assert [name for name, host in hosts.items() if host.source == "tsc"] == ["spared"]
 
 
+def test_a_groups_cap_and_hold_bind_though_another_host_is_listed_first(fleet):
+    fleet.add("web1")
+    for number in range(3):
+        fleet.add(f"db{number}", clocksource_batch_max=1, clocksource_hold_seconds=1)
+    result = fleet.run("tune", clocksource_name="hpet")
+    assert batches(result) == [["web1"], ["db0"], ["db1"], ["db2"]], result.stdout
+    assert result.stdout.rindex("hold for 1 s") < result.stdout.index("changed: [db0]")
+
+
 def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet):
     fleet.add("canary")
     lost = fleet.add("lost", clocksource_health_command=f"{ON_HPET} && touch /vanished; true")

@@ -2,17 +2,11 @@
 
 import pytest
 
-from tests.support.fake_hosts import ENVIRONMENT, MARK, said, wait_until
+from tests.support.fake_hosts import ENVIRONMENT, MARK, REBOOT, said, wait_until
 from tests.support.killing import killed_afterwards
 from tests.support.playbooks import playbook_command, run_playbook
 
 LOG_SOURCE = "cat /sys/devices/system/clocksource/clocksource0/current_clocksource >> /events"
-REBOOT = {
-    "clocksource_name": "hpet",
-    "clocksource_reboot": True,
-    "clocksource_drain_command": "echo drain >> /events",
-    "clocksource_undrain_command": "echo undrain >> /events",
-}
 
 
 def test_check_then_tune_twice_then_revert(fleet):
@@ -26,7 +20,7 @@ def test_check_then_tune_twice_then_revert(fleet):
 
     first = fleet.run("tune", clocksource_name="kvm-clock", clocksource_health_command=LOG_SOURCE)
     assert (first.returncode, host.source) == (0, "kvm-clock"), first.stdout
-    assert host.read("events").split() == ["tsc", "kvm-clock"]
+    assert host.events == ["tsc", "kvm-clock"]
     assert "clocksource=kvm-clock" in host.read("boot/grub/grub.cfg")
 
     assert "changed=0" in fleet.run("tune", clocksource_name="kvm-clock").stdout
@@ -83,7 +77,7 @@ def test_a_reboot_comes_between_drain_and_undrain_and_before_the_edit(fleet):
     result = fleet.run("tune", **REBOOT, clocksource_health_command=health)
     assert result.returncode == 0, result.stdout
     assert "fleetclock.trial=hpet" in host.read("proc/cmdline")
-    assert host.read("events").split() == ["0", "0", "drain", "reboot", "0", "undrain"]
+    assert host.events == ["0", "0", "drain", "reboot", "0", "undrain"]
     assert "trial" not in host.read("boot/grub/grub.cfg")
     host.boot()
     assert host.source == "hpet"
@@ -95,7 +89,7 @@ def test_a_second_tune_does_not_reboot_and_revert_does_when_asked(fleet):
     fleet.run("tune", **REBOOT)
     assert "changed=0" in fleet.run("tune", **REBOOT).stdout
     assert fleet.run("revert", **REBOOT).returncode == 0
-    assert host.read("events").split() == ["drain", "reboot", "undrain"] * 2
+    assert host.events == ["drain", "reboot", "undrain"] * 2
     assert "hpet" not in host.read("proc/cmdline")
     assert host.files() == found
 
@@ -113,7 +107,7 @@ def test_a_failure_around_the_reboot_leaves_the_host_as_it_was(fleet, variables,
     result = fleet.run("tune", **{**REBOOT, **variables})
     assert (result.returncode, host.source, host.files()) == (2, "tsc", {**found, MARK: host.read(MARK).encode()})
     assert (host.mark["state"], host.mark["drained"]) == ("failed", True)
-    assert host.read("events").split() == events
+    assert host.events == events
     assert "back as they were. The undrain command was not run." in said(result)
 
 

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from pathlib import Path
 
 from ansible.errors import AnsibleConnectionFailure
@@ -22,7 +23,10 @@ class Connection(local.Connection):
     transport = "fake_host"
 
     def exec_command(self, cmd, in_data=None, sudoable=True):
-        answer = super().exec_command(self._host().enter(cmd), in_data, sudoable=False)
+        host = self._host()
+        if "python" in cmd and host.source == "hpet":
+            time.sleep(float(host.read("seconds-to-start-on-hpet") or 0))
+        answer = super().exec_command(host.enter(cmd), in_data, sudoable=False)
         self._host()
         return answer
 

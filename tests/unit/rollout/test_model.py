@@ -1,6 +1,7 @@
 """Random fleets, settings and faults, then reruns and a revert, held against the promises of a rollout."""
 
 import itertools
+import operator
 import tempfile
 from contextlib import suppress
 from typing import NamedTuple
@@ -8,12 +9,12 @@ from typing import NamedTuple
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import mark, pending
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import machine
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.support.model_fleet import FAULTS, WRITE_FAULTS, Fault, model_fleet
+from tests.support.model_fleet import FAULTS, WRITE_FAULTS, Fault, ModelFleet, model_fleet
 
+EXAMPLES = 300
 HOLD = 1000
 MOST_STEPS = 16
 TOUCHING = ("switch", "revert", "reboot")
@@ -43,12 +44,20 @@ HOSTS = st.fixed_dictionaries(
         "clocksource_persist": mostly("cmdline", "unit"),
     }
 )
-FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *range(12)]), st.sampled_from(range(8)))
+ANY_FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *range(12)]), st.sampled_from(range(8)))
+# These matter only when something else has failed too, so they need to come more often.
+ON_THE_WAY_BACK = st.sampled_from(
+    [Fault("stuck sysfs", "watch"), Fault("stuck sysfs", "measure"), Fault("full disk", "abandon")]
+)
 RUNS = st.builds(
     Run,
     goal=mostly("tune", "revert", "tune", "compare", "qualify"),
     left_out=mostly(None, 0, None, 1),
-    faults=st.lists(st.tuples(mostly(0, 1, 2, None), FAULT), min_size=1, max_size=3),
+    faults=st.builds(
+        operator.add,
+        st.lists(st.tuples(mostly(0, 1, 2, None), ANY_FAULT), min_size=1, max_size=3),
+        st.lists(st.tuples(st.none(), ON_THE_WAY_BACK), max_size=1),
+    ),
     mended=st.booleans(),
     time_passes=st.booleans(),
 )
@@ -144,7 +153,7 @@ def end_with_a_revert(fleet):
     for host in fleet.hosts.values():
         host.mend()
     ending = fleet.run("revert")
-    assert ending.passed, ending.records
+    assert ending.passed, f"the fleet was not reverted: {ending.records}"
     check_success(fleet, "revert", ending)
 
 
@@ -158,7 +167,7 @@ def model(examples, **more):
 
 
 def test_the_promises_hold_whatever_happened_before():
-    model(300)()
+    model(EXAMPLES)()
 
 
 @pytest.mark.slow
@@ -217,10 +226,14 @@ def read_the_first_hosts_limits(monkeypatch):
 
 def forget_earlier_runs(monkeypatch):
     monkeypatch.setattr(mark, "read", lambda root: None)
-    monkeypatch.setattr(Ledger, "open_elsewhere", lambda *_: [])
-    monkeypatch.setattr(
-        "ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.survey._joined", lambda *_: None
-    )
+    real = ModelFleet.run
+
+    def run(fleet, *arguments, **options):
+        for name in fleet.hosts:
+            fleet.ledger.clear(name)
+        return real(fleet, *arguments, **options)
+
+    monkeypatch.setattr(ModelFleet, "run", run)
 
 
 def erase_the_record_of_a_failed_rollback(monkeypatch):
@@ -239,10 +252,10 @@ def erase_the_record_of_a_failed_rollback(monkeypatch):
     [
         (read_the_first_hosts_limits, "(cap|hold) was dropped"),
         (forget_earlier_runs, "out of service|is drained, and its record"),
-        (erase_the_record_of_a_failed_rollback, "was not reverted|health command"),
+        (erase_the_record_of_a_failed_rollback, "was not reverted"),
     ],
 )
 def test_the_model_finds_a_fault_that_is_put_back(monkeypatch, take_out_a_fix, finding):
     take_out_a_fix(monkeypatch)
     with pytest.raises(AssertionError, match=finding):
-        model(1000, phases=[Phase.generate], report_multiple_bugs=False)()
+        model(EXAMPLES, phases=[Phase.generate], report_multiple_bugs=False)()

@@ -29,7 +29,9 @@ def look_back(system, reboot=True, force=False):
 
 
 def switch(system, name, delay=60):
-    switched = steps.switch(system(), name=name, force=False, command=NO_COMMAND, token="t", delay=delay, login_uid=None)
+    switched = steps.switch(
+        system(), name=name, force=False, command=NO_COMMAND, token="t", delay=delay, login_uid=None
+    )
     return "t" if switched["changed"] else None
 
 

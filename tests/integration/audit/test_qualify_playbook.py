@@ -51,10 +51,10 @@ def test_hosts_in_service_are_drained_and_take_turns_and_only_disposable_ones_go
         "clocksource_undrain_command": "echo undrain >> /events",
         "clocksource_health_command": "! grep -q reboot /events || test ! -e /frail",
     }
-    canary, later = (fleet.add(name, "tsc kvm-clock", clocksource_reboot=True) for name in ("canary", "later"))
+    canary, later = (fleet.add(name, "tsc kvm-clock") for name in ("canary", "later"))
     spares = [fleet.add(name, "tsc kvm-clock", clocksource_disposable=True) for name in ("spare1", "spare2")]
     canary.write("frail", "")
-    done = fleet.run("qualify", timer_results_dir=tmp_path / "runs", **commands, **QUICK)
+    done = fleet.run("qualify", timer_results_dir=tmp_path / "runs", clocksource_reboot=True, **commands, **QUICK)
     assert (canary.events, later.events) == (["drain", "reboot"], []), done.stdout
     assert [spare.events for spare in spares] == [["reboot"]] * 2
     assert done.returncode and "1/3 disposable hosts, all at once: spare1, spare2" in said(done)

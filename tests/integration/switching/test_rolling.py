@@ -73,11 +73,12 @@ def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(flee
 
 def test_a_groups_cap_and_hold_bind_though_another_host_is_listed_first(fleet):
     fleet.add("web1")
-    for number in range(3):
-        fleet.add(f"db{number}", clocksource_batch_max=1, clocksource_hold_seconds=1)
+    limits = {"clocksource_batch_max": 1, "clocksource_hold_seconds": 1}
+    fleet.add("db0", **limits, clocksource_health_command=f"! {ON_HPET}")
+    db1 = fleet.add("db1", **limits)
     result = fleet.run("tune", clocksource_name="hpet")
-    assert batches(result) == [["web1"], ["db0"], ["db1"], ["db2"]], result.stdout
-    assert result.stdout.rindex("hold for 1 s") < result.stdout.index("changed: [db0]")
+    assert (result.returncode, db1.source) == (2, "tsc"), "db1 went together with db0"
+    assert "2/4 hold for 1 s, then check the canaries again: web1 3/4 batch: db0 4/4 batch: db1" in said(result)
 
 
 def test_a_host_that_vanishes_stops_later_batches_and_goes_back_by_itself(fleet):

@@ -17,6 +17,9 @@ _BOOT_MIB = 128
 _ROOT_START_MIB = 1 + _BOOT_MIB
 _ROOT_MIB = _DISK_MIB - _ROOT_START_MIB - 1
 _BIOS_BOOT_TYPE = "21686148-6449-6E6F-744E-656564454649"
+_COMMON_FILES = ("assemble", "first-boot", "lab_bytecode.py")
+# Code that stays at one address is translated only once under emulation.
+_FIRST_BOOT = "init=/lab/first-boot console=ttyS0 quiet panic=-1 no_timer_check mitigations=off norandmaps"
 _FIRST_BOOT_SECONDS = 1200
 _COMPLETE = "lab: image complete"
 
@@ -34,7 +37,7 @@ def image(name: str) -> Path:
     """A raw disk, built if it is not in the cache. Nothing may write to it."""
     kind = kind_named(name)
     public_key = programs.run("ssh-keygen", "-y", "-f", private_key())
-    scripts = [(root_tree.RECIPE / script).read_text() for script in ("assemble", "first-boot", f"guests/{name}")]
+    scripts = [(root_tree.RECIPE / script).read_text() for script in (*_COMMON_FILES, f"guests/{name}")]
     path = cache.entry(f"{name}.raw", [root_tree.location().name, public_key, _partitions(kind), *scripts])
     return cache.ensure(path, partial(_build, kind, public_key))
 
@@ -68,7 +71,7 @@ def _first_boot(disk: Path, tree: Path) -> None:
         *machine.disk(disk, "raw"),
         "-no-reboot",
         *("-kernel", next(tree.glob("boot/vmlinuz-*")), "-initrd", next(tree.glob("boot/initrd.img-*"))),
-        *("-append", "root=/dev/vda2 init=/lab/first-boot console=ttyS0 quiet panic=-1 no_timer_check mitigations=off"),
+        *("-append", f"root=/dev/vda2 {_FIRST_BOOT} cryptomgr.notests"),
         seconds=_FIRST_BOOT_SECONDS,
     )
     output = console.read_text(errors="replace")

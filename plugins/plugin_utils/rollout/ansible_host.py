@@ -38,10 +38,11 @@ _DOING = {
     "roll_back": "going back",
     "give_back": "going back",
     "abandon": "going back",
-    "prepare_boot": "draining",
+    "prepare_boot": "preparing the reboot",
     "revert": "reverting",
-    "run": "running your command",
+    "run": "recording",
 }
+_DOING_WITH_COMMAND = {**_DOING, "prepare_boot": "draining", "run": "running your command"}
 
 
 class AnsibleHost:
@@ -57,7 +58,7 @@ class AnsibleHost:
         seconds = given.get("seconds", 0)
         if "command" in given:
             seconds += given.get("attempts", 1) * (given["timeout"] + RETRY_PAUSE_SECONDS)
-        action, doing = self._action, _DOING.get(step, "checking")
+        action, doing = self._action, (_DOING_WITH_COMMAND if "command" in given else _DOING).get(step, "checking")
         with progress_of_modules(action._task, action._connection) as progress, self._reaching(
             doing, seconds, progress
         ):

@@ -55,6 +55,8 @@ def take_step(system: System, step: str, options: Mapping[str, Any], *, check_mo
         if options.get("opening") is not None:
             mark.store(system.root, options["opening"])
         outcome = STEPS[step](system, **wanted)
+        if step == "preflight_revert" and not check_mode:
+            revert.drop_spent_record(system)
         if options.get("closing") is not None:
             mark.store(system.root, options["closing"])
     return outcome

@@ -24,6 +24,12 @@ def source_to_restore(system: System, plan: Plan) -> Choice | None:
     return kernels_pick
 
 
+def drop_spent_record(system: System) -> None:
+    """Once a reboot has undone the change, the host gets no turn in which its record would go."""
+    if system.undo_record() is None:
+        undo_record.remove(system.root)
+
+
 def revert(system: System) -> dict[str, Any]:
     plan = editor.plan_revert(system.boot)
     target = source_to_restore(system, plan)

@@ -6,6 +6,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.errors import Fl
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import commands, preflight, steps, undo_record
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.dispatch import take_step
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.revert import revert
 
 from tests.support.fake_hosts import CMDLINE, SYSFS
@@ -267,3 +268,13 @@ def test_a_hung_command_is_ended_with_its_children(tmp_path):
         Command(f"(sleep 1; touch {tmp_path}/alive) & wait", timeout=0.1).require("It")
     time.sleep(1.2)
     assert not (tmp_path / "alive").exists()
+
+
+def test_a_revert_removes_the_record_of_a_change_that_a_reboot_has_undone(host, system):
+    found = host.files()
+    tune(system, "hpet", persist="none")
+    host.boot()
+    take_step(system(), "preflight_revert", {}, check_mode=True)
+    assert host.files() != found
+    assert not take_step(system(), "preflight_revert", {})["changed"]
+    assert host.files() == found

@@ -15,8 +15,8 @@ setup: $(VENV)/.runtime ## Build .venv with all that the playbooks need
 bench: $(VENV)/.bench ## Measure this machine; ARGS go to ansible-playbook
 	ansible-playbook playbooks/benchmark.yml $(ARGS)
 
-lab: $(VENV)/.runtime ## Start a guest to try changes on; GUESTS picks from grub, uefi and xen
-	tools/install-packages lab/packages.txt
+lab: $(VENV)/.runtime ## Start a guest to try changes on; GUESTS picks from those in docs/lab.md
+	tools/install-packages lab/packages.txt $(if $(filter arm64,$(GUESTS)),lab/matrix-packages.txt)
 	python -m lab up $(GUESTS)
 	@echo "Try: $(VENV)/bin/ansible-playbook -i inventories/lab playbooks/compare.yml"
 
@@ -25,6 +25,14 @@ lab-stop: ## Stop the lab's guests, and keep their disks
 
 lab-reset: ## Stop the lab's guests, and drop every change made to them
 	$(PYTHON) -m lab reset $(GUESTS)
+
+.PHONY: lab-test lab-tools
+lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks some
+	pytest -m slow $(if $(GUESTS),$(foreach guest,$(GUESTS),tests/lab/matrix/test_$(guest)*.py),tests/lab/matrix) $(ARGS)
+
+test-all: lab-tools
+lab-tools:
+	tools/install-packages lab/packages.txt lab/matrix-packages.txt
 
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
 	pytest $(ARGS)

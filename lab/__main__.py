@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from . import images, inventory, programs, ssh
+from . import inventory, programs, ssh
 from .errors import LabError
 from .guest import NO_OWNER, Guest
 from .kinds import KINDS
@@ -26,7 +26,7 @@ Command = Callable[[argparse.Namespace, "list[Guest]"], None]
 def build(_options: argparse.Namespace, guests: list[Guest]) -> None:
     """Build the images that are not in the cache, and print their paths"""
     for guest in guests:
-        print(images.image(guest.name))
+        print(guest.build())
 
 
 def up(options: argparse.Namespace, guests: list[Guest]) -> None:
@@ -34,8 +34,9 @@ def up(options: argparse.Namespace, guests: list[Guest]) -> None:
     for guest in guests:
         if not guest.running:
             if not guest.disk.exists():
-                images.image(guest.name)
-            print(f"Starting {guest.name} {'with KVM' if has_kvm() else 'under emulation'}.", flush=True)
+                guest.build()
+            accelerated = has_kvm() and not guest.kind.always_emulated
+            print(f"Starting {guest.name} {'with KVM' if accelerated else 'under emulation'}.", flush=True)
             began = time.monotonic()
             guest.start(owner=options.owner, lifetime=options.lifetime)
             print(f"It answered after {time.monotonic() - began:.0f} s.")

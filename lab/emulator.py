@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -36,10 +37,11 @@ class Emulator:
             pass
         return False
 
-    def start(self, command: list[str], owner: int, lifetime: int) -> None:
+    def start(self, command: list[str], owner: int, lifetime: int, once: Sequence[str] = ()) -> None:
+        """A restart leaves out the arguments in `once`."""
         limited = ["timeout", "--foreground", f"--kill-after={_STOP_SECONDS}", str(lifetime), *command]
         self._launch_file.write_text(json.dumps([str(owner), *limited]))
-        self._launch()
+        self._launch(once)
 
     def restart(self) -> None:
         if not self._launch_file.exists():
@@ -61,11 +63,12 @@ class Emulator:
     def messages(self) -> str:
         return programs.last_lines(self._log.read_text(errors="replace")) if self._log.exists() else ""
 
-    def _launch(self) -> None:
+    def _launch(self, once: Sequence[str] = ()) -> None:
+        arguments = [*json.loads(self._launch_file.read_text()), *once]
         with self._group_file.open("a") as lock, self._log.open("w") as log:
             fcntl.flock(lock, fcntl.LOCK_EX)
             keeper = subprocess.Popen(
-                [sys.executable, "-I", programs.SOURCES / "keeper.py", *json.loads(self._launch_file.read_text())],
+                [sys.executable, "-I", programs.SOURCES / "keeper.py", *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import tempfile
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
-from . import cache, images, programs, ssh
+from . import arm64, cache, hypervisor, images, programs, root_tree, saved_state, ssh
 from .emulator import Emulator
 from .errors import LabError
 from .kinds import kind_named
@@ -16,6 +18,7 @@ from .machine import UEFI_VARIABLES, Machine, disk, network, uefi_firmware
 
 NO_OWNER = 0
 BOOT_SECONDS = 300
+_LIFETIME = 3600
 _BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 _QCOW2_MAGIC = b"QFI\xfb"
 
@@ -40,10 +43,59 @@ class Guest:
     def port(self) -> int:
         return ssh.configured_port(self.ssh_config)
 
+    def build(self) -> Path:
+        """Builds all that a first start needs, and gives the image."""
+        if self.kind.hypervisor:
+            hypervisor.files()
+        return images.image(self.name)
+
     def start(
-        self, machine: Machine | None = None, image: Path | None = None, owner: int | None = None, lifetime: int = 3600
+        self,
+        machine: Machine | None = None,
+        image: Path | None = None,
+        owner: int | None = None,
+        lifetime: int = _LIFETIME,
     ) -> None:
         """Returns when SSH answers. The guest ends with its owner (by default this process), or after `lifetime` s."""
+        self._start(machine or Machine(), image, owner, lifetime)
+
+    def start_fresh(self) -> None:
+        """Drops all changes and starts. A kind that can be saved boots the first time only, and then resumes."""
+        self.reset()
+        if not self.kind.can_be_saved:
+            self.start()
+            return
+        image = self.build().resolve()
+        saved = cache.ensure(saved_state.location(image), self._boot_and_save)
+        self.folder.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(saved, self.disk)
+        self._base_link.symlink_to(image)
+        self._start(Machine(), once=saved_state.LOAD)
+        self.run(f"date --set=@{time.time():.3f}")
+
+    def _boot_and_save(self, target: Path) -> None:
+        # A socket's path must be short.
+        with tempfile.TemporaryDirectory() as folder:
+            monitor = Path(folder) / "monitor"
+            try:
+                self._start(Machine(), once=saved_state.listen(monitor))
+                # A shared connection would stay open in the saved guest.
+                waiting = [*self.ssh_command("-oControlPath=none"), "systemctl is-system-running --wait; sync"]
+                programs.run(*waiting)
+                saved_state.save(monitor)
+                self.stop()
+                shutil.move(self.disk, target)
+            finally:
+                self.reset()
+
+    def _start(
+        self,
+        machine: Machine,
+        image: Path | None = None,
+        owner: int | None = None,
+        lifetime: int = _LIFETIME,
+        once: Sequence[str] = (),
+    ) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         with cache.locked(self.folder / "starting"):
             if self.running:
@@ -51,7 +103,7 @@ class Guest:
             self._prepare_disk(image)
             # The same port as before, where possible, keeps an inventory that is already written valid.
             ssh.write_config(self.ssh_config, self.name, ssh.free_port(self.port), images.private_key())
-            self._emulator.start(self._command(machine or Machine()), os.getpid() if owner is None else owner, lifetime)
+            self._emulator.start(self._command(machine), os.getpid() if owner is None else owner, lifetime, once)
         try:
             self.wait_for_ssh()
         except BaseException:
@@ -132,8 +184,14 @@ class Guest:
         return self._console.read_text(errors="replace") if self._console.exists() else ""
 
     def _command(self, machine: Machine) -> list[str]:
+        if self.kind.hypervisor:
+            computer = hypervisor.command(self.kind.hypervisor, machine, self._console)
+        elif self.kind.tree == root_tree.ARM64:
+            computer = arm64.command(self._base_link.resolve().parent, machine, self._console)
+        else:
+            computer = machine.command(self._console)
         firmware = uefi_firmware(self._uefi_variables) if self.kind.uefi else []
-        return [*machine.command(self._console), *disk(self.disk, "qcow2"), *network(self.port), *firmware]
+        return [*computer, *disk(self.disk, "qcow2"), *network(self.port), *firmware]
 
     def _last_words(self) -> str:
         lines = programs.last_lines(self.console())

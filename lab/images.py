@@ -1,12 +1,11 @@
-"""Bootable disk images, each derived from the root tree."""
+"""Bootable disk images, each derived from a root tree."""
 
 from __future__ import annotations
 
-import sys
 from functools import partial
 from pathlib import Path
 
-from . import cache, machine, programs, root_tree
+from . import arm64, cache, machine, programs, progress, root_tree
 from .errors import LabError
 from .kinds import Kind, kind_named
 
@@ -36,31 +35,39 @@ def private_key() -> Path:
 def image(name: str) -> Path:
     """A raw disk, built if it is not in the cache. Nothing may write to it."""
     kind = kind_named(name)
+    if kind.image_of:
+        return image(kind.image_of)
     public_key = programs.run("ssh-keygen", "-y", "-f", private_key())
+    if kind.tree == root_tree.ARM64:
+        return arm64.files(public_key) / "disk.raw"
     scripts = [(root_tree.RECIPE / script).read_text() for script in (*_COMMON_FILES, f"guests/{name}")]
-    path = cache.entry(f"{name}.raw", [root_tree.location().name, public_key, _partitions(kind), *scripts])
+    path = cache.entry(f"{name}.raw", [root_tree.location(kind.tree).name, public_key, _partitions(kind), *scripts])
     return cache.ensure(path, partial(_build, kind, public_key))
 
 
 def _partitions(kind: Kind) -> str:
-    return (
+    loader_mib = 1 if kind.separate_boot else _BOOT_MIB
+    table = (
         "label: gpt\n"
-        f"start=1MiB, size={_BOOT_MIB}MiB, type={'uefi' if kind.uefi else _BIOS_BOOT_TYPE}\n"
+        f"start=1MiB, size={loader_mib}MiB, type={'uefi' if kind.uefi else _BIOS_BOOT_TYPE}\n"
         f"start={_ROOT_START_MIB}MiB, size={_ROOT_MIB}MiB, type=linux\n"
     )
+    return table + (f"start=2MiB, size={_BOOT_MIB - loader_mib}MiB, type=linux\n" if kind.separate_boot else "")
 
 
 def _build(kind: Kind, public_key: str, target: Path) -> None:
-    archive = root_tree.archive()
-    print(f"Building the image of the {kind.name} guest.", file=sys.stderr)
+    archive = root_tree.archive(kind.tree)
     with target.open("wb") as disk:
         disk.truncate(_DISK_MIB * _MIB)
     programs.run("sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", target, stdin=_partitions(kind))
     tree, key_file = target.with_name("tree"), target.with_name("key.pub")
     key_file.write_text(public_key)
     place = (str(_ROOT_START_MIB * _MIB), f"{_ROOT_MIB}M")
-    programs.run("fakeroot", "sh", root_tree.RECIPE / "assemble", archive, tree, target, *place, kind.name, key_file)
-    _first_boot(target, tree)
+    assemble = root_tree.RECIPE / "assemble"
+    with progress.step(f"Writing the {kind.name} guest's disk"):
+        programs.run("fakeroot", "sh", assemble, archive, tree, target, *place, kind.name, key_file)
+    with progress.step(f"Booting the {kind.name} guest to set up its boot loader"):
+        _first_boot(target, tree)
     target.chmod(0o444)
 
 

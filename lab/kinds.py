@@ -5,17 +5,45 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .errors import LabError
+from .root_tree import ARM64, COMMON, NEWEST, OLDEST, SERVER, Tree
 
 
 class Kind(NamedTuple):
     name: str
     uefi: bool = False
+    # /boot is the third partition.
+    separate_boot: bool = False
+    tree: Tree = COMMON
+    # The guest runs inside this one, which runs inside QEMU.
+    hypervisor: str | None = None
+    # The kind whose image it boots, if it has none of its own.
+    image_of: str | None = None
+
+    @property
+    def always_emulated(self) -> bool:
+        return bool(self.hypervisor) or self.tree == ARM64
+
+    @property
+    def can_be_saved(self) -> bool:
+        """A state covers one disk of a plain PC: neither UEFI's variables nor a hypervisor's own disk."""
+        return not (self.uefi or self.always_emulated)
 
 
-KINDS = {kind.name: kind for kind in (Kind("grub"), Kind("uefi", uefi=True), Kind("xen"))}
+_BASIC = (Kind("grub"), Kind("uefi", uefi=True), Kind("xen"))
+# Each of these needs a second Debian tree, so its first start takes longer.
+_FURTHER = (
+    Kind("kvm", hypervisor="kvm", image_of="grub"),
+    Kind("domu", hypervisor="xen"),
+    Kind("arm64", tree=ARM64),
+    Kind("oldest", tree=OLDEST),
+    Kind("bls", separate_boot=True, tree=NEWEST),
+    Kind("server", tree=SERVER),
+)
+KINDS = {kind.name: kind for kind in (*_BASIC, *_FURTHER)}
 
 
 def kind_named(name: str) -> Kind:
     if name not in KINDS:
-        raise LabError(f"The lab has no guest named {name!r}. Choose from: {', '.join(KINDS)}.")
+        basic, further = (", ".join(kind.name for kind in kinds) for kinds in (_BASIC, _FURTHER))
+        raise LabError(f"The lab has no guest named {name!r}. Choose from: {basic}. Slower to build: {further}.")
     return KINDS[name]

@@ -12,7 +12,7 @@ from . import programs
 UEFI_CODE = Path("/usr/share/OVMF/OVMF_CODE_4M.fd")
 UEFI_VARIABLES = Path("/usr/share/OVMF/OVMF_VARS_4M.fd")
 # Linux trusts the TSC across CPUs only on Intel models. This one has no AVX, which is slow to emulate.
-_EMULATED = ("-accel", "tcg", "-cpu", "Westmere,+rdtscp,+rdrand,check=off")
+INTEL = "Westmere,+rdtscp,+rdrand,check=off"
 _ACCELERATED = ("-accel", "kvm", "-cpu", "host")
 
 
@@ -24,17 +24,23 @@ class Machine:
     # Fields of the SMBIOS system record: manufacturer, product, version, serial, uuid, sku, family.
     smbios: Mapping[str, str] = field(default_factory=dict)
 
-    def command(self, console: Path) -> list[str]:
-        """With no disk and no network yet."""
+    def command(self, console: Path, emulated_cpu: str | None = None) -> list[str]:
+        """With no disk and no network yet. A CPU that is named is emulated even where there is KVM."""
         smbios = "".join(f",{key}={quoted(value)}" for key, value in self.smbios.items())
         return [
             programs.find("qemu-system-x86_64"),
-            *("-nodefaults", "-no-user-config", "-display", "none"),
+            *self.common_arguments(console),
             *("-machine", f"q35,sata=off,smbus=off,hpet={'on' if self.hpet else 'off'}"),
-            *(_ACCELERATED if has_kvm() else _EMULATED),
+            *(_ACCELERATED if has_kvm() and not emulated_cpu else ("-accel", "tcg", "-cpu", emulated_cpu or INTEL)),
+            *(("-smbios", f"type=1{smbios}") if smbios else ()),
+        ]
+
+    def common_arguments(self, console: Path) -> list[str]:
+        """What is the same on every architecture."""
+        return [
+            *("-nodefaults", "-no-user-config", "-display", "none"),
             *("-smp", str(self.cpus), "-m", str(self.memory_mib)),
             *("-chardev", f"file,id=console,append=on,path={quoted(console)}", "-serial", "chardev:console"),
-            *(("-smbios", f"type=1{smbios}") if smbios else ()),
         ]
 
 

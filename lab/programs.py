@@ -10,7 +10,7 @@ from pathlib import Path
 from .errors import LabError
 
 SOURCES = Path(__file__).resolve().parent
-INSTALL_HINT = "Install the lab's packages with `tools/install-packages lab/packages.txt`."
+INSTALL_HINT = "Install the lab's packages with `tools/install-packages lab/packages.txt lab/matrix-packages.txt`."
 
 
 def search_path() -> str:

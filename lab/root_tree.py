@@ -1,33 +1,58 @@
-"""The Debian root tree that every guest is derived from. This is the only step that needs the network."""
+"""The Debian root trees that guests are derived from. This is the only step that needs the network."""
 
 from __future__ import annotations
 
 import os
 import re
 import shlex
-import sys
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from . import cache, programs
+from . import cache, programs, progress
 from .errors import LabError
 
 SUITE = "bookworm"
 RECIPE = programs.SOURCES / "recipe"
-_PACKAGES = RECIPE / "packages.txt"
-_HOOKS = {"essential": RECIPE / "before-packages", "customize": RECIPE / "after-packages"}
 _LEFT_OUT = ("/usr/share/doc/*", "/usr/share/info/*", "/usr/share/locale/*", "/usr/share/man/man[2-9]/*")
 # Vendors' repositories use the same suite name. Cloud images point to a list of mirrors.
 _DEBIAN_ADDRESS = re.compile(r"/debian(\.list)?/?$")
 _BUILD_SECONDS = 3600
 
 
-def location() -> Path:
-    texts = [path.read_text() for path in (_PACKAGES, *_HOOKS.values())]
-    return cache.entry("root.tar", [SUITE, *_LEFT_OUT, *texts])
+class Tree(NamedTuple):
+    """`packages` and `last_hook` are files in the recipe."""
+
+    name: str
+    suite: str
+    packages: str
+    last_hook: str | None = None
+    architecture: str = "amd64"
+
+    @property
+    def hooks(self) -> dict[str, str]:
+        """By mmdebstrap's stage. A foreign tree is only unpacked, because none of its programs can run here."""
+        if self.architecture != "amd64":
+            return {}
+        files = {"essential": "before-packages", "customize": self.last_hook}
+        return {stage: (RECIPE / name).read_text() for stage, name in files.items() if name}
 
 
-def archive() -> Path:
-    return cache.ensure(location(), _build)
+COMMON = Tree("root", SUITE, "packages.txt", "after-packages")
+OLDEST = Tree("oldest", "bullseye", "trees/oldest.txt", "trees/after-packages")
+NEWEST = Tree("newest", "sid", "trees/newest.txt", "trees/after-packages")
+SERVER = Tree("server", SUITE, "trees/server.txt", "trees/server-after-packages")
+HYPERVISOR = Tree("hypervisor", SUITE, "hypervisor/packages.txt", "trees/after-packages")
+ARM64 = Tree("arm64", SUITE, "arm64/packages.txt", architecture="arm64")
+
+
+def location(tree: Tree = COMMON) -> Path:
+    texts = [(RECIPE / tree.packages).read_text(), *tree.hooks.values()]
+    return cache.entry(f"{tree.name}.tar", [tree.suite, *_LEFT_OUT, *texts])
+
+
+def archive(tree: Tree = COMMON) -> Path:
+    return cache.ensure(location(tree), partial(_build, tree))
 
 
 def mirror() -> str:
@@ -42,21 +67,30 @@ def mirror() -> str:
     raise LabError(f"The apt sources name no Debian {SUITE} mirror. Set FLEETCLOCK_LAB_MIRROR to the address of one.")
 
 
-def _build(target: Path) -> None:
-    print("Installing Debian for the guests. This takes a few minutes, once.", file=sys.stderr)
-    packages = [word for line in _PACKAGES.read_text().splitlines() for word in line.partition("#")[0].split()]
+def _mirror_settings() -> list[str]:
+    """The machine's apt knows whether its mirror is a snapshot, whose indexes are past their date."""
+    return [
+        f"--aptopt={line}" for line in programs.run("apt-config", "dump", "Acquire::Check-Valid-Until").splitlines()
+    ]
+
+
+def _build(tree: Tree, target: Path) -> None:
+    lines = (RECIPE / tree.packages).read_text().splitlines()
+    packages = [word for line in lines for word in line.partition("#")[0].split()]
     # As text, because without root the hooks run as a user who may not be able to read the clone.
-    hooks = [f'--{stage}-hook=sh -c {shlex.quote(path.read_text())} hook "$1"' for stage, path in _HOOKS.items()]
-    programs.run(
-        "mmdebstrap",
-        "--variant=apt",
-        "--architectures=amd64",
-        f"--include={','.join(packages)}",
-        *(f"--dpkgopt=path-exclude={pattern}" for pattern in _LEFT_OUT),
-        "--dpkgopt=force-unsafe-io",
-        *hooks,
-        SUITE,
-        target,
-        mirror(),
-        seconds=_BUILD_SECONDS,
-    )
+    hooks = [f'--{stage}-hook=sh -c {shlex.quote(text)} hook "$1"' for stage, text in tree.hooks.items()]
+    with progress.step(f"Installing Debian {tree.suite} into the {tree.name} tree"):
+        programs.run(
+            "mmdebstrap",
+            f"--variant={'apt' if hooks else 'extract'}",
+            f"--architectures={tree.architecture}",
+            f"--include={','.join(packages)}",
+            *(f"--dpkgopt=path-exclude={pattern}" for pattern in _LEFT_OUT),
+            "--dpkgopt=force-unsafe-io",
+            *_mirror_settings(),
+            *hooks,
+            tree.suite,
+            target,
+            mirror(),
+            seconds=_BUILD_SECONDS,
+        )

@@ -3,11 +3,13 @@ import pytest
 from lab.inventory import write_inventory
 from tests.support import lab
 
+pytest.register_assert_rewrite("tests.lab.matrix.steps")
+
 
 @pytest.fixture(scope="module")
-def guest(tmp_path_factory):
-    """The GRUB guest, on a fresh disk for each test module."""
-    with lab.running("grub", tmp_path_factory.mktemp("lab")) as booted:
+def guest(request, tmp_path_factory):
+    """The guest that the module names in GUEST, or else grub, on a fresh disk for each module."""
+    with lab.running(getattr(request.module, "GUEST", "grub"), tmp_path_factory.mktemp("lab")) as booted:
         yield booted
 
 

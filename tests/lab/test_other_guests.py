@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import time
 
 import pytest
 
@@ -38,6 +39,18 @@ def test_a_guest_starts_from_another_image_on_other_hardware(tmp_path):
         assert offered_sources(guest) - {"kvm-clock"} == {"tsc", "acpi_pm"}
         assert guest.run("cd /sys/class/dmi/id && cat sys_vendor product_name").stdout == "Acme, Inc.\na1.large\n"
     assert image.read_bytes() == content
+
+
+def test_fresh_guests_resume_one_boot_on_time_and_share_no_change(tmp_path):
+    with running("grub", tmp_path) as guest:
+        saved_boot = guest.boot_id()
+        guest.run("touch /root/note && sync")
+    with running("grub", tmp_path) as guest:
+        assert guest.boot_id() == saved_boot
+        assert guest.run("ls /root").stdout == "kernel.deb\n"
+        assert abs(int(guest.run("date +%s").stdout) - time.time()) < 10
+        guest.power_cycle()
+        assert guest.boot_id() != saved_boot
 
 
 def test_the_lab_inventory_follows_the_command_line(tmp_path):

@@ -15,7 +15,10 @@ def running(name, folder, machine=None, image=None):
     guest = Guest(name, folder)
     guest.reset()
     try:
-        guest.start(machine, image)
+        if machine or image:
+            guest.start(machine, image)
+        else:
+            guest.start_fresh()
         yield guest
     finally:
         guest.stop()

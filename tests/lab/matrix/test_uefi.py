@@ -1,0 +1,10 @@
+import pytest
+
+from tests.lab.matrix.steps import round_trip
+
+pytestmark = pytest.mark.slow
+GUEST = "uefi"
+
+
+def test_round_trip_with_a_trial_boot(guest, inventory):
+    round_trip(guest, inventory, "hpet", trial=True)

@@ -4,8 +4,7 @@ import json
 
 from tests.support.fake_hosts import SYSFS, said
 
-HANGS_ON_HPET = f"""\
-#!/bin/sh
+HANGS_ON_HPET = f"""#!/bin/sh
 case "$*" in *-version*) echo 'openjdk version "17.0.1"' >&2; exit;; esac
 grep -q hpet /{SYSFS}/current_clocksource && exec sleep 60
 exec /usr/bin/java "$@"

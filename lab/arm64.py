@@ -9,7 +9,7 @@ from . import cache, programs, progress, root_tree
 from .machine import Machine
 
 _RECIPE = root_tree.RECIPE / "arm64"
-_LINUX = "console=ttyAMA0 quiet net.ifnames=0 mitigations=off cryptomgr.notests"
+_LINUX = "console=ttyAMA0 quiet net.ifnames=0 mitigations=off cryptomgr.notests norandmaps"
 
 
 def files(public_key: str) -> Path:

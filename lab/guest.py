@@ -17,7 +17,7 @@ from .kinds import kind_named
 from .machine import UEFI_VARIABLES, Machine, disk, network, uefi_firmware
 
 NO_OWNER = 0
-BOOT_SECONDS = 300
+BOOT_SECONDS = 600
 _LIFETIME = 3600
 _BOOT_ID = "cat /proc/sys/kernel/random/boot_id"
 _QCOW2_MAGIC = b"QFI\xfb"

@@ -11,7 +11,10 @@ from .machine import Machine, quoted
 
 _RECIPE = root_tree.RECIPE / "hypervisor"
 _OWN_MEMORY_MIB = 640
-_LINUX = "root=/dev/vda rw quiet net.ifnames=0 no_timer_check mitigations=off cryptomgr.notests tsc=reliable panic=-1"
+_LINUX = (
+    "root=/dev/vda rw quiet net.ifnames=0 no_timer_check mitigations=off cryptomgr.notests norandmaps "
+    "tsc=reliable panic=-1"
+)
 _XEN = "console=com1 com1=115200 loglvl=warning dom0_max_vcpus=1 spec-ctrl=no xpti=no pv-l1tf=no no_timer_check"
 # QEMU emulates AMD's virtualisation, but not Intel's.
 _AMD = "qemu64,+svm,+npt,+rdtscp,+rdrand,+ssse3,+sse4.1,+sse4.2,+popcnt,+aes,+pclmulqdq,+arat"

@@ -17,7 +17,6 @@ _ROOT_START_MIB = 1 + _BOOT_MIB
 _ROOT_MIB = _DISK_MIB - _ROOT_START_MIB - 1
 _BIOS_BOOT_TYPE = "21686148-6449-6E6F-744E-656564454649"
 _COMMON_FILES = ("assemble", "first-boot", "lab_bytecode.py")
-# Code that stays at one address is translated only once under emulation.
 _FIRST_BOOT = "init=/lab/first-boot console=ttyS0 quiet panic=-1 no_timer_check mitigations=off norandmaps"
 _FIRST_BOOT_SECONDS = 1200
 _COMPLETE = "lab: image complete"

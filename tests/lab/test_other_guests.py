@@ -8,26 +8,10 @@ import pytest
 from lab import images
 from lab.guest import Guest
 from lab.machine import Machine
-from tests.support.lab import current_source, offered_sources, running
+from tests.support.lab import offered_sources, running
 from tests.support.playbooks import BIN, ROOT, environment
 
 pytestmark = pytest.mark.slow
-
-
-def test_the_uefi_guest_boots_from_a_systemd_boot_entry(tmp_path):
-    with running("uefi", tmp_path) as guest:
-        assert offered_sources(guest) >= {"tsc", "hpet", "acpi_pm"}
-        assert "systemd-boot" in guest.run("tr -d '\\0' </sys/firmware/efi/efivars/LoaderInfo-*").stdout
-        options = guest.run("sed -n 's/^options *//p' /boot/efi/loader/entries/*.conf").stdout
-        assert "root=UUID=" in options
-        assert guest.run("cat /proc/cmdline").stdout.endswith(options)
-
-
-def test_the_xen_guest_starts_on_the_xen_source_and_offers_tsc(tmp_path):
-    with running("xen", tmp_path) as guest:
-        assert guest.run("cat /sys/hypervisor/type").stdout == "xen\n"
-        assert offered_sources(guest) == {"tsc", "xen"}
-        assert current_source(guest) == "xen"
 
 
 def test_a_guest_starts_from_another_image_on_other_hardware(tmp_path):

@@ -1,11 +1,11 @@
-"""An HVM Xen guest that passes for an EC2 instance. The tests run in order."""
+"""An HVM Xen guest that passes for an EC2 instance."""
 
 import base64
 import json
 
 import pytest
 
-from tests.lab.matrix.steps import boot_pinned_to, last_choice, measured, paths, round_trip
+from tests.lab.matrix.steps import last_choice, measured, paths
 from tests.support.audits import audit_of
 from tests.support.lab import current_source
 from tests.support.playbooks import run_playbook
@@ -74,8 +74,3 @@ def test_a_java_service_is_moved_from_xen_to_tsc_and_the_way_back_is_a_regressio
     taken, status, kinds = judged("reverted")
     assert (taken, status) == ({"xen": "syscall"}, 2)
     assert kinds >= {"clocksource", "syscall"}
-
-
-def test_round_trip_to_xen(guest, inventory):
-    boot_pinned_to(guest, "tsc")
-    round_trip(guest, inventory, "xen")

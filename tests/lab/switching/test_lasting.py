@@ -41,3 +41,13 @@ def test_the_choice_survives_kernel_installs_and_update_grub_on_both_sides_of_a_
     assert (source(host), host.file("/boot/grub/grub.cfg").content) == ("tsc", menu)
     guest.run("update-grub")
     assert not host.file("/boot/grub/grub.cfg").contains("clocksource")
+
+
+def test_a_unit_keeps_the_choice_without_the_command_line(guest, host, inventory):
+    found, boot_id = boot_files(host), guest.boot_id()
+    reboot = {"clocksource_reboot": True, "clocksource_force": True}
+    succeed("tune", inventory, clocksource_name="acpi_pm", clocksource_persist="unit", **reboot)
+    assert guest.boot_id() != boot_id
+    assert (booted_with(host), source(host)) == ([], "acpi_pm")
+    succeed("revert", inventory)
+    assert (source(host), boot_files(host)) == ("tsc", found)

@@ -35,7 +35,7 @@ lab-tools:
 	tools/install-packages lab/packages.txt lab/matrix-packages.txt
 
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
-	pytest $(ARGS)
+	pytest -n 2 $(ARGS)
 
 test-all: lint ## The same, with the slow suites
 	pytest -m '' $(ARGS)

@@ -146,7 +146,8 @@ def other_controller(folder, core, python, *more):
 @pytest.mark.parametrize(("core", "controller"), [OLDEST, NEWEST], ids=["oldest", "newest"])
 def test_rollouts_on_the_oldest_and_newest_ansible(tmp_path, core, controller):
     """The order of turns leans on how Ansible runs included files."""
-    tools = other_controller(tmp_path, core, controller, "pytest", "pytest-xdist", "hypothesis", "jsonschema")
+    testing = ("pytest", "pytest-testinfra", "pytest-xdist", "hypothesis", "jsonschema")
+    tools = other_controller(tmp_path, core, controller, *testing)
     print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
     suites = ["tests/integration/switching", "tests/integration/audit/test_qualify_playbook.py"]
     finished = run_in_clone([tools / "pytest", "-n", "2", f"--basetemp={tmp_path}/inner", *suites], timeout=3600)

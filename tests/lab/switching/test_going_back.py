@@ -53,4 +53,5 @@ def test_a_failing_health_command_persists_nothing_and_stops_the_later_batches(g
     assert result.returncode == 2
     assert "2/3 batch in b: b1, b2 3/3 batch in a: a2" in said(result)
     assert "failed 3 times: exit status 1. Rolled back to tsc" in said(result)
-    assert guest.run("cat /tmp/asked").stdout.split() == ["a1"] * 4
+    # Before the switch, three times on hpet, and once more after the rollback.
+    assert guest.run("cat /tmp/asked").stdout.split() == ["a1"] * 5

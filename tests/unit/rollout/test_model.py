@@ -70,7 +70,8 @@ STORIES = {
 
 
 def live_through(hosts, reboot, racks, runs):
-    with tempfile.TemporaryDirectory() as folder, model_fleet(folder) as fleet:
+    # In memory, a story takes a quarter less time.
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder, model_fleet(folder) as fleet:
         for number, traits in enumerate(hosts):
             variables = {**traits, "clocksource_reboot": reboot}
             if racks:

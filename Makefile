@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist lab lab-stop lab-reset
+.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -26,18 +26,13 @@ lab-stop: ## Stop the lab's guests, and keep their disks
 lab-reset: ## Stop the lab's guests, and drop every change made to them
 	$(PYTHON) -m lab reset $(GUESTS)
 
-.PHONY: lab-test lab-tools
 lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks some
 	pytest -m slow $(if $(GUESTS),$(foreach guest,$(GUESTS),tests/lab/matrix/test_$(guest)*.py),tests/lab/matrix) $(ARGS)
 
-test-all: lab-tools
-lab-tools:
-	tools/install-packages lab/packages.txt lab/matrix-packages.txt
-
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
-	pytest -n 2 $(ARGS)
+	pytest -n 2 --dist worksteal $(ARGS)
 
-test-all: lint ## The same, with the slow suites
+test-all: lint lab-tools ## The same, with the slow suites
 	pytest -m '' $(ARGS)
 
 lint: test-tools ## Run the linters and mypy
@@ -68,6 +63,9 @@ dist: $(VENV)/.bench ## Build the collection's tarball in build/
 
 test-tools: $(VENV)/.dev
 	tools/install-packages tests/packages.txt lab/packages.txt
+
+lab-tools:
+	tools/install-packages lab/packages.txt lab/matrix-packages.txt
 
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

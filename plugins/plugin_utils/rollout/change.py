@@ -108,7 +108,8 @@ class Change:
 
     @property
     def _mark(self) -> Mark:
-        assert self._visit.mark is not None
+        if self._visit.mark is None:
+            raise AssertionError("The change has not begun.")
         return self._visit.mark
 
     def _begin(self, goal: str, canary: bool) -> None:

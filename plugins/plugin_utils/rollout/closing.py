@@ -32,7 +32,7 @@ def summary(standings: Sequence[Standing], goal: str, folder: str, commands: Nex
     touched = [one.member.name for one in standings if one.mark or records[one.member.name]["outcome"] == "changed"]
     counts = Counter(record["outcome"] for record in records.values())
     lines = [*_table(records), *_reasons_to_leave_alone(records)]
-    lines.append(", ".join(f"{counts[name]:,} {words}" for name, (words, _) in OUTCOMES.items() if counts[name]) + ".")
+    lines.append(", ".join(f"{counts[name]:,} {OUTCOMES[name][0]}" for name in OUTCOMES if counts[name]) + ".")
     facts = {
         "STILL DRAINED": some(drained),
         "Held, until a later run has checked them": some(held),

@@ -66,7 +66,8 @@ class Visit:
     def claim_drain(self, out: Mark) -> None:
         """Written first and checked second, so that of two runs at least one gives way."""
         earlier = self.mark
-        assert self._ledger and earlier
+        if not (self._ledger and earlier):
+            raise AssertionError("Only a host with an open mark in a ledger is drained.")
         self.note(out)
         try:
             self._ledger.require_no_other_drain()

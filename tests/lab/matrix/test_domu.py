@@ -28,7 +28,9 @@ def profile_of_orders(guest, inventory, tmp_path):
         guest.run("systemd-run --unit orders --collect java -Xmx32m -cp /opt OrderService")
         guest.run("until journalctl -b -u orders | grep -q 'orders a second'; do sleep 2; done")
         where = {"timer_results_dir": tmp_path / "runs", "timer_results_run_id": run_id}
-        print(succeed("profile", inventory, timer_profile_unit="orders", timer_profile_seconds=10, **where).stdout)
+        # Each sample is an interrupt, and in a nested guest the usual rate leaves no time for anything else.
+        gently = {"timer_profile_hertz": 19, "timer_profile_seconds": 20}
+        print(succeed("profile", inventory, timer_profile_unit="orders", **gently, **where).stdout)
         guest.run("systemctl stop orders")
         return host_files(tmp_path / "runs" / run_id)[GUEST]["profile"]
 

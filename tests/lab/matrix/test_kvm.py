@@ -18,7 +18,8 @@ def test_the_kernel_picks_kvm_clock_and_audit_agrees(guest, inventory, tmp_path)
 
 
 def test_kvm_clock_is_measured_beside_tsc(guest, inventory, tmp_path):
-    assert paths(measured("compare", inventory, tmp_path)) == {"kvm-clock": "vdso", "tsc": "vdso"}
+    record = measured("compare", inventory, tmp_path, clocksource_compare=["tsc"])
+    assert paths(record) == {"kvm-clock": "vdso", "tsc": "vdso"}
     assert current_source(guest) == "kvm-clock"
 
 

@@ -15,6 +15,7 @@ from typing import Iterator
 from ..errors import FleetclockError
 from .plan import Change, Medium, staged_path
 from .root import Root, encode
+from .write_back import write_back
 
 LOCK = "/etc/.fleetclock.lock"
 
@@ -111,6 +112,8 @@ def stage(root: Root, change: Change, new_mode: int = 0o644) -> None:
         file.flush()
         _copy_metadata(root.outside(change.path), staged, new_mode)
         os.fsync(file.fileno())
+    # Or the disk could get the new name before the file that it names.
+    write_back(root, change.path)
 
 
 def commit(root: Root, change: Change) -> None:
@@ -122,6 +125,7 @@ def commit(root: Root, change: Change) -> None:
     else:
         os.replace(root.outside(staged_path(change.path), follow=False), real)
         _sync_folder(os.path.dirname(real))
+        write_back(root, change.path)
 
 
 def remove(root: Root, path: str) -> None:
@@ -129,6 +133,7 @@ def remove(root: Root, path: str) -> None:
     if os.path.lexists(real):
         os.unlink(real)
         _sync_folder(os.path.dirname(real))
+        write_back(root, path)
 
 
 def remove_empty_folders(root: Root, folders: list[str]) -> None:

@@ -102,6 +102,22 @@ def test_a_disk_that_fills_up_after_planning_changes_nothing(tmp_path, monkeypat
     assert snapshot(tmp_path, skip=()) == original
 
 
+def test_the_boot_disk_is_written_back_before_and_after_the_menu_gets_its_name(tmp_path, monkeypatch):
+    disk = {"sys/dev/block/8:1/uevent": "MAJOR=8\nMINOR=1\nDEVNAME=sda1\nDEVTYPE=partition\n", "dev/sda1": ""}
+    root = roots.build_running(tmp_path, {**roots.debian(), **disk})
+    menu_was_tuned = []
+
+    def fsync(descriptor):
+        if os.readlink(f"/proc/self/fd/{descriptor}") == root.outside("/dev/sda1"):
+            menu_was_tuned.append("clocksource=" in root.read("/boot/grub/grub.cfg"))
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    tune(root)
+    assert menu_was_tuned == [False, True]
+    (tmp_path / "dev/sda1").unlink()
+    assert revert(root).changed
+
+
 def test_a_file_that_changes_between_plan_and_apply_is_not_overwritten(tmp_path):
     root = build(tmp_path, roots.debian())
     plan = editor.plan_persist(root, "tsc", "cmdline")

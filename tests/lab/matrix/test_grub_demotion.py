@@ -18,6 +18,8 @@ import ctypes, mmap, os, pathlib, time
 registers = mmap.mmap(os.open("/dev/mem", os.O_RDWR | os.O_SYNC), 4096, offset=0xFED00000)
 configuration = ctypes.c_uint32.from_buffer(registers, 0x10)
 while pathlib.Path("{folder}/current_clocksource").read_text().strip() != "{source}":
+    if "tsc" not in pathlib.Path("{folder}/available_clocksource").read_text():
+        raise SystemExit("The kernel dropped the TSC unasked. Try again when the machine is less busy.")
     time.sleep(0.1)
 time.sleep({delay})
 configuration.value &= ~1

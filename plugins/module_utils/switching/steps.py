@@ -14,7 +14,7 @@ from .checks import require_fit
 from .commands import Command
 from .deadman import too_late
 from .soak import require_kept, soak
-from .sysfs import Choice
+from .sysfs import Choice, Withdrawn
 from .system import System
 
 Result = Mapping[str, Any]
@@ -74,9 +74,12 @@ def give_back(
     system: System, *, name: str, token: str, before: Result, offered: Sequence[str], found: str, command: Command
 ) -> Result:
     """Ends a switch that was made for measuring. `found` is the source that ran when the measuring ended."""
-    system.deadman.roll_back(token)
-    if system.sysfs.current() != before["name"]:
-        system.sysfs.restore(_choice(before))
+    try:
+        system.deadman.roll_back(token)
+        if system.sysfs.current() != before["name"]:
+            system.sysfs.restore(_choice(before))
+    except Withdrawn as error:
+        raise Withdrawn(f"{error}{kernel_log.quote_demotion(system.root, before['name'])}") from error
     lost = [source for source in offered if source not in system.sysfs.offered()]
     if lost:
         raise FleetclockError(

@@ -12,6 +12,8 @@ from tests.support.runs import host_files
 from tests.support.tuning import SMOKE, boot_files, succeed
 
 pytestmark = pytest.mark.slow
+# An emulated TSC runs fast while two CPUs read it in a loop, and the watchdog drops it for that.
+ONE_WORKER = {**SMOKE, "timer_bench_max_workers": 1}
 # Bit 0 of the register at 0x10 lets the HPET count. It waits in the guest, so that it strikes without delay.
 STALL_HPET_ON = """
 import ctypes, mmap, os, pathlib, time
@@ -46,7 +48,7 @@ def demoted_during(guest, source, delay, playbook, inventory, **variables):
     with ThreadPoolExecutor() as pool:
         stall = pool.submit(guest.run, "python3 -", stdin=script, timeout=300)
         result = run_playbook(playbook, "-i", inventory, **variables)
-        print(result.stdout)
+        print(result.stdout, guest.run("dmesg | tail -n 20").stdout)
         stall.result()
     wait_until(lambda: "tsc" not in offered_sources(guest), pause=1)
     return result
@@ -97,7 +99,7 @@ def test_while_compare_is_away_from_the_tsc_it_says_that_there_is_no_way_back(gu
     boot_watched(guest)
     guest.run(f"echo tsc > {CLOCKSOURCE}/current_clocksource")
 
-    variables = {**SMOKE, "timer_results_dir": tmp_path, "clocksource_compare": ["acpi_pm"]}
+    variables = {**ONE_WORKER, "timer_results_dir": tmp_path, "clocksource_compare": ["acpi_pm"]}
     result = demoted_during(guest, "acpi_pm", 0, "compare", inventory, **variables)
 
     assert result.returncode == 2

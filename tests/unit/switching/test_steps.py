@@ -174,6 +174,15 @@ def test_a_tsc_lost_while_measuring_is_reported_even_though_it_was_not_in_use(ho
     assert host.source == "kvm-clock"
 
 
+def test_a_tsc_that_cannot_be_given_back_is_reported_in_the_kernels_words(host, system):
+    def demote():
+        host.offer("hpet acpi_pm")
+        host.write("dev/kmsg", DEMOTION)
+
+    with pytest.raises(FleetclockError, match=r"COULD NOT RESTORE tsc.*The kernel logged.*watchdog"):
+        give_back(system, "hpet", meanwhile=demote)
+
+
 @pytest.mark.parametrize(("found", "message"), [("tsc", "Too late"), ("acpi_pm", "Something else changed")])
 def test_a_measurement_counts_only_if_its_source_ran_to_the_end(host, system, found, message):
     with pytest.raises(FleetclockError, match=message):

@@ -20,9 +20,9 @@ def paths(record):
     return {row["clocksource"]: row["path"] for row in rows}
 
 
-def assert_vvar_timers_keep_time(record):
+def assert_vvar_timers_keep_time(record, source="tsc"):
     rows = {
-        row["benchmark"]: row for row in record["measurements"] if (row["clocksource"], row["threads"]) == ("tsc", 1)
+        row["benchmark"]: row for row in record["measurements"] if (row["clocksource"], row["threads"]) == (source, 1)
     }
     for name in ("span_vvar", "span_vvar_cached"):
         assert name in rows, record["skipped"]

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lab.matrix.steps import measured, paths
+from tests.lab.matrix.steps import assert_vvar_timers_keep_time, measured, paths
 from tests.support.audits import alarms, audit_of
 from tests.support.lab import offered_sources
 
@@ -19,3 +19,4 @@ def test_benchmark_measures_in_c_and_java(inventory, tmp_path):
     record = measured("benchmark", inventory, tmp_path, timer_bench_languages=["c", "java"])
     assert paths(record) == {"arch_sys_counter": "vdso"}
     assert {row["language"] for row in record["measurements"]} >= {"c", "java"}, record["skipped"]
+    assert_vvar_timers_keep_time(record, "arch_sys_counter")

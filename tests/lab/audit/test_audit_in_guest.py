@@ -42,7 +42,9 @@ def test_a_guest_whose_next_boot_differs_is_found(guest, inventory, tmp_path):
     guest.run("cp /boot/grub/grub.cfg /run/menu; " + ADD_ARGUMENT.format("clocksource=acpi_pm"))
     record = audit_of(inventory, tmp_path)
     guest.run("cp /run/menu /boot/grub/grub.cfg")
-    assert alarms(record) == {"next-boot-differs": "warning"}
+    assert alarms(record) == {"next-boot-differs": "warning", "next-kernel-differs": "warning"}
+    # Only the menu was edited, and a kernel update writes it anew.
+    assert "from acpi_pm to tsc" in finding(record, "next-kernel-differs")["message"]
     assert "from tsc to acpi_pm" in finding(record, "next-boot-differs")["message"]
 
 

@@ -14,7 +14,7 @@ from .checks import require_fit
 from .commands import Command
 from .deadman import too_late
 from .soak import require_kept, soak
-from .sysfs import Choice, Withdrawn
+from .sysfs import Choice
 from .system import System
 
 Result = Mapping[str, Any]
@@ -78,8 +78,8 @@ def give_back(
         system.deadman.roll_back(token)
         if system.sysfs.current() != before["name"]:
             system.sysfs.restore(_choice(before))
-    except Withdrawn as error:
-        raise Withdrawn(f"{error}{kernel_log.quote_demotion(system.root, before['name'])}") from error
+    except FleetclockError as error:
+        raise type(error)(f"{error}{kernel_log.quote_demotion(system.root, before['name'])}") from error
     lost = [source for source in offered if source not in system.sysfs.offered()]
     if lost:
         raise FleetclockError(

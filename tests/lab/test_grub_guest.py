@@ -31,7 +31,8 @@ def test_it_cannot_reach_the_machine_that_runs_it(guest):
 
 def test_reinstalling_the_kernel_writes_the_same_menu(guest):
     menu = guest.run("cat /boot/grub/grub.cfg").stdout
-    guest.run("rm /boot/grub/grub.cfg && dpkg --install /root/kernel.deb", timeout=600)
+    # Debian writes the menu anew only where there is one.
+    guest.run("echo '# stale' >>/boot/grub/grub.cfg && dpkg --install /root/kernel.deb", timeout=600)
     assert guest.run("cat /boot/grub/grub.cfg").stdout == menu
 
 

@@ -20,6 +20,7 @@ provisioner:
     group_vars:
       all:
         ansible_python_interpreter: /usr/bin/python3
+        timer_results_dir: ${MOLECULE_EPHEMERAL_DIRECTORY}/results
         clocksource_name: hpet
         clocksource_soak_seconds: 2
         clocksource_health_command: systemctl is-active ssh

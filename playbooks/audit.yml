@@ -7,3 +7,5 @@
       ansible.builtin.import_role:
         name: fleetclock.timers.clocksource
         tasks_from: audit
+        # The role checks all hosts' variables in one task.
+        rolespec_validate: false

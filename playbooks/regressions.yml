@@ -8,3 +8,5 @@
       ansible.builtin.import_role:
         name: fleetclock.timers.timer_results
         tasks_from: regressions
+        # The role checks all hosts' variables in one task.
+        rolespec_validate: false

@@ -2,6 +2,24 @@
 argument_specs:
   main:
     short_description: Set the clocksource now and for later boots, or take that back
+    description:
+      - >-
+        Rolls through the hosts, a canary first and then growing batches. It soaks each host on the new source, and
+        persists only what ran well. The first host that fails stops the later batches.
+      - It needs root on the hosts. With O(clocksource_root) it edits a mounted image instead.
+    author: The fleetclock maintainers
+    examples: |
+      - name: Move the databases to the TSC, a rack at a time
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Tune
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+            vars:
+              clocksource_name: tsc
+              clocksource_failure_domain: rack
+              clocksource_health_command: pg_isready
     options: &options
       clocksource_name:
         type: str
@@ -113,13 +131,87 @@ argument_specs:
           C(~/.local/state).
   revert:
     short_description: Take back the change, whatever clocksource_state says
+    description:
+      - >-
+        Restores the source and the boot files, in the same batches as a change. Where the files have been edited
+        since, it takes back its own argument alone.
+    examples: |
+      - name: Give the databases their old clocksource back
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Revert
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+              tasks_from: revert
+            vars:
+              clocksource_failure_domain: rack
     options: *options
   bake:
     short_description: Prepare an image, on its builder or on a mounted root
+    description:
+      - Writes the choice into the files that the image boots from, and leaves the running clocksource alone.
+    examples: |
+      - name: Prepare a mounted image
+        hosts: localhost
+        gather_facts: false
+        tasks:
+          - name: Bake
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+              tasks_from: bake
+            vars:
+              clocksource_root: /mnt/image
+              clocksource_name: auto
     options: *options
   qualify:
     short_description: Audit, compare, reboot and judge disposable instances of a new type
+    description:
+      - >-
+        Measures every source that the hosts offer, reboots them, and holds each instance type against the incumbent.
+        The verdicts go into the run folder.
+    examples: |
+      - name: Qualify a new instance type
+        hosts: candidates
+        gather_facts: false
+        tasks:
+          - name: Qualify
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+              tasks_from: qualify
+            vars:
+              clocksource_disposable: true
+              clocksource_incumbent_type: m5.large
     options: *options
   compare:
     short_description: Measure other clocksources, and restore the original
+    description:
+      - Switches each host to each source in turn, benchmarks it, and recommends one. Nothing is persisted.
+    examples: |
+      - name: Find what the TSC would gain
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Compare
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+              tasks_from: compare
+            vars:
+              clocksource_compare: [tsc]
     options: *options
+  audit:
+    short_description: Give facts, findings and advice for each host, without changing or benchmarking it
+    description:
+      - Reads each host in one round trip, and writes the run folder and its report. It needs no root.
+      - It takes the variables of the C(timer_results) role, such as C(timer_results_fail_on).
+    examples: |
+      - name: Check the clocks
+        hosts: all
+        gather_facts: false
+        tasks:
+          - name: Audit
+            ansible.builtin.import_role:
+              name: fleetclock.timers.clocksource
+              tasks_from: audit
+            vars:
+              timer_results_fail_on: critical

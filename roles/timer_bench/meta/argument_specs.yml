@@ -6,6 +6,16 @@ argument_specs:
       - Builds the programs on the controller, runs them on each host, and writes the run folder and its report.
       - It needs no root, and leaves only its cached programs on a host.
     author: The fleetclock maintainers
+    examples: |
+      - name: Measure hosts that are in service
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Benchmark
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_bench
+            vars:
+              timer_bench_max_workers: 1
     options:
       timer_bench_profile:
         description: How long to measure. V(smoke) takes about a second for each language, and V(full) takes minutes.

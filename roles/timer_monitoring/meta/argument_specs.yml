@@ -6,6 +6,19 @@ argument_specs:
       - Creates the database with its retention and users, and gives Grafana the data source, dashboards and alerts.
       - The bucket, the organization and the user who publishes come from the C(timer_results_influxdb_) variables.
     author: The fleetclock maintainers
+    examples: |
+      - name: Set up a monitoring server in each region
+        hosts: monitors
+        gather_facts: false
+        tasks:
+          - name: Set up monitoring
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_monitoring
+            vars:
+              timer_monitoring_admin_password: "{{ vault_influxdb_admin }}"
+              timer_monitoring_reader_password: "{{ vault_influxdb_reader }}"
+              timer_results_influxdb_username: fleetclock
+              timer_results_influxdb_password: "{{ vault_influxdb_writer }}"
     options:
       timer_monitoring_influxdb:
         description: >-
@@ -90,3 +103,22 @@ argument_specs:
         description: The service to restart after a change. If empty, the restart is left to you.
         type: str
         default: grafana-server
+  one_host:
+    short_description: Set up monitoring, unless the play has more than one host
+    description:
+      - >-
+        Does what C(main) does, with the same variables. A play with several hosts fails before any is changed, so that
+        a forgotten C(--limit) cannot turn a fleet into monitoring servers.
+    examples: |
+      - name: Give Grafana the dashboards for an InfluxDB that is managed elsewhere
+        hosts: monitors
+        gather_facts: false
+        tasks:
+          - name: Set up monitoring
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_monitoring
+              tasks_from: one_host
+            vars:
+              timer_monitoring_influxdb: unmanaged
+              timer_monitoring_influxdb_url: https://influxdb.example.com:8086
+              timer_monitoring_reader_token: "{{ vault_influxdb_reader }}"

@@ -6,6 +6,17 @@ argument_specs:
       - Samples a process, a systemd unit or the whole host with C(perf), and writes the run folder and its report.
       - It restarts nothing, installs nothing and changes no setting.
     author: The fleetclock maintainers
+    examples: |
+      - name: Find what the clock costs Cassandra
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Profile
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_profile
+            vars:
+              timer_profile_unit: cassandra.service
+              timer_profile_seconds: 60
     options:
       timer_profile_pid:
         description: The process to profile, with its threads and descendants. With 0 and no unit, the whole host.

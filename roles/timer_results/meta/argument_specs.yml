@@ -6,6 +6,16 @@ argument_specs:
       - The main entry point writes the report of a run again. It works on the controller, and contacts no host.
       - Every playbook that writes or reads run folders takes these variables.
     author: The fleetclock maintainers
+    examples: |
+      - name: Write a run's report again
+        hosts: localhost
+        gather_facts: false
+        tasks:
+          - name: Report
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_results
+            vars:
+              timer_results_run_id: 2026-03-01T10-00-00Z
     options:
       timer_results_dir:
         description: The folder that holds the runs. A relative path starts where Ansible was started.
@@ -111,3 +121,59 @@ argument_specs:
         description: Whether to verify InfluxDB's certificate.
         type: bool
         default: true
+  # These declare no options. The settings task checks them, and Ansible's own check would refuse a blank value.
+  publish:
+    short_description: Publish runs to InfluxDB
+    description:
+      - >-
+        Publishes the run that the play has just written, or the one named by C(timer_results_run_id), or else all in
+        C(timer_results_dir). Publishing a run again adds nothing. It contacts no host.
+      - It takes the variables of C(main), and needs C(timer_results_influxdb_url).
+    examples: |
+      - name: Publish every run
+        hosts: localhost
+        gather_facts: false
+        tasks:
+          - name: Publish
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_results
+              tasks_from: publish
+            vars:
+              timer_results_influxdb_url: https://influxdb.example.com:8086
+              timer_results_influxdb_token: "{{ vault_influxdb_writer }}"
+  regressions:
+    short_description: Check a run for regressions, and fail if it has any
+    description:
+      - >-
+        Judges the run that the play has just written, or the one named by C(timer_results_run_id), or else the newest.
+        It writes C(regressions.json) and a JUnit file into the run folder before it fails. It contacts no host.
+      - >-
+        It takes the variables of C(main), such as C(timer_results_baseline_run), C(timer_results_baseline_image),
+        C(timer_results_acknowledgements) and C(timer_results_strict).
+    examples: |
+      - name: Gate a pipeline on the newest run
+        hosts: localhost
+        gather_facts: false
+        tasks:
+          - name: Check for regressions
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_results
+              tasks_from: regressions
+            vars:
+              timer_results_strict: true
+  sync:
+    short_description: Copy run folders to and from a bucket
+    description:
+      - Sends the runs that the bucket lacks, and fetches its newest C(timer_results_s3_runs). It contacts no host.
+      - It takes the variables of C(main), and needs C(timer_results_s3_url).
+    examples: |
+      - name: Share runs with other controllers
+        hosts: localhost
+        gather_facts: false
+        tasks:
+          - name: Sync
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_results
+              tasks_from: sync
+            vars:
+              timer_results_s3_url: s3://example-bucket/fleetclock

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..module_utils.facts.tree import Tree
+from ..module_utils.system.tree import Tree
 from ..plugin_utils.collection import version
-from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.switching.images import image_folder, image_method
+from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.settings.images import image_folder, image_method
 
 
 class ActionModule(ControllerAction):
@@ -26,7 +26,7 @@ class ActionModule(ControllerAction):
             "persist": image_method(arguments["persist"]),
             "force": arguments["force"],
             "allow_local": arguments["allow_local"],
-            "controller": {"version": version(), "boot_id": Tree().text("/proc/sys/kernel/random/boot_id")},
+            "controller": {"version": version(), "boot_id": Tree().boot_id()},
         }
         # A root that is given as null is a mistake, and must not come to mean the running system.
         if "root" in self._task.args:

@@ -5,11 +5,11 @@ from __future__ import annotations
 from functools import partial
 from typing import Any, ClassVar
 
-from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.rollout import stages
 from ..plugin_utils.rollout.ansible_host import AnsibleHost
 from ..plugin_utils.rollout.running import Running
 from ..plugin_utils.rollout.settings import settings_for
+from ..plugin_utils.runtime.action import ControllerAction
 from ..plugin_utils.settings.values import setting_of
 
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.switching.images import image_folder, image_method
+from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.settings.images import image_folder, image_method
 
 
 class ActionModule(ControllerAction):

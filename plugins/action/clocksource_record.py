@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.rollout.running import Running
 from ..plugin_utils.rollout.standing import Standing
-from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runtime.action import ControllerAction
 
 
 class ActionModule(ControllerAction):

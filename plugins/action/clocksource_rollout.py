@@ -10,15 +10,15 @@ from typing import Any, ClassVar
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.change_run import open_change_run
-from ..plugin_utils.controller_action import ControllerAction, say
-from ..plugin_utils.printing import printable
+from ..plugin_utils.recording.change_run import open_change_run
 from ..plugin_utils.rollout import closing, stages
 from ..plugin_utils.rollout.ledger import Owner, left
 from ..plugin_utils.rollout.machine import Turn, some
 from ..plugin_utils.rollout.next_command import NextCommands
 from ..plugin_utils.rollout.running import Running, warn_of_lost_record
+from ..plugin_utils.runtime.action import ControllerAction, say
 from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.text.printing import printable
 
 _COMPARE_WARNING = (
     "compare switches each host's clocksource while it measures. A slow source slows the host's real workload "

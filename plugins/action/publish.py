@@ -9,9 +9,9 @@ from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
 from ..module_utils.influx.server import Server
-from ..plugin_utils.controller_action import ControllerAction, say
 from ..plugin_utils.libraries import require_library
-from ..plugin_utils.run_folder import find_run, list_runs, results_path
+from ..plugin_utils.runs.run_folder import find_run, list_runs, results_path
+from ..plugin_utils.runtime.action import ControllerAction, say
 
 _MAX_PROBLEMS_SHOWN = 20
 
@@ -39,8 +39,8 @@ class ActionModule(ControllerAction):
         try:
             server = Server.from_arguments(arguments)
             require_library("influxdb_client")
-            from ..plugin_utils.influx.publishing import publish
-            from ..plugin_utils.influx.writer import Writer
+            from ..plugin_utils.publish.publishing import publish
+            from ..plugin_utils.publish.writer import Writer
 
             with closing(Writer(server)) as writer:
                 outcome = publish(runs, (lambda batch: None) if self._task.check_mode else writer.write)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.controller_action import ControllerAction, say
 from ..plugin_utils.libraries import require_library
 from ..plugin_utils.regressions.summary import failure, terminal_text
+from ..plugin_utils.runtime.action import ControllerAction, say
 
 _WARNINGS_SHOWN = 20
 

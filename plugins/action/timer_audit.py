@@ -7,9 +7,9 @@ from typing import Any, ClassVar
 from ..module_utils.advice.situation import part
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.findings.finding import rank
-from ..plugin_utils.findings.rules import findings_for
-from ..plugin_utils.host_file import HostFile
-from ..plugin_utils.recording_action import RecordingAction
+from ..plugin_utils.findings.judging import findings_for
+from ..plugin_utils.recording.action import RecordingAction
+from ..plugin_utils.runs.host_file import HostFile
 
 _SECONDS = 120
 # A time daemon needs some minutes after a boot.

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any, ClassVar
 
-from ..plugin_utils.bench_options import options_of
 from ..plugin_utils.build.cache import BuildCache
 from ..plugin_utils.build.programs import build_programs
-from ..plugin_utils.controller_action import ControllerAction, say
+from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.watchdog import watched
+from ..plugin_utils.settings.options import bench_options
 from ..plugin_utils.settings.values import setting_of
-from ..plugin_utils.watchdog import watched
 
 
 class ActionModule(ControllerAction):
@@ -21,7 +21,7 @@ class ActionModule(ControllerAction):
     def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         wanted, may_install, sampling = [], False, False
         for host, variable in self.batch_variables(task_vars):
-            options = options_of(host, variable)
+            options = bench_options(host, variable)
             wanted.append(options)
             sampling |= setting_of("timer_bench_sample", host, variable) > 0
             # The controller gets a JDK only where it is itself a host that allows one.

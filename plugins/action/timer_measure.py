@@ -9,12 +9,12 @@ from typing import Any, ClassVar
 
 from ..module_utils.bench.request import Request
 from ..module_utils.errors import FleetclockError
-from ..module_utils.tools import INSTALL_SECONDS
-from ..plugin_utils.bench_options import options_of
-from ..plugin_utils.clock_choice import mark_cheapest
-from ..plugin_utils.host_file import HostFile
-from ..plugin_utils.neighbours import alone_among
-from ..plugin_utils.recording_action import RecordingAction
+from ..module_utils.system.tools import INSTALL_SECONDS
+from ..plugin_utils.recording.action import RecordingAction
+from ..plugin_utils.runs.clock_choice import mark_cheapest
+from ..plugin_utils.runs.host_file import HostFile
+from ..plugin_utils.runtime.neighbours import alone_among
+from ..plugin_utils.settings.options import bench_options
 
 # For the connection, Python's start and the facts.
 _SLACK_SECONDS = 30
@@ -29,7 +29,7 @@ class ActionModule(RecordingAction):
 
     def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         name = record["host"]["name"]
-        options = options_of(name, partial(self.variable, task_vars))
+        options = bench_options(name, partial(self.variable, task_vars))
         if arguments["facts_only"]:
             return self._call(Request({**options, "languages": []}), {}, task_vars)
         request = Request(options, arguments["programs"])

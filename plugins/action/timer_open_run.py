@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.bucket.store import ARGUMENTS, store_from
 from ..plugin_utils.bucket.sync import push
-from ..plugin_utils.controller_action import ControllerAction, say, scratch_folder
 from ..plugin_utils.findings.finding import SEVERITIES
-from ..plugin_utils.run_opening import expect_hosts, join_run, resume_run, run_section, start_run
+from ..plugin_utils.recording.opening import expect_hosts, join_run, resume_run, run_section, start_run
+from ..plugin_utils.runtime.action import ControllerAction, say, scratch_folder
 
 
 class ActionModule(ControllerAction):

@@ -7,13 +7,13 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.profiling.profiler import longest_seconds
-from ..plugin_utils.files import write_atomically
-from ..plugin_utils.host_file import HostFile
-from ..plugin_utils.profiling import history
-from ..plugin_utils.profiling.settings import checked_options
-from ..plugin_utils.recording_action import RecordingAction
-from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.recording.action import RecordingAction
+from ..plugin_utils.runs.files import write_atomically
+from ..plugin_utils.runs.host_file import HostFile
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.settings.options import profile_options
 from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.workloads import history
 
 
 class ActionModule(RecordingAction):
@@ -25,7 +25,7 @@ class ActionModule(RecordingAction):
     def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
         name = record["host"]["name"]
         variable = partial(self.variable, task_vars)
-        options = checked_options(name, variable)
+        options = profile_options(name, variable)
         sections = self.call_module(
             "timer_perf", {"options": options}, task_vars, seconds=longest_seconds(options), doing="profiling"
         )

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.profiling.history import earlier_runs
-from ..plugin_utils.run_folder import find_run
+from ..plugin_utils.runs.run_folder import find_run
+from ..plugin_utils.runtime.action import ControllerAction
 from ..plugin_utils.settings.values import settings_of
+from ..plugin_utils.workloads.history import earlier_runs
 
 
 class ActionModule(ControllerAction):

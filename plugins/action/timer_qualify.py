@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.qualifying.incumbent import find_incumbent
 from ..plugin_utils.qualifying.outcome import write_outcome
-from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runtime.action import ControllerAction
 from ..plugin_utils.settings.values import setting_of
 
 

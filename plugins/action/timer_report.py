@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.change_filing import file_change_run
-from ..plugin_utils.controller_action import ControllerAction, say
-from ..plugin_utils.run_folder import RunFolder, find_run
+from ..plugin_utils.rollout.filing import file_change_run
+from ..plugin_utils.runs.run_folder import RunFolder, find_run
+from ..plugin_utils.runtime.action import ControllerAction, say
 
 
 class ActionModule(ControllerAction):

@@ -6,10 +6,10 @@ from pathlib import Path
 from statistics import mode
 from typing import Any, ClassVar
 
-from ..plugin_utils.controller_action import ControllerAction
-from ..plugin_utils.run_folder import RunFolder
-from ..plugin_utils.run_opening import expect_hosts
-from ..plugin_utils.sampling import outside_their_samples
+from ..plugin_utils.recording.opening import expect_hosts
+from ..plugin_utils.recording.sampling import outside_their_samples
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runtime.action import ControllerAction
 from ..plugin_utils.settings.values import setting_of
 
 

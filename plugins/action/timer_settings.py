@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.controller_action import ControllerAction, scratch_folder
-from ..plugin_utils.printing import printable
+from ..plugin_utils.runtime.action import ControllerAction, scratch_folder
+from ..plugin_utils.runtime.inventory_sources import require_loaded
 from ..plugin_utils.settings.review import review
 from ..plugin_utils.settings.run_wide import Occasion
-from ..plugin_utils.settings.sources import require_loaded
+from ..plugin_utils.text.printing import printable
 
 _REFUSALS_SHOWN = 20
 

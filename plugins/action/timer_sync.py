@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.bucket import sync
 from ..plugin_utils.bucket.store import ARGUMENTS, Store, store_from
-from ..plugin_utils.controller_action import ControllerAction, say
-from ..plugin_utils.run_folder import RunFolder, check_run_id, results_path
-from ..plugin_utils.watchdog import watched
+from ..plugin_utils.runs.run_folder import RunFolder, check_run_id, results_path
+from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.watchdog import watched
 
 
 class ActionModule(ControllerAction):

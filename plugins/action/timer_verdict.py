@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, ClassVar
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.controller_action import ControllerAction
 from ..plugin_utils.findings.finding import SEVERITIES, rank
-from ..plugin_utils.run_folder import RunFolder
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runtime.action import ControllerAction
 
 
 class ActionModule(ControllerAction):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable
 
-from ..plugin_utils.influx.grafana import dashboard_provider_file, data_source_file
+from ..plugin_utils.publish.grafana import dashboard_provider_file, data_source_file
 
 
 class FilterModule:

@@ -38,7 +38,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.settings.sources import play_pattern
+from ..plugin_utils.runtime.inventory_sources import play_pattern
 
 
 class LookupModule(LookupBase):

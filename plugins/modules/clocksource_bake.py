@@ -57,16 +57,16 @@ from typing import Any
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.boot import editor
-from ..module_utils.boot.bake import plan_bake
-from ..module_utils.boot.root import Root
+from ..module_utils.boot.files.root import Root
 from ..module_utils.errors import FleetclockError
-from ..module_utils.facts.tree import Tree
+from ..module_utils.images.bake import plan_bake
+from ..module_utils.system.tree import Tree
 
 
 def image_root(options: dict[str, Any]) -> Root:
     if options["root"] is not None:
         return Root.image(options["root"])
-    is_controller = Tree().text("/proc/sys/kernel/random/boot_id") == options["controller"].get("boot_id")
+    is_controller = Tree().boot_id() == options["controller"].get("boot_id")
     if is_controller and not options["allow_local"]:
         raise FleetclockError(
             "This would edit the boot files of the controller itself. Name a builder with -i, or a mounted image with "

@@ -52,9 +52,10 @@ paths:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.boot import editor, image_names
-from ..module_utils.boot.root import Root
+from ..module_utils.boot import editor
+from ..module_utils.boot.files.root import Root
 from ..module_utils.errors import FleetclockError
+from ..module_utils.images import image_names
 
 
 def main() -> None:

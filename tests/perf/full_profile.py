@@ -5,9 +5,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench_options import checked_options
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.programs import build_programs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
 
 from tests.support.playbooks import ROOT, run_playbook
 from tests.support.runs import host_files
@@ -18,7 +18,7 @@ LIMIT_SECONDS = 300
 def main() -> bool:
     cache = BuildCache(str(ROOT / ".cache/test-programs"))
     settings = {"timer_bench_profile": "full", "timer_bench_max_workers": min(2, len(os.sched_getaffinity(0)))}
-    build_programs(cache, [checked_options("localhost", settings)], may_install=False)
+    build_programs(cache, [bench_options("localhost", settings.get)], may_install=False)
     with tempfile.TemporaryDirectory() as folder:
         places = {"timer_results_dir": folder, "timer_bench_work_dir": folder, "timer_bench_cache_dir": cache.folder}
         started = time.monotonic()

@@ -3,7 +3,7 @@
 import tempfile
 
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import list_runs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import list_runs
 
 from tests.support.playbooks import run_playbook
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot.root import Root
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
 
 MACHINE = "5be1c0ffee5be1c0ffee5be1c0ffee00"
 DISK = "root=LABEL=system ro"

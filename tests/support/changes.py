@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.change_run import open_change_run, write_change
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.change_run import (
+    open_change_run,
+    write_change,
+)
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.synthetic import Host, host_file, run_record
 

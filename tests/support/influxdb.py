@@ -15,9 +15,9 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import urllib3
 from ansible_collections.fleetclock.timers.plugins.module_utils.influx.server import Server
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.publishing import publish
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.writer import Writer
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import list_runs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.publishing import publish
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.writer import Writer
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import list_runs
 
 from tests.support.sshd import free_port
 

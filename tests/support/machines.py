@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import SYSFS

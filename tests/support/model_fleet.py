@@ -16,10 +16,11 @@ from unittest import mock
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, monotonic, ntp, pending, soak
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import Sysfs
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, monotonic, pending, soak
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Sysfs
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import closing, stages
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger, Owner

@@ -10,7 +10,7 @@ import subprocess
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps, java_steps
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import OPTIONS
-from ansible_collections.fleetclock.timers.plugins.module_utils.trusted_paths import make_trusted_folder
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.trusted_paths import make_trusted_folder
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, seal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.programs import build_programs
 

@@ -8,7 +8,7 @@ import jsonschema
 from tests.support.playbooks import ROOT
 
 VALIDATOR = jsonschema.Draft202012Validator(
-    json.loads((ROOT / "plugins/plugin_utils/host_file.schema.json").read_text())
+    json.loads((ROOT / "plugins/plugin_utils/runs/host_file.schema.json").read_text())
 )
 
 

@@ -7,8 +7,11 @@ from types import SimpleNamespace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils import watchdog
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.side_channel import cpu_ticks, progress_of_modules
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime import watchdog
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.side_channel import (
+    cpu_ticks,
+    progress_of_modules,
+)
 
 
 def work(seconds, progress):

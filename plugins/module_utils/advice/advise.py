@@ -4,19 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Callable, NamedTuple
 
-from .platforms import (
-    KERNEL_ARM,
-    KERNEL_CORE,
-    KERNEL_KVM,
-    KERNEL_TSC,
-    KERNEL_VMWARE,
-    SLOW,
-    TICKING,
-    Platform,
-    pick,
-    platform_for,
-)
-from .situation import BOOT_STAND_IN, COUNTER_SOURCES, Situation
+from ..kernel.sources import BOOT_STAND_IN, COUNTER_SOURCES, SLOW, TICKING
+from .platforms import KERNEL_ARM, KERNEL_CORE, KERNEL_KVM, KERNEL_TSC, KERNEL_VMWARE, Platform, pick, platform_for
+from .situation import Situation
 
 # The most that the kernel's own NTP discipline can correct. A sound oscillator stays far below it.
 MAX_FREQUENCY_PPM = 500

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import shlex
 
-from .platforms import PLATFORMS, SLOW, pick, platform_for
+from ..kernel.sources import SLOW
+from .platforms import PLATFORMS, pick, platform_for
 from .situation import Situation
 
 # Only shell built-ins and sleep: an image may have little else this early. Its test runs it beside source_at_boot().

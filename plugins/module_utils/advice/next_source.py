@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any, Mapping, NamedTuple
 
-from ..boot import cmdline
+from ..kernel import cmdline
+from ..kernel.sources import SLOW
 from .boot_rule import source_at_boot
-from .platforms import SLOW
 from .situation import DISABLE_TSC, Situation, part, words
 
 

@@ -4,14 +4,9 @@ from __future__ import annotations
 
 from typing import AbstractSet, NamedTuple
 
-TICKING = ("jiffies", "refined-jiffies")
-# These have no vDSO mode: each reading is a system call, and then a device access or a trap to the hypervisor.
-# Old kernels call Hyper-V's MSR hyperv_clocksource.
-TRAPPING = ("hpet", "acpi_pm", "pit", "hyperv_clocksource_msr", "hyperv_clocksource", "arch_mmio_counter")
-SLOW = (*TRAPPING, *TICKING)
-HYPERV_PAGE = "hyperv_clocksource_tsc_page"
+from ..kernel.sources import HYPERV_PAGE
+
 INVARIANT = ("constant_tsc", "nonstop_tsc")
-KNOWN_SOURCES = ("tsc", "kvm-clock", "xen", HYPERV_PAGE, "arch_sys_counter", *SLOW)
 
 KERNEL_TSC = "Linux, arch/x86/kernel/tsc.c"
 KERNEL_CORE = "Linux, kernel/time/clocksource.c"

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 from typing import Any, Mapping, NamedTuple
 
-from ..boot import cmdline
-from ..facts.clocksource import is_demoted
+from ..kernel import cmdline
+from ..kernel.sources import BOOT_STAND_IN
+from ..kernel.sysfs import is_demoted
 from .platforms import INVARIANT
 from .tsc_watchdog import why_unwatched
 
-BOOT_STAND_IN = "tsc-early"
-COUNTER_SOURCES = ("tsc", "arch_sys_counter")
 DISABLE_TSC = ("tsc=unstable", "notsc")
 _CALLS = ("gettimeofday", "clock_gettime_monotonic", "current_time_millis")
 # Words in the kernel's log, and the cause that they show. The first that is found counts.

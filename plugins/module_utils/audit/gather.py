@@ -6,17 +6,17 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..advice.situation import BOOT_STAND_IN
-from ..boot import cmdline, manifest, query
-from ..boot.root import Root
-from ..facts import clocksource
+from ..boot import manifest, query
+from ..boot.files.root import Root
 from ..facts.host import gather_host_facts, without_secrets
-from ..facts.tree import Tree
-from ..switching.sysfs import Sysfs
-from .path_probe import time_path
+from ..kernel import cmdline
+from ..kernel.path_probe import time_path
+from ..kernel.sources import BOOT_STAND_IN
+from ..kernel.sysfs import Sysfs, is_demoted
+from ..kernel.time_sync import time_sync
+from ..kernel.tsc_log import tsc_lines
+from ..system.tree import Tree
 from .setters import find_setters
-from .time_sync import time_sync
-from .tsc_log import tsc_lines
 
 # The rest of the next boot's command line stays on the host.
 _TIME_ARGUMENTS = ("clocksource=", "clock=", "tsc=", "notsc", "hpet=", "nohpet", "no-kvmclock", "vdso=")
@@ -25,15 +25,16 @@ _TIME_ARGUMENTS = ("clocksource=", "clock=", "tsc=", "notsc", "hpet=", "nohpet",
 def gather(path: Path = Path("/")) -> dict[str, Any]:
     """The `host` and `audit` sections of a host file."""
     tree = Tree(path)
-    if BOOT_STAND_IN in (clocksource.current(tree), *clocksource.available(tree)):
+    current, offered = Sysfs(path).seen()
+    if BOOT_STAND_IN in (current, *offered):
         Sysfs(path).wait_out_boot()
     host = gather_host_facts(path)
     listed = host["clocksource"]["available"]
-    lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or clocksource.is_demoted("tsc", None, listed))
+    lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or is_demoted("tsc", None, listed))
     log = tsc_lines(path, ask_journal=lacks_tsc and tree.exists("/run/systemd/journal"))
     audit = {
         "root": os.geteuid() == 0,
-        "boot": tree.text("/proc/sys/kernel/random/boot_id"),
+        "boot": tree.boot_id(),
         "path": time_path(),
         "kernel_log": log,
         "time": time_sync(tree),

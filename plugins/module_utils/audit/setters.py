@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 from typing import Any, Iterator
 
-from ..advice.platforms import KNOWN_SOURCES
 from ..boot import unit
-from ..boot.root import Root
+from ..boot.files.root import Root
 from ..errors import FleetclockError
+from ..kernel.sources import KNOWN_SOURCES
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_SETTERS = 20

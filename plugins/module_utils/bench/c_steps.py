@@ -12,8 +12,8 @@ from typing import Any, Iterator, Mapping
 
 from ..errors import FleetclockError
 from ..facts.host import libc
-from ..facts.tree import Tree
-from ..process import run_program
+from ..system.process import run_program
+from ..system.tree import Tree
 from .counter_context import with_counter_context
 from .request import Request, Step, parse_output
 from .work_dir import explained

@@ -5,9 +5,9 @@ from __future__ import annotations
 import resource
 from typing import Any, Mapping
 
-from ..facts import clocksource
 from ..facts.cpu import cpu_seconds
-from ..facts.tree import Tree
+from ..kernel.sysfs import Sysfs
+from ..system.tree import Tree
 
 # Shares of all CPUs' time. Medians of short batches shrug off less than this.
 STEAL_LIMIT = 0.05
@@ -21,7 +21,7 @@ class Watch:
         self._tree = tree
         self._cpu = cpu_seconds(tree)
         self._own = _own_cpu_seconds()
-        self.clocksource = clocksource.current(tree)
+        self.clocksource = Sysfs(tree.root).seen().current
 
     def conditions(self) -> dict[str, Any]:
         cpu = cpu_seconds(self._tree)
@@ -29,7 +29,7 @@ class Watch:
         others = cpu.busy - self._cpu.busy - (_own_cpu_seconds() - self._own)
         return {
             "clocksource": self.clocksource,
-            "clocksource_after": clocksource.current(self._tree),
+            "clocksource_after": Sysfs(self._tree.root).seen().current,
             "steal_share": round((cpu.steal - self._cpu.steal) / total, 4) if total > 0 else None,
             "busy_share": round(max(others, 0) / total, 4) if total > 0 else None,
         }

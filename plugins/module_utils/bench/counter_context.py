@@ -6,10 +6,10 @@ import re
 from pathlib import Path
 from typing import Any, Mapping
 
-from ..audit.time_sync import time_sync
-from ..facts import clocksource
-from ..facts.tree import Tree
-from ..switching import kernel_log
+from ..kernel import log
+from ..kernel.sysfs import Sysfs
+from ..kernel.time_sync import time_sync
+from ..system.tree import Tree
 
 _HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
 _NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"
@@ -22,7 +22,7 @@ def with_counter_context(sections: dict[str, Any], root: Path = Path("/")) -> di
         hpet_hz = hpet_frequency(root)
         if hpet_hz:
             counter["hpet_hz"] = hpet_hz
-        elif "hpet" in clocksource.available(Tree(root)):
+        elif "hpet" in Sysfs(root).seen().offered:
             sections["skipped"].append({"what": "HPET frequency", "reason": _NO_HPET_LINE})
     return sections
 
@@ -40,5 +40,5 @@ def ntp_figures(counter: Mapping[str, Any], sync: Mapping[str, Any]) -> dict[str
 
 def hpet_frequency(root: Path) -> float | None:
     """From the log, because opening /dev/hpet claims one of its timers."""
-    match = next(filter(None, map(_HPET.match, kernel_log.messages(root / "dev/kmsg"))), None)
+    match = next(filter(None, map(_HPET.match, log.messages(root / "dev/kmsg"))), None)
     return float(round(float(match[1]) * 1e6)) if match else None

@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from ..errors import FleetclockError
-from ..facts.tree import Tree
-from ..process import ProgramFailed, run_program
-from ..tools import find_tool
+from ..system.process import ProgramFailed, run_program
+from ..system.tools import find_tool
+from ..system.tree import Tree
 from .c_steps import c_program, host_compiler
 from .jvms import PLAIN_ENVIRONMENT
 from .references import reference_row, refuse_on_shared_timer

@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
-from ..facts.tree import Tree
-from ..process import ProgramFailed, run_program
+from ..system.process import ProgramFailed, run_program
+from ..system.tree import Tree
 from . import hyperfine, jmh
 from .jvms import PLAIN_ENVIRONMENT, Jvm, can_run, find_jvms, flags_for_the_record, jvm_flags, label_for
 from .references import refuse_on_shared_timer

@@ -8,7 +8,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, Mapping, Sequence
 
-from ..process import ProgramFailed, run_program
+from ..system.process import ProgramFailed, run_program
 from .jvms import PLAIN_ENVIRONMENT, jvm_flags
 from .references import reference_row
 from .work_dir import explained

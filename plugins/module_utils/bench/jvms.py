@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, Iterable, Mapping, Sequence
 
 from ..errors import FleetclockError
-from ..tools import ToolMissing, find_tool
+from ..system.tools import ToolMissing, find_tool
 
 ALL = "all"
 MOST_JVMS = 16

@@ -6,8 +6,9 @@ import math
 from statistics import median, stdev
 from typing import Any, Sequence
 
-from ..facts import clocksource
-from ..facts.tree import Tree
+from ..kernel.sources import QUEUEING
+from ..kernel.sysfs import Sysfs
+from ..system.tree import Tree
 from .request import Request, Skipped
 
 # Student's t at 95%, two-sided, for 1, 2, 3 ... degrees of freedom. Beyond the table, its last value errs wide.
@@ -15,8 +16,8 @@ _T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
 
 
 def refuse_on_shared_timer(request: Request, tree: Tree) -> None:
-    source = clocksource.current(tree)
-    if source in ("hpet", "acpi_pm") and not request.options["max_workers"]:
+    source = Sysfs(tree.root).seen().current
+    if source in QUEUEING and not request.options["max_workers"]:
         raise Skipped(
             f"it reads the clock without pause, which can stall a host on {source}; "
             "set timer_bench_max_workers to run it anyway"

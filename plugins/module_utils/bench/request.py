@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Callable, Mapping
 
 from ..errors import FleetclockError
-from ..process import ProgramFailed
+from ..system.process import ProgramFailed
 from .jvms import ALL, MOST_JVMS
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.

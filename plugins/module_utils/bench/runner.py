@@ -9,15 +9,15 @@ from typing import Any, Callable, Iterator, Mapping
 
 from ..errors import FleetclockError
 from ..facts.host import gather_host_facts
-from ..facts.tree import Tree
-from ..process import ProgramStopped
-from ..tools import ToolMissing
+from ..records.sections import merge_sections
+from ..system.process import ProgramStopped
+from ..system.tools import ToolMissing
+from ..system.tree import Tree
 from .c_steps import plan_c
 from .conditions import Watch, weaknesses
 from .hyperfine import plan_c_hyperfine
 from .java_steps import plan_java
 from .request import Request, Skipped, Step
-from .sections import merge_sections
 from .work_dir import WorkDir
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Iterator
 
 from ..errors import FleetclockError
-from ..trusted_paths import make_trusted_folder
+from ..system.atomic import replace_file
+from ..system.trusted_paths import make_trusted_folder
 
 _ELSEWHERE = "or set timer_bench_work_dir to another folder."
 
@@ -63,15 +64,8 @@ class WorkDir:
             return False
 
     def store(self, program: str, content: bytes) -> None:
-        partial = self.programs / ".partial"
-        try:
-            with explained(self.path):
-                partial.write_bytes(content)
-                partial.chmod(0o700)
-                partial.replace(self.programs / program)
-        finally:
-            with contextlib.suppress(OSError):
-                partial.unlink()
+        with explained(self.path):
+            replace_file(self.programs / program, content, draft=self.programs / ".partial", mode=0o700, sync=False)
 
     def _is_shared(self) -> bool:
         return any(folder != self.programs for folder in self.path.glob("programs-*"))

@@ -5,13 +5,11 @@ from __future__ import annotations
 import re
 
 from ..errors import FleetclockError
-from .grub import Grub
-from .loader import USE_UNIT, Loader, boot_partitions, efi_variable, not_editable
-from .plan import Draft
-from .root import Root
-from .systemd_boot import SystemdBoot
-
-LOADERS: tuple[type[Loader], ...] = (Grub, SystemdBoot)
+from .files.plan import Draft
+from .files.root import Root
+from .loaders.base import USE_UNIT, Loader, boot_partitions, efi_variable, not_editable
+from .loaders.generator import Generator
+from .loaders.known import LOADERS
 
 _OSTREE = "this is an ostree system, which writes its boot entries anew for each deployment"
 _PROXMOX = "proxmox-boot-tool boots this system from partitions that are not mounted"
@@ -33,8 +31,21 @@ _OTHER_LOADERS = (
 )
 
 
+def every_loader(draft: Draft) -> list[Loader]:
+    """Installed or not."""
+    return [kind(draft) for kind in LOADERS]
+
+
+def generators(draft: Draft) -> list[Generator]:
+    return [kind.generator(draft) for kind in LOADERS]
+
+
+def marked_names(draft: Draft) -> list[str]:
+    return [name for generator in generators(draft) for name in generator.marked_names()]
+
+
 def installed(draft: Draft) -> list[Loader]:
-    return [loader for loader in (kind(draft) for kind in LOADERS) if loader.location()]
+    return [loader for loader in every_loader(draft) if loader.location()]
 
 
 def booting_loader(draft: Draft, force: bool = False) -> Loader:
@@ -55,9 +66,9 @@ def booting_loader(draft: Draft, force: bool = False) -> Loader:
     if len(found) > 1:
         places = " and ".join(f"{loader.name} ({loader.location()})" for loader in found)
         raise FleetclockError(f"Cannot tell which of {places} boots this system. Remove the unused one. Or: {USE_UNIT}")
-    if efi_variable(root, "LoaderInfo").startswith(SystemdBoot.name):
+    for other in (loader for loader in every_loader(draft) if loader.announced()):
         raise not_editable(
-            f"systemd-boot boots this system, not {found[0].location()}, and its partition is not mounted."
+            f"{other.name} boots this system, not {found[0].location()}, and its partition is not mounted."
         )
     if not force:
         raise not_editable(
@@ -94,11 +105,11 @@ def _refuse_if_not_ours(root: Root) -> None:
 
 def _doubt(root: Root, loader: Loader) -> str | None:
     if root.live:
-        # GRUB never passes initrd=; the loaders below do.
         doubt = loader.doubt()
-        if doubt or not isinstance(loader, Grub) or root.running_value("initrd") is None:
+        if doubt or loader.passes_initrd or root.running_value("initrd") is None:
             return doubt
-    return next((f"{path} belongs to another boot loader" for path in _OTHER_LOADERS if root.exists(path)), None)
+    others = (path for path in _OTHER_LOADERS if root.exists(path) and path != loader.location())
+    return next((f"{path} belongs to another boot loader" for path in others), None)
 
 
 def _no_loader(root: Root) -> FleetclockError:

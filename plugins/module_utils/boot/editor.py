@@ -8,11 +8,13 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ..errors import FleetclockError
-from . import cmdline, detect, effect, grub_settings, journal, sites, stand_in, template, tpm, undo, unit, writer
-from .journal import Journal, Record, digest
+from ..kernel import cmdline
+from . import detect, effect, stand_in, tpm, undo, unit
+from .files import journal, sites, template, writer
+from .files.journal import Journal, Record, digest
+from .files.plan import Draft, FileEdit, Plan, current, staged_path
+from .files.root import Root
 from .manifest import PATH as MANIFEST
-from .plan import Change, Draft, Plan, current, staged_path
-from .root import Root
 
 METHODS = ("cmdline", "unit")
 
@@ -81,8 +83,8 @@ def apply(root: Root, plan: Plan, backups: bool = True) -> None:
 
 def without_trial(root: Root) -> Draft:
     draft = Draft(root)
-    for kind in detect.LOADERS:
-        kind(draft).disarm_trial()
+    for loader in detect.every_loader(draft):
+        loader.disarm_trial()
     return draft
 
 
@@ -92,7 +94,7 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
     found = without_trial(root)
     clean = found.copy()
     undo.take_back(clean, known)
-    earlier = known.names or grub_settings.marked_names(found)
+    earlier = known.names or detect.marked_names(found)
     draft, names, loader = _draft_cmdline(found, clean, earlier, wanted, force)
     has_stand_in = not names and stand_in.while_needed(draft, earlier)
     records = _records(found, clean, draft, known) if names or earlier or has_stand_in or known.files else {}
@@ -129,7 +131,8 @@ def _draft_cmdline(
         elif draft.differences(found) and tpm.evidence(root):
             draft.note(tpm.WARNING)
         # After the TPM's check: a host whose line only lacks the indent gets no new command line.
-        grub_settings.indent(draft)
+        for generator in detect.generators(draft):
+            generator.tidy()
         return draft, [wanted.name], loader.name
     draft = clean.copy()
     sign = not all(_is_template(root, path) for path in clean.differences(found)) and tpm.evidence(root)
@@ -157,7 +160,8 @@ def _records(found: Draft, clean: Draft, draft: Draft, known: Journal) -> dict[s
     root = draft.root
     finders = {root.resolve(file.path): file.find_sites for one in detect.installed(draft) for file in one.files()}
     records = {}
-    templates = [template.PATH, *grub_settings.files(found), *grub_settings.files(draft)]
+    generators = [*detect.generators(found), *detect.generators(draft)]
+    templates = [template.PATH, *(path for generator in generators for path in generator.files())]
     for path in {*finders, *map(root.resolve, templates)}:
         original, now, after = clean.read(path), found.read(path), draft.read(path)
         if original == now == after and (original is None or path not in finders):
@@ -184,18 +188,19 @@ def _journal_during(
     known = plan.journal_before or Journal(complete=True)
     written = [journal.PATH, *(change.path for change in plan.changes if change.after is not None)]
     folders = {folder for path in written for folder in writer.missing_folders(root, path)}
+    is_stale = any(generator.is_due() for generator in detect.generators(Draft(root)))
     return Journal(
         name=wanted.name if wanted else None,
         method=wanted.method if wanted else None,
         names=names,
         files=records,
         created_folders=sorted({*known.created_folders, *folders}),
-        template_was_stale=template.is_stale(root) if known.complete else known.template_was_stale,
+        template_was_stale=is_stale if known.complete else known.template_was_stale,
     )
 
 
-def _journal_change(root: Root, content: Journal | None) -> Change:
-    return Change(root.resolve(journal.PATH), None, content.text() if content else None)
+def _journal_change(root: Root, content: Journal | None) -> FileEdit:
+    return FileEdit(root.resolve(journal.PATH), None, content.text() if content else None)
 
 
 def _check_writable(root: Root, plan: Plan) -> None:
@@ -245,7 +250,8 @@ def _stage(root: Root, plan: Plan, during: Journal | None) -> None:
 
 def _finish(root: Root, during: Journal, after: Journal | None) -> None:
     if root.resolve(template.PATH) in during.files:
-        template.restore_staleness(root, during.template_was_stale)
+        for generator in detect.generators(Draft(root)):
+            generator.keep_due(during.template_was_stale)
     # Once while the journal still lists them, and once for those that held the journal.
     writer.remove_empty_folders(root, during.created_folders)
     _store(root, after)

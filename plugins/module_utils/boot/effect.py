@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from ..errors import FleetclockError
-from . import cmdline, detect, unit
-from .plan import Draft, Effect
+from ..kernel import cmdline
+from . import detect, unit
+from .files.plan import Draft, Effect
 
 
 def between(found: Draft, draft: Draft) -> Effect:

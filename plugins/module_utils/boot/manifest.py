@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 
 from ..errors import FleetclockError
-from .root import Root
+from .files.root import Root
 
 PATH = "/etc/fleetclock/image.json"
 FORMAT = 1

@@ -5,10 +5,11 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..errors import FleetclockError
-from . import cmdline, detect, unit
-from .plan import Draft
-from .root import Root
-from .shell_variables import UNKNOWN
+from ..kernel import cmdline
+from . import detect, unit
+from .files.plan import Draft
+from .files.root import Root
+from .files.shell_variables import UNKNOWN
 
 
 class NextBoot(NamedTuple):

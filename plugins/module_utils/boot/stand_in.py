@@ -6,11 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 
 from ..errors import FleetclockError
-from . import cmdline, detect, journal, sites, template, writer
-from .journal import Journal, Record, digest
-from .loader import TRIAL_KEY, Loader
-from .plan import Draft, Plan
-from .root import Root
+from ..kernel import cmdline
+from . import detect
+from .files import journal, sites, template, writer
+from .files.journal import Journal, Record, digest
+from .files.plan import Draft, Plan
+from .files.root import Root
+from .loaders.base import TRIAL_KEY, Loader
 
 
 def before_trial(loader: Loader) -> None:

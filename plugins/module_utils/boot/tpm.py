@@ -7,9 +7,10 @@ import json
 import re
 
 from ..errors import FleetclockError
-from . import cmdline, unit
-from .loader import USE_UNIT
-from .root import Root
+from ..kernel import cmdline
+from . import unit
+from .files.root import Root
+from .loaders.base import USE_UNIT
 
 WARNING = "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
 

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from ..errors import FleetclockError
-from . import cmdline, detect, effect, journal, stand_in, tpm, undo, writer
+from ..kernel import cmdline
+from . import detect, effect, stand_in, tpm, undo
 from .editor import without_trial
-from .loader import TRIAL_KEY
-from .plan import Draft, Effect, Plan
-from .root import Root
+from .files import journal, writer
+from .files.plan import Draft, Effect, Plan
+from .files.root import Root
+from .loaders.base import TRIAL_KEY
 
 _IMAGE = "a mounted image is not running"
 

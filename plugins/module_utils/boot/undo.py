@@ -6,17 +6,19 @@ import re
 from contextlib import suppress
 
 from ..errors import FleetclockError
-from . import bls, cmdline, detect, grub_settings, sites, template
-from .journal import Journal, Record, digest
-from .loader import TRIAL_KEY, BootFile, Loader, boot_partitions
-from .plan import Draft
+from ..kernel import cmdline
+from . import detect
+from .files import bls, sites, template
+from .files.journal import Journal, Record, digest
+from .files.plan import Draft
+from .loaders.base import TRIAL_KEY, BootFile, Loader, boot_partitions
 
 _TRIAL_ARGUMENTS = re.compile(rf" {re.escape(TRIAL_KEY)}=(\S+) clocksource=\1(?!\S)")
 
 
 def take_back(draft: Draft, journal: Journal) -> None:
     """A file that nobody has touched gets its backup; any other loses our argument alone."""
-    names = journal.names or grub_settings.marked_names(draft)
+    names = journal.names or detect.marked_names(draft)
     if names:
         _remove_arguments(draft, journal, names)
     drop_created(draft, journal)
@@ -40,7 +42,8 @@ def _remove_arguments(draft: Draft, journal: Journal, names: list[str]) -> None:
             "Mount /boot and the EFI partition, and run again."
         )
     settled = {path for path, record in journal.files.items() if _restore(draft, path, record)}
-    grub_settings.take_back(draft)
+    for generator in detect.generators(draft):
+        generator.take_back()
     for loader in loaders:
         for file in loader.files():
             path = draft.root.resolve(file.path)

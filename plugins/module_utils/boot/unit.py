@@ -6,8 +6,8 @@ import re
 
 from ..advice import boot_rule
 from ..errors import FleetclockError
-from .plan import Draft, Medium
-from .root import Root
+from .files.plan import Draft, Medium
+from .files.root import Root
 
 NAME = "fleetclock-clocksource.service"
 PATH = f"/etc/systemd/system/{NAME}"

@@ -6,7 +6,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
-from .tree import Tree
+from ..system.tree import Tree
 
 _CPUS = "/sys/devices/system/cpu"
 _ARM_PARTS = {

@@ -8,10 +8,11 @@ import re
 from pathlib import Path
 from typing import Any
 
-from . import clocksource
+from ..kernel.sysfs import Sysfs
+from ..system.os_release import assignments, os_release
+from ..system.tree import Tree
 from .cpu import cpu_facts
 from .platform import platform_facts
-from .tree import Tree
 
 _SECRET_ARGUMENT = re.compile(
     r"""(?<!\S)("?[^\s=]*(?:passw|pass(?==)|secret|token|credential|auth_?key|api_?key|psk)[^\s=]*=)(?:"[^"]*"|\S)*""",
@@ -25,8 +26,8 @@ def gather_host_facts(root: str | Path = "/") -> dict[str, Any]:
     tree = Tree(root)
     cpu = cpu_facts(tree)
     cmdline = without_secrets(tree.text("/proc/cmdline"))
-    offered = clocksource.available(tree)
-    release = tree.assignments("/etc/os-release") or tree.assignments("/usr/lib/os-release")
+    current, offered = Sysfs(tree.root).seen()
+    release = os_release(tree.text)
     return {
         **platform_facts(tree, cpu_flags=cpu["cpu_flags"], clocksources=offered, cmdline=cmdline),
         "machine_id": _machine_id(tree),
@@ -36,7 +37,7 @@ def gather_host_facts(root: str | Path = "/") -> dict[str, Any]:
         **cpu,
         "kernel": tree.text("/proc/sys/kernel/osrelease") or os.uname().release,
         "cmdline": cmdline,
-        "clocksource": {"current": clocksource.current(tree), "available": offered},
+        "clocksource": {"current": current, "available": offered},
         "libc": libc(tree),
     }
 
@@ -58,13 +59,13 @@ def libc(tree: Tree) -> str | None:
 def _image(tree: Tree, release: dict[str, str]) -> str | None:
     """The most exact name that the image gives itself."""
     distribution = [release.get("ID"), release.get("VERSION_ID")]
-    amazon_file = tree.assignments("/etc/image-id").get("image_file")
+    amazon_file = assignments(tree.text("/etc/image-id")).get("image_file")
     if release.get("IMAGE_ID"):
         parts = [release["IMAGE_ID"], release.get("IMAGE_VERSION")]
     elif amazon_file:
         parts = [amazon_file]
     else:
-        parts = [*distribution, tree.assignments("/etc/cloud/build.info").get("serial")]
+        parts = [*distribution, assignments(tree.text("/etc/cloud/build.info")).get("serial")]
     return "-".join(filter(None, parts)) or None
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from .tree import Tree
+from ..system.tree import Tree
 
 _AZURE_ASSET_TAG = "7783-7084-3265-9085-8269-3286-77"
 _INITIAL_PID_NAMESPACE = "pid:[4026531836]"

@@ -18,12 +18,12 @@ _DAY = 86400
 _UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
-class Change(NamedTuple):
+class SetUpStep(NamedTuple):
     description: str
     make: Callable[[], object]
 
 
-def storage_changes(api: Api, major: int, retention_days: int | None) -> Iterator[Change]:
+def storage_changes(api: Api, major: int, retention_days: int | None) -> Iterator[SetUpStep]:
     if retention_days is not None and not 0 <= retention_days <= MAX_RETENTION_DAYS:
         raise FleetclockError(f"timer_monitoring_retention_days must be from 0 (for ever) to {MAX_RETENTION_DAYS}.")
     return {1: _database_1x, 2: _bucket_2x, 3: _database_3x}[major](api, retention_days)
@@ -41,15 +41,17 @@ def _quoted(text: str, mark: str) -> str:
     return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
 
 
-def _database_1x(api: Api, days: int | None) -> Iterator[Change]:
+def _database_1x(api: Api, days: int | None) -> Iterator[SetUpStep]:
     name = identifier(api.server.bucket)
     if api.server.bucket not in {row["name"] for row in api.influxql("SHOW DATABASES")}:
-        yield Change(_creating(api, days), partial(api.influxql, f"CREATE DATABASE {name} WITH {_duration_1x(days)}"))
+        yield SetUpStep(
+            _creating(api, days), partial(api.influxql, f"CREATE DATABASE {name} WITH {_duration_1x(days)}")
+        )
     elif days is not None:
         for policy in api.influxql(f"SHOW RETENTION POLICIES ON {name}"):
             if policy["default"] and _seconds(policy["duration"]) != days * _DAY:
                 statement = f"ALTER RETENTION POLICY {identifier(policy['name'])} ON {name} {_duration_1x(days)}"
-                yield Change(_keeping(days), partial(api.influxql, statement))
+                yield SetUpStep(_keeping(days), partial(api.influxql, statement))
 
 
 def _duration_1x(days: int | None) -> str:
@@ -62,7 +64,7 @@ def _seconds(duration: str) -> int:
     return sum(int(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(r"(\d+)([hms])", duration))
 
 
-def _bucket_2x(api: Api, days: int | None) -> Iterator[Change]:
+def _bucket_2x(api: Api, days: int | None) -> Iterator[SetUpStep]:
     server = api.server
     if not (server.org and server.token):
         raise FleetclockError("InfluxDB 2.x needs timer_results_influxdb_org and timer_monitoring_admin_token.")
@@ -76,18 +78,18 @@ def _bucket_2x(api: Api, days: int | None) -> Iterator[Change]:
         buckets = []
     if not buckets:
         bucket = {"orgID": org["id"], "name": server.bucket, "retentionRules": rules}
-        yield Change(_creating(api, days), partial(api.call, "POST", "/api/v2/buckets", bucket))
+        yield SetUpStep(_creating(api, days), partial(api.call, "POST", "/api/v2/buckets", bucket))
     elif days is not None and sum(rule["everySeconds"] for rule in buckets[0]["retentionRules"]) != days * _DAY:
         path = f"/api/v2/buckets/{buckets[0]['id']}"
-        yield Change(_keeping(days), partial(api.call, "PATCH", path, {"retentionRules": rules}))
+        yield SetUpStep(_keeping(days), partial(api.call, "PATCH", path, {"retentionRules": rules}))
 
 
-def _database_3x(api: Api, days: int | None) -> Iterator[Change]:
+def _database_3x(api: Api, days: int | None) -> Iterator[SetUpStep]:
     """Core fixes a database's retention when it is made."""
     path = "/api/v3/configure/database"
     if api.server.bucket not in {name for row in api.call("GET", path, format="json") for name in row.values()}:
         period = {"retention_period": f"{_or_default(days)}d"} if days != 0 else {}
-        yield Change(_creating(api, days), partial(api.call, "POST", path, {"db": api.server.bucket, **period}))
+        yield SetUpStep(_creating(api, days), partial(api.call, "POST", path, {"db": api.server.bucket, **period}))
 
 
 def _or_default(days: int | None) -> int:

@@ -8,10 +8,10 @@ from typing import Iterator, Mapping, Sequence
 
 from ..errors import FleetclockError
 from .api import Api, Refused
-from .storage import Change, identifier, literal
+from .storage import SetUpStep, identifier, literal
 
 
-def first_admin(api: Api) -> Change | None:
+def first_admin(api: Api) -> SetUpStep | None:
     """A server that requires a login and has no user yet accepts one statement: this one."""
     try:
         api.influxql("SHOW DATABASES")
@@ -20,11 +20,11 @@ def first_admin(api: Api) -> Change | None:
             raise
         name, password = api.server.username, api.server.password
         statement = f"CREATE USER {identifier(name)} WITH PASSWORD {literal(password)} WITH ALL PRIVILEGES"
-        return Change(f"create the administrator {name}", partial(api.influxql, statement))
+        return SetUpStep(f"create the administrator {name}", partial(api.influxql, statement))
     return None
 
 
-def user_changes(api: Api, users: Sequence[Mapping[str, str]]) -> Iterator[Change]:
+def user_changes(api: Api, users: Sequence[Mapping[str, str]]) -> Iterator[SetUpStep]:
     wanted = [user for user in users if user["name"] and user["password"]]
     names = [api.server.username, *(user["name"] for user in wanted)]
     if len(set(names)) < len(names):
@@ -47,8 +47,8 @@ def user_changes(api: Api, users: Sequence[Mapping[str, str]]) -> Iterator[Chang
             yield _statement(api, f"let {user['name']} {user['privilege']}", statement)
 
 
-def _statement(api: Api, description: str, statement: str) -> Change:
-    return Change(description, partial(api.influxql, statement))
+def _statement(api: Api, description: str, statement: str) -> SetUpStep:
+    return SetUpStep(description, partial(api.influxql, statement))
 
 
 def _can_log_in(api: Api, user: Mapping[str, str]) -> bool:

@@ -9,7 +9,7 @@ import signal
 from typing import Iterator, Sequence
 
 from ..errors import FleetclockError
-from ..process import run_program
+from ..system.process import run_program
 from . import processes
 
 MAX_JVMS, ATTACH_SECONDS = 8, 20

@@ -15,8 +15,8 @@ import time
 from typing import IO, Any, Iterator, NamedTuple, Sequence
 
 from ..errors import FleetclockError
-from ..facts.tree import Tree
-from ..process import ProgramFailed, run_program
+from ..system.process import ProgramFailed, run_program
+from ..system.tree import Tree
 from .target import Target
 
 READ_SECONDS = 300

@@ -6,9 +6,8 @@ import time
 from typing import Any, Mapping, NamedTuple
 
 from ..errors import FleetclockError
-from ..facts import clocksource
 from ..facts.host import gather_host_facts
-from ..facts.tree import Tree
+from ..kernel.sysfs import Sysfs
 from . import jvm, perf, processes, syscalls
 from .folded import fold
 from .samples import parse
@@ -41,7 +40,7 @@ def profile_host(options: Mapping[str, Any]) -> dict[str, Any]:
     facts = gather_host_facts()
     try:
         sections = _profile(options)
-        if clocksource.current(Tree()) != facts["clocksource"]["current"]:
+        if Sysfs().seen().current != facts["clocksource"]["current"]:
             raise FleetclockError("The clocksource changed during the profile. Profile again.")
     except FleetclockError as error:
         sections = {"errors": [str(error)]}

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from ..errors import FleetclockError
-from ..facts.tree import Tree
-from ..process import run_program
+from ..system.process import run_program
+from ..system.tree import Tree
 from .perf import ENVIRONMENT, START_SECONDS
 from .target import Target
 

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 
 from ..errors import FleetclockError
-from ..facts.tree import Tree
-from ..process import ProgramFailed, run_program
+from ..system.process import ProgramFailed, run_program
+from ..system.tree import Tree
 from . import processes
 from .processes import Process
 

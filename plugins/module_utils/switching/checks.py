@@ -6,10 +6,9 @@ from enum import Enum
 from typing import Callable
 
 from ..advice.advise import risk_of
-from ..advice.platforms import TICKING, TRAPPING
 from ..errors import FleetclockError
-from . import kernel_log
-from .sysfs import BOOT_STAND_IN
+from ..kernel import log
+from ..kernel.sources import BOOT_STAND_IN, TICKING, TRAPPING
 from .system import System
 
 
@@ -20,7 +19,7 @@ class Weight(Enum):
 
 
 def _marked_unstable(system: System, name: str) -> str | None:
-    verdict = kernel_log.given_up(system.root, name)
+    verdict = log.given_up(system.root, name)
     if verdict is None:
         return None
     in_use = " The host still runs on it, so its time may be wrong." if name == system.sysfs.current() else ""

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..bench.request import parse_output
 from ..errors import FleetclockError
-from ..process import run_program
+from ..system.process import run_program
 from .system import System
 
 _SECONDS = 60

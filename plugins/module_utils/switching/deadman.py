@@ -13,11 +13,12 @@ from typing import Iterator
 
 from .. import errors
 from ..errors import FleetclockError
-from ..process import run_program
+from ..kernel import sources, sysfs
+from ..kernel.sysfs import Choice
+from ..system import atomic
+from ..system.process import run_program
 from . import pending as pending_module
-from . import sysfs
 from .pending import Pending, PendingFile
-from .sysfs import Choice
 
 # Nothing is switched yet, so a loaded host may take its time.
 START_SECONDS = 240
@@ -134,10 +135,11 @@ def describe(pending: Pending) -> str:
 
 
 def _pack_watcher(path: Path) -> None:
-    sources = {"errors": errors, "switching/sysfs": sysfs, "switching/pending": pending_module}
+    modules = (errors, atomic, sources, sysfs, pending_module)
     with zipfile.ZipFile(path, "w") as archive:
-        for name, module in sources.items():
+        for module in modules:
+            name = module.__name__.rpartition("module_utils.")[2].replace(".", "/")
             archive.writestr(f"watcher/{name}.py", inspect.getsource(module))
-        archive.writestr("watcher/__init__.py", "")
-        archive.writestr("watcher/switching/__init__.py", "")
+        for package in ("", "kernel/", "switching/", "system/"):
+            archive.writestr(f"watcher/{package}__init__.py", "")
         archive.writestr("__main__.py", "import sys\nfrom watcher.switching.pending import watch\nwatch(*sys.argv[1:])")

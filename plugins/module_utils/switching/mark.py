@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, Mapping, NamedTuple
 
 from ..errors import FleetclockError
-from . import durable
+from ..system import durable
 
 PATH = "var/lib/fleetclock/rollout.json"
 FORMAT = 1

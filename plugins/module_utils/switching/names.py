@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Sequence
 
-from ..boot.cmdline import validate_name
 from ..errors import FleetclockError
-from .sysfs import BOOT_STAND_IN, SLOW_SOURCES, TICK_SOURCES
+from ..kernel.cmdline import validate_name
+from ..kernel.sources import BOOT_STAND_IN, TICKING, TRAPPING
 from .system import System
 
 
@@ -25,7 +25,7 @@ def sources_to_compare(system: System, asked: Sequence[str]) -> list[str]:
     """Without the source in use. The slow ones come last, since they can cost the host its TSC."""
     names = [resolve_name(system, name) for name in asked if name != "all"]
     if not asked or "all" in asked:
-        left_out = (BOOT_STAND_IN, *TICK_SOURCES, *(() if asked else SLOW_SOURCES))
+        left_out = (BOOT_STAND_IN, *TICKING, *(() if asked else TRAPPING))
         names += [name for name in system.sysfs.offered() if name not in left_out]
     others = [name for name in dict.fromkeys(names) if name != system.sysfs.current()]
-    return sorted(others, key=lambda name: name in SLOW_SOURCES)
+    return sorted(others, key=lambda name: name in TRAPPING)

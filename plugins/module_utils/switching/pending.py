@@ -1,6 +1,6 @@
 """A switch that has not been confirmed, and the watcher that undoes it when its time runs out.
 
-The watcher outlives Ansible's module, so deadman.py ships it as a program: import only sysfs and errors here.
+The watcher outlives Ansible's module, so deadman.py ships it as a program: import only what it packs.
 """
 
 from __future__ import annotations
@@ -16,7 +16,8 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from ..errors import FleetclockError
-from .sysfs import Choice, Sysfs, Withdrawn
+from ..kernel.sysfs import Choice, Sysfs, Withdrawn
+from ..system.atomic import replace_file
 
 # A reboot empties /run, and also undoes the switch.
 FOLDER = "run/fleetclock"
@@ -80,10 +81,7 @@ class PendingFile:
         return Pending(**{**known, "original": Choice(*fields["original"])})
 
     def write(self, pending: Pending) -> None:
-        draft = self._path.with_suffix(".new")
-        draft.touch(mode=0o600)
-        draft.write_text(json.dumps({"format": FORMAT, **pending._asdict()}))
-        draft.replace(self._path)
+        replace_file(self._path, json.dumps({"format": FORMAT, **pending._asdict()}).encode(), mode=0o600, sync=False)
 
     def open_pulse(self, token: str, uid: int) -> None:
         path = pulse_path(self._root, token)

@@ -6,14 +6,15 @@ import os
 from typing import Any, Sequence
 
 from ..advice.advise import risk_of
-from ..boot import cmdline, editor, manifest, trial, unit
-from ..boot.plan import Plan
+from ..boot import editor, manifest, trial, unit
+from ..boot.files.plan import Plan
 from ..errors import FleetclockError
+from ..kernel import cmdline
+from ..kernel.sources import TRAPPING
 from . import auto, deadman, mark
 from .checks import require_fit
 from .names import resolve_name, sources_to_compare
 from .revert import source_to_restore
-from .sysfs import SLOW_SOURCES
 from .system import System
 
 _NOT_INHERITED = "Instances that replace this one will not have this change. Run the bake playbook on their image."
@@ -77,7 +78,7 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> dict[
             sources.append(name)
         except FleetclockError as refusal:
             skipped[name] = str(refusal)
-    for name in SLOW_SOURCES:
+    for name in TRAPPING:
         if not compare and name in system.sysfs.offered() and name != system.sysfs.current():
             skipped[name] = "It is slow, and measured only when clocksource_compare names it or is all."
     return {

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ..boot import editor
-from ..boot.plan import Plan
+from ..boot.files.plan import Plan
+from ..kernel.sysfs import Choice, Withdrawn
 from . import undo_record
-from .sysfs import Choice, Withdrawn
 from .system import System
 
 

@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Callable
 
 from ..errors import FleetclockError
-from . import kernel_log, monotonic, ntp
-from .sysfs import Sysfs
+from ..kernel import log, ntp
+from ..kernel.sysfs import Sysfs
+from . import monotonic
 
 NTP_ALLOWANCE_SECONDS = 0.05
 _PAUSE_SECONDS = 0.5
@@ -33,7 +34,7 @@ def soak(root: Path, name: str, seconds: float, ntp_before: float | None, announ
 def require_kept(root: Path, name: str) -> None:
     current = Sysfs(root).current()
     if current != name:
-        raise FleetclockError(f"The kernel runs {current}, not {name}.{kernel_log.quote_demotion(root, name)}")
+        raise FleetclockError(f"The kernel runs {current}, not {name}.{log.quote_demotion(root, name)}")
 
 
 def require_ntp_held(before: float | None, after: float | None) -> None:

@@ -6,15 +6,16 @@ from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Any, Callable, Iterator, Mapping, Sequence
 
-from ..boot import cmdline, editor, trial
+from ..boot import editor, trial
 from ..errors import FleetclockError
-from ..process import ProgramStopped
-from . import kernel_log, ntp, undo_record
+from ..kernel import cmdline, log, ntp
+from ..kernel.sysfs import Choice
+from ..system.process import ProgramStopped
+from . import undo_record
 from .checks import require_fit
 from .commands import Command
 from .deadman import too_late
 from .soak import require_kept, soak
-from .sysfs import Choice
 from .system import System
 
 Result = Mapping[str, Any]
@@ -79,12 +80,12 @@ def give_back(
         if system.sysfs.current() != before["name"]:
             system.sysfs.restore(_choice(before))
     except FleetclockError as error:
-        raise type(error)(f"{error}{kernel_log.quote_demotion(system.root, before['name'])}") from error
+        raise type(error)(f"{error}{log.quote_demotion(system.root, before['name'])}") from error
     lost = [source for source in offered if source not in system.sysfs.offered()]
     if lost:
         raise FleetclockError(
             f"While {name} was measured, the kernel withdrew {', '.join(lost)}, which only a reboot brings back."
-            + kernel_log.quote_demotion(system.root, lost[0])
+            + log.quote_demotion(system.root, lost[0])
         )
     if found == before["name"]:
         raise too_late(found)

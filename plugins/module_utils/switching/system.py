@@ -8,13 +8,14 @@ from typing import Any
 
 from ..advice.boot_rule import source_at_boot
 from ..advice.situation import Situation, situation_of
-from ..boot import cmdline, editor, query, trial, unit
-from ..boot.root import Root
+from ..boot import editor, query, trial, unit
+from ..boot.files.root import Root
 from ..facts.host import gather_host_facts
-from ..facts.tree import Tree
+from ..kernel import cmdline
+from ..kernel.sysfs import Choice, Sysfs
+from ..system.tree import Tree
 from . import undo_record
 from .deadman import DeadMan
-from .sysfs import Choice, Sysfs
 from .undo_record import UndoRecord
 
 
@@ -26,7 +27,7 @@ class System:
         self.sysfs = Sysfs(root)
         self.deadman = DeadMan(root)
         self.boot = Root(root, live=True)
-        self.boot_id = Tree(root).text("/proc/sys/kernel/random/boot_id")
+        self.boot_id = Tree(root).boot_id()
         self.cmdline = Tree(root).text("/proc/cmdline")
 
     @cached_property

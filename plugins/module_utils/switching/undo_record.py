@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FleetclockError
-from . import durable
-from .sysfs import Choice
+from ..kernel.sysfs import Choice
+from ..system import durable
 
 PATH = "var/lib/fleetclock/running.json"
 FORMAT = 1

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Callable, Iterable, Mapping, TypeVar
 
 from ...module_utils.errors import FleetclockError
-from ..files import write_atomically
-from ..host_file import is_change
-from ..run_folder import RunFolder
+from ..runs.files import write_atomically
+from ..runs.host_file import is_change
+from ..runs.run_folder import RunFolder
 from .store import THREADS, Store, Stored
 
 # The run section, by which slices agree on one start and readers find the newest runs.

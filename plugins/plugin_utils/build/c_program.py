@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from ...module_utils.bench import c_steps
-from ...module_utils.process import run_program
+from ...module_utils.system.process import run_program
 from ..libraries import missing_library
 from .archive import members_of, write_zip
 from .cache import BUILD_SECONDS, SOURCES, BuildCache

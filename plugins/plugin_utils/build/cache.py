@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.trusted_paths import flaw_of, make_trusted_folder
+from ...module_utils.system.trusted_paths import flaw_of, make_trusted_folder
 from ..collection import ROOT
 
 SOURCES = ROOT / "bench-src"

@@ -9,7 +9,7 @@ from ...module_utils.bench.hyperfine import CALLS_SOURCE, calls_program
 from ...module_utils.bench.java_steps import jni_library
 from ...module_utils.bench.jmh import JMH_JAR
 from ...module_utils.errors import FleetclockError
-from ...module_utils.process import run_program
+from ...module_utils.system.process import run_program
 from .c_program import zig_cc, zig_version
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from ...module_utils.bench.java_steps import JAR
-from ...module_utils.process import ProgramFailed, run_program
-from ...module_utils.tools import ToolMissing, find_tool
+from ...module_utils.system.process import ProgramFailed, run_program
+from ...module_utils.system.tools import ToolMissing, find_tool
 from .archive import members_of, write_zip
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild
 

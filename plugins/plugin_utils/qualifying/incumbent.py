@@ -6,9 +6,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...module_utils.errors import FleetclockError
-from ..headline import headline
-from ..host_file import HostFile
-from ..run_folder import RunFolder, find_run, list_runs
+from ..runs.headline import headline
+from ..runs.host_file import HostFile
+from ..runs.run_folder import RunFolder, find_run, list_runs
 
 
 class Incumbent(NamedTuple):

@@ -9,10 +9,10 @@ from typing import Any, Iterable, Iterator, Sequence
 from ...module_utils.advice.advise import advise
 from ...module_utils.advice.boot_rule import source_at_boot
 from ...module_utils.advice.situation import part, situation_of
-from ..headline import headline
-from ..host_file import HostFile
 from ..regressions.comparisons import against_baseline
 from ..regressions.samples import sample_of
+from ..runs.headline import headline
+from ..runs.host_file import HostFile
 from .incumbent import Incumbent, type_of
 
 # Worst first. A type's verdict is the worst of its reasons.

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.errors import FleetclockError
-from ..files import write_atomically
+from ..runs.files import write_atomically
 
 NAME = "qualification.json"
 SCHEMA = 1

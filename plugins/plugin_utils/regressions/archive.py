@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ...module_utils.errors import FleetclockError
-from ..host_file import HostFile, is_change
-from ..run_folder import RunFolder, check_run_id, find_run, list_runs
+from ..runs.host_file import HostFile, is_change
+from ..runs.run_folder import RunFolder, check_run_id, find_run, list_runs
 from .judge import Baseline
 from .samples import Sample, sample_of
 

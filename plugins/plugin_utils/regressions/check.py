@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from ...module_utils.errors import FleetclockError
-from ..files import write_atomically
-from ..run_folder import RunFolder
+from ..runs.files import write_atomically
+from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
 from .archive import Archive, Run
 from .judge import Baseline, judge

@@ -7,7 +7,7 @@ from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 import numpy as np
 
-from .change import Change, Comparison
+from .movement import Comparison, Movement
 from .noise import spread_of
 from .samples import Sample, Values, known, merged, table
 from .shifts import Threshold, latest_step, noise_within, shift_between
@@ -63,7 +63,7 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample]) -
         threshold = _threshold(subject, before + after, least_noise)
         shift = shift_between(old, new, noise_within([old, new], threshold), threshold)
         if comparison.is_news(subject, shift.size):
-            comparison.add(Change(subject, shift, before, after, before[-1], after[0], before + after))
+            comparison.add(Movement(subject, shift, before, after, before[-1], after[0], before + after))
     return comparison
 
 
@@ -81,7 +81,7 @@ def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, lis
     return groups
 
 
-def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, least_noise: float) -> Change | None:
+def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, least_noise: float) -> Movement | None:
     if math.isnan(scores[-1]) or (subject.scope != "main" and scores[-1] - np.fmin.reduce(scores) < subject.smallest):
         return None
     history = _scored(samples, scores)
@@ -89,7 +89,7 @@ def _latest_change(subject: Subject, samples: Sequence[Sample], scores: Values, 
         return None
     step = latest_step(known(scores).tolist(), _threshold(subject, history, least_noise))
     before, after = ([history[position] for position in side] for side in (step.before, step.after))
-    return Change(subject, step.shift, before, after, history[step.last_good], history[step.first_bad], history)
+    return Movement(subject, step.shift, before, after, history[step.last_good], history[step.first_bad], history)
 
 
 def _scored(samples: Sequence[Sample], scores: Values) -> list[Sample]:

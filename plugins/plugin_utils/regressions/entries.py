@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Iterator
 
-from .change import Change, Comparison
+from .movement import Comparison, Movement
 from .samples import Facts, Sample, table
 from .states import StateChange, with_others
 from .verdicts import Entry
@@ -47,9 +47,9 @@ class Judged:
     def state_entry(self, change: StateChange) -> Entry:
         return self._regression(change.kind, change.text, change.good, change.bad)
 
-    def slowdown_entries(self, kind: str, comparison: Comparison, against: str) -> Iterator[tuple[Entry, Change]]:
+    def slowdown_entries(self, kind: str, comparison: Comparison, against: str) -> Iterator[tuple[Entry, Movement]]:
         """Single calls that slowed in the same run make one entry, under the worst of them."""
-        together: dict[tuple[str, str], list[Change]] = {}
+        together: dict[tuple[str, str], list[Movement]] = {}
         for change in sorted(comparison.slowdowns, key=lambda one: -one.ratio):
             subject = change.subject
             shared = subject.name if subject.scope == "language" else subject.scope
@@ -61,7 +61,7 @@ class Judged:
                 more = len({one.subject.name for one in others} - {worst.subject.name})
                 yield self._slowdown(kind, worst, more, against), worst
 
-    def chart(self, change: Change) -> dict[str, Any]:
+    def chart(self, change: Movement) -> dict[str, Any]:
         call, history = change.example.call, change.history[-_CHARTED_RUNS:]
         return {
             "title": f"{self.title}: {change.subject.name}",
@@ -75,7 +75,7 @@ class Judged:
             ],
         }
 
-    def _slowdown(self, kind: str, change: Change, others: int, against: str) -> Entry:
+    def _slowdown(self, kind: str, change: Movement, others: int, against: str) -> Entry:
         example, before, after = change.example
         costs = f"{before:,.1f} to {after:,.1f} ns"
         slower = f"{amount(change.ratio)} {'as much as' if change.ratio >= 2 else 'more than'} {against}"
@@ -130,7 +130,7 @@ def amount(ratio: float) -> str:
     return f"{ratio:.1f} times" if ratio >= 2 else f"{ratio - 1:.0%}"
 
 
-def doubt(change: Change, against: str) -> str:
+def doubt(change: Movement, against: str) -> str:
     margin = math.expm1(2 * change.shift.error)
     return (
         f"{change.subject.name} are at {change.ratio - 1:+.0%} ± {margin:.0%} against {against}, "

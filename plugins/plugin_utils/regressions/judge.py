@@ -7,9 +7,9 @@ from typing import Any, NamedTuple, Sequence
 
 import numpy as np
 
-from .change import Change, Comparison
 from .comparisons import against_baseline, against_groups_past, against_history, grouped
 from .entries import Judged, doubt
+from .movement import Comparison, Movement
 from .noise import noise_between_runs, spread_of
 from .past import Past
 from .peers import against_peers
@@ -35,14 +35,14 @@ class Judgement:
     inconclusive: list[Entry] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
-    _charted: list[tuple[Judged, Change]] = field(default_factory=list)
+    _charted: list[tuple[Judged, Movement]] = field(default_factory=list)
 
     def add_slowdowns(self, judged: Judged, kind: str, comparison: Comparison, against: str) -> None:
         for entry, change in judged.slowdown_entries(kind, comparison, against):
             self.regressions.append(entry)
             self.add_chart(judged, change)
 
-    def add_chart(self, judged: Judged, change: Change | None) -> None:
+    def add_chart(self, judged: Judged, change: Movement | None) -> None:
         if change and change.history:
             self._charted.append((judged, change))
 
@@ -140,7 +140,7 @@ class _Group:
         return bool(self.baseline and self.baseline.image and self.baseline.image == host.facts.image)
 
 
-def _is_reported(change: Change, elsewhere: Comparison) -> bool:
+def _is_reported(change: Movement, elsewhere: Comparison) -> bool:
     return any(
         (other.subject.name == change.subject.name or other.subject.may_explain(change.subject))
         and change.shift.size < other.shift.size + change.subject.smallest

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import Callable, Sequence
 
-from .change import Change, Comparison
+from .movement import Comparison, Movement
 from .samples import Sample, known, merged, table
 from .shifts import Shift, Threshold, noise_within, shift_between
 from .subjects import Subject, subjects_of
@@ -34,7 +34,7 @@ def against_peers(hosts: Sequence[Sample], others: Sequence[Sample] = ()) -> lis
             shift = shift_of(score)
             if comparison.is_news(subject, shift.size):
                 good = typical if len(everyone) > 2 else next(one for one in everyone if one is not host)
-                comparison.add(Change(subject, shift, [good], [host], good, host))
+                comparison.add(Movement(subject, shift, [good], [host], good, host))
     return comparisons
 
 

@@ -11,8 +11,8 @@ from typing import Any, Iterable, Mapping, NamedTuple, Sequence, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..host_file import HostFile, current_clocksource
-from ..measurement import key
+from ..runs.host_file import HostFile, current_clocksource
+from ..runs.measurement import key
 
 Values = NDArray[np.float64]
 T = TypeVar("T")

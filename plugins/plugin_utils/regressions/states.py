@@ -4,23 +4,8 @@ from __future__ import annotations
 
 from typing import Callable, Iterator, NamedTuple, Sequence
 
+from ...module_utils.kernel.sources import rank_of
 from .samples import Sample
-
-# Lower is better. Any other source is taken for a paravirtual one, like kvm-clock.
-_RANKS = {
-    "tsc": 0,
-    "tsc-early": 0,
-    "arch_sys_counter": 0,
-    "xen": 2,
-    "hyperv_clocksource_msr": 2,
-    "hyperv_clocksource": 2,
-    "arch_mmio_counter": 3,
-    "hpet": 3,
-    "acpi_pm": 4,
-    "pit": 5,
-    "refined-jiffies": 6,
-    "jiffies": 6,
-}
 
 
 class StateChange(NamedTuple):
@@ -70,4 +55,4 @@ def _edge(latest: Sample, past: Sequence[Sample], is_good: Callable[[Sample], bo
 
 
 def _rank(sample: Sample) -> int:
-    return _RANKS.get(sample.facts.clocksource or "", 1)
+    return rank_of(sample.facts.clocksource)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Iterator, Mapping, Sequence
 
-from ..report.formats import counted
+from ..text.formats import counted
 
 _LINES_SHOWN = 15
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from ...module_utils.advice.advise import Advice, advise
 from ...module_utils.advice.situation import situation_of
-from ..printing import wrapped
+from ..text.formats import counted
+from ..text.printing import wrapped
 from .fleet import Fleet, Host
-from .formats import counted
 
 MAX_CARDS, MAX_TERMINAL = 30, 5
 _LEVELS = {"investigate": "warning", "switch": "", "keep": "ok"}

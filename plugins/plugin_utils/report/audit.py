@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..printing import wrapped
+from ..text.printing import wrapped
 from .advice import some_of
 from .fleet import Fleet
 from .verdict import shared_findings

@@ -6,9 +6,9 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ...module_utils.advice.situation import part
-from ..printing import printable, table
+from ..text.formats import ABSENT, counted
+from ..text.printing import printable, table
 from .fleet import Fleet, Host
-from .formats import ABSENT, counted
 
 MAX_ROWS = 30
 # Most in need of attention first: each outcome's words, and the page's CSS class for it.

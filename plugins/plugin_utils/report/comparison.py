@@ -6,11 +6,11 @@ from collections import defaultdict
 from statistics import median
 from typing import Any, NamedTuple, Sequence
 
-from ..headline import headline, is_single, own_rows, single
-from ..printing import table
+from ..runs.headline import headline, is_single, own_rows, single
+from ..text.formats import ABSENT, counted, millions, nanoseconds
+from ..text.printing import table
 from . import scaling
 from .fleet import Fleet, Host
-from .formats import ABSENT, counted, millions, nanoseconds
 from .source_gaps import Gap, source_gaps
 
 MAX_GROUPS = 8

@@ -7,7 +7,7 @@ from collections import defaultdict
 from statistics import median
 from typing import Any
 
-from ..headline import is_single, own_rows
+from ..runs.headline import is_single, own_rows
 from .fleet import Fleet, Group
 
 GROUPS_PER_TABLE = 4

@@ -10,9 +10,9 @@ from typing import Any
 
 from ...module_utils.advice.situation import part
 from ..findings.finding import rank
-from ..headline import headline, single
-from ..host_file import HostFile, current_clocksource
-from ..run_folder import RunFolder
+from ..runs.headline import headline, single
+from ..runs.host_file import HostFile, current_clocksource
+from ..runs.run_folder import RunFolder
 from .source_gaps import failed_source
 
 # Worst first. These are also the page's CSS classes.

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..files import write_atomically
-from ..results_csv import render_csv
-from ..run_folder import RunFolder
+from ..runs.files import write_atomically
+from ..runs.run_folder import RunFolder
 from .fleet import Fleet, load_fleet
 from .page import render_report
+from .results_csv import render_csv
 
 
 def write_outputs(folder: RunFolder) -> Fleet:

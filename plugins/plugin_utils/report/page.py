@@ -7,8 +7,9 @@ from typing import Any, Callable, NamedTuple
 
 import jinja2
 
-from ..headline import is_single
-from ..host_file import is_change
+from ..runs.headline import is_single
+from ..runs.host_file import is_change
+from ..text import formats
 from . import (
     advice,
     cached_clocks,
@@ -16,7 +17,6 @@ from . import (
     comparison,
     costs,
     counter,
-    formats,
     harnesses,
     hosts,
     neighbours,

@@ -6,12 +6,12 @@ from typing import Any, Mapping, NamedTuple
 
 from ...module_utils.advice.situation import part, words
 from ...module_utils.errors import FleetclockError
-from ..printing import table, wrapped
-from ..profiling import history
-from ..profiling.estimate import figure, share_of
+from ..text.formats import ABSENT, counted, text, whole
+from ..text.printing import table, wrapped
+from ..workloads import history
+from ..workloads.estimate import figure, share_of
 from . import flame
 from .fleet import Fleet, Host
-from .formats import ABSENT, counted, text, whole
 
 MAX_RANKED, MAX_IN_DETAIL, MAX_TERMINAL_ROWS, MAX_TERMINAL_SENTENCES = 1000, 10, 15, 3
 _PARTS = {

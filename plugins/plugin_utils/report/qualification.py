@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..printing import table, wrapped
 from ..qualifying.outcome import read_outcome
+from ..text.formats import ABSENT, nanoseconds
+from ..text.printing import table, wrapped
 from .fleet import Fleet
-from .formats import ABSENT, nanoseconds
 
 
 def section(fleet: Fleet) -> dict[str, Any] | None:

@@ -6,9 +6,9 @@ from datetime import datetime, timezone
 from typing import Any, Mapping
 
 from ...module_utils.errors import FleetclockError
-from ..host_file import parse_time
 from ..regressions.summary import headline
 from ..regressions.verdicts import FILE_NAME, read_verdicts
+from ..runs.host_file import parse_time
 from .charts import as_svg, new_chart
 from .fleet import Fleet
 

@@ -6,7 +6,7 @@ from collections import defaultdict
 from statistics import median
 from typing import Any, Callable, Iterable
 
-from ..headline import is_single, own_rows
+from ..runs.headline import is_single, own_rows
 from .charts import line_chart
 from .fleet import Fleet
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...module_utils.advice.platforms import KNOWN_SOURCES
 from ...module_utils.advice.situation import part, words
-from ..host_file import HostFile
+from ...module_utils.kernel.sources import KNOWN_SOURCES
+from ..runs.host_file import HostFile
 
 _ON_SOURCE = re.compile(r"On ([\w.-]+), ")
 

@@ -6,9 +6,9 @@ import math
 from typing import Any, Mapping, Sequence
 
 from ...module_utils.advice.situation import part
+from ..text.formats import duration
 from .charts import as_svg, new_chart
 from .fleet import Fleet, Group
-from .formats import duration
 from .runtimes import figures_of, rows_having, typical
 
 MAX_GROUPS = 6

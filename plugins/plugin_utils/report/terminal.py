@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..host_file import is_change
-from ..printing import printable, table
+from ..runs.host_file import is_change
+from ..text.formats import ABSENT, counted, nanoseconds
+from ..text.printing import printable, table
 from . import advice, audit, change, comparison, profile, qualification
 from .fleet import Fleet
-from .formats import ABSENT, counted, nanoseconds
 from .source_gaps import is_source
 from .verdict import verdict_sentence
 

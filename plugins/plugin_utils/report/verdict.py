@@ -12,8 +12,8 @@ from ..findings.finding import rank
 from ..qualifying.outcome import read_outcome
 from ..regressions.summary import headline as regression_headline
 from ..regressions.verdicts import read_verdicts
+from ..text.formats import counted, nanoseconds
 from .fleet import Fleet, Host
-from .formats import counted, nanoseconds
 
 
 def verdict_sentence(fleet: Fleet) -> str:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Mapping, Sequence
 
-from ..clock_choice import CLOCKS, Choice, candidates, choose, step_of
-from . import formats
+from ..runs.clock_choice import CLOCKS, Choice, candidates, choose, step_of
+from ..text import formats
 from .fleet import Fleet, Group, Host
 from .runtimes import figures_of, runtime_of, thread_rows, typical
 

@@ -14,15 +14,15 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.facts.tree import Tree
-from ...module_utils.switching import sysfs
+from ...module_utils.kernel import sysfs
 from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
 from ...module_utils.switching.pending import BEAT, END, pulse_path
-from ..controller_action import ControllerAction, say
-from ..printing import printable
+from ...module_utils.system.tree import Tree
+from ..runtime.action import ControllerAction, say
+from ..runtime.side_channel import ask, progress_of_modules
+from ..runtime.watchdog import Progress, in_background, watched
 from ..settings.values import setting_of
-from ..side_channel import ask, progress_of_modules
-from ..watchdog import Progress, in_background, watched
+from ..text.printing import printable
 from . import counter
 from .rate import Reading
 from .visit import Result, Vanished
@@ -133,7 +133,7 @@ class AnsibleHost:
     def is_controller(self, boot_id: str | None) -> str | None:
         if self._action._connection.transport == "local":
             return "The connection is local"
-        if boot_id and boot_id == Tree(Path("/")).text("/proc/sys/kernel/random/boot_id"):
+        if boot_id and boot_id == Tree(Path("/")).boot_id():
             return "This host runs on the controller's own kernel"
         return None
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from typing import Sequence
 
-from ..change_run import ChangeRecord
-from ..printing import printable, table, wrapped
+from ..recording.change_run import ChangeRecord
 from ..report.change import BOOTS, MAX_ROWS, OUTCOMES
-from ..report.formats import ABSENT, counted
+from ..text.formats import ABSENT, counted
+from ..text.printing import printable, table, wrapped
 from .machine import some
 from .next_command import NextCommands
 from .standing import Standing

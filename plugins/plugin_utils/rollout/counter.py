@@ -9,7 +9,7 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.counter import UNCHECKED
 from ..build.c_program import build_c
 from ..build.cache import BuildCache
-from ..neighbours import alone_among
+from ..runtime.neighbours import alone_among
 from .visit import Host
 
 

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Callable, NamedTuple, Sequence
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.facts.tree import Tree
-from ...module_utils.switching import durable
 from ...module_utils.switching.mark import Mark
+from ...module_utils.system import durable
+from ...module_utils.system.tree import Tree
 
 FORMAT = 1
 _STATES = {
@@ -35,7 +35,7 @@ class Owner(NamedTuple):
         machine = Tree(Path("/"))
         fields = machine.text(f"/proc/{pid}/stat").rpartition(")")[2].split()
         running = fields and fields[0] != "Z"
-        return cls(pid, f"{machine.text('/proc/sys/kernel/random/boot_id')} {fields[19]}" if running else "")
+        return cls(pid, f"{machine.boot_id()} {fields[19]}" if running else "")
 
     @property
     def alive(self) -> bool:

@@ -7,9 +7,9 @@ from typing import Any, Callable, Mapping
 
 from ansible.utils.display import Display
 
-from ..change_run import write_change
-from ..controller_action import scratch_folder
-from ..printing import printable
+from ..recording.change_run import write_change
+from ..runtime.action import scratch_folder
+from ..text.printing import printable
 from .closing import change_record
 from .ledger import Ledger, Owner
 from .standing import Board, Standing

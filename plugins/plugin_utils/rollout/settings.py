@@ -6,7 +6,7 @@ from typing import Callable, Literal, NamedTuple
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.commands import Command
-from ..inventory import inventory_facts
+from ..recording.inventory import inventory_facts
 from ..settings.values import settings_of
 
 Goal = Literal["tune", "revert", "compare", "qualify"]

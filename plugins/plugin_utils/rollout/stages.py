@@ -8,7 +8,7 @@ from typing import Any, Callable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
 from . import machine
-from .change import Change
+from .host_change import HostChange
 from .ledger import Ledger
 from .machine import Plan, Turn
 from .settings import Settings
@@ -50,7 +50,7 @@ def take_turn(
     board.post(standing)
     with _posting(board, standing):
         try:
-            _work(board, terms, turn, Change(visit, settings(), standing), host)
+            _work(board, terms, turn, HostChange(visit, settings(), standing), host)
         finally:
             standing.mark = visit.mark
         standing.status, standing.error, standing.passed = "ok", None, number
@@ -69,7 +69,7 @@ def conclude(board: Board, names: Sequence[str]) -> list[Standing]:
     return standings
 
 
-def _work(board: Board, terms: Terms, turn: Turn, change: Change, host: Host) -> None:
+def _work(board: Board, terms: Terms, turn: Turn, change: HostChange, host: Host) -> None:
     if turn.kind == "hold":
         # All canaries wait for one moment, however few of them Ansible runs at a time.
         began = max(board.standing(name).ended_at for name in turn.hosts)

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from ...module_utils.switching.mark import Mark
-from ..change_run import ChangeRecord
+from ...module_utils.system.atomic import replace_file
+from ..recording.change_run import ChangeRecord
 from .machine import Member, Plan, Status, Turn
 
 
@@ -80,6 +81,4 @@ class Board:
         return pickle.loads(path.read_bytes()) if path.exists() else None
 
     def _write(self, key: str, value: object) -> None:
-        draft = self._path(key).with_suffix(".new")
-        draft.write_bytes(pickle.dumps(value))
-        draft.replace(self._path(key))
+        replace_file(self._path(key), pickle.dumps(value), sync=False)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.mark import Mark
 from . import counter
-from .change import Change
+from .host_change import HostChange
 from .ledger import Ledger, left, ways_out
 from .machine import Member
 from .settings import Goal, Settings
@@ -30,7 +30,7 @@ class Survey:
         self._host, self._settings, self._terms, self._ledger = host, settings, terms, ledger
         self._standing = standing
         self._visit = Visit(host, ledger, None)
-        self._change = Change(self._visit, settings, standing)
+        self._change = HostChange(self._visit, settings, standing)
         self._ailment: str | None = None
         self._health_checked = False
 

@@ -4,7 +4,7 @@ import csv
 import re
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
 from tests.support.c_programs import measure, output_of, run, solo_rows
 

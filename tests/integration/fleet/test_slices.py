@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
 from tests.support import seaweedfs
 from tests.support.playbooks import BIN, ROOT, environment, run_playbook

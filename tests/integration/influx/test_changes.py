@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta, timezone
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.change_filing import file_change_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.filing import file_change_run
 
 from tests.integration.influx.story import TUNE_DAY, milliseconds
 from tests.support.changes import write_change_run

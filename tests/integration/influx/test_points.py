@@ -5,9 +5,9 @@ from datetime import datetime, timezone
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.influx.server import Server
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.line import line
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.writer import Writer
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.line import line
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.writer import Writer
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx import writer
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish import writer
 
 from tests.support.influxdb import publish_folder, running_influxdb, scripted_server, self_signed_certificate
 from tests.support.synthetic import CALLS, fleet, write_run

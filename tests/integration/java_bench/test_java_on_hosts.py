@@ -11,10 +11,10 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.runner import measure_host
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench_options import checked_options
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_extras
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.measurement import key
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
 
 from tests.support.conda import conda_package
 from tests.support.jvms import java_home
@@ -83,7 +83,7 @@ def test_without_maven_or_hyperfine_the_rest_still_runs(jar, tmp_path, monkeypat
     programs = {jar.path.name: {"sha256": hashlib.sha256(content).hexdigest()}}
     programs[jmh.JMH_JAR] = {"unavailable": str(no_maven.value)}
     variables = {"profile": "full", "languages": ["java"], "work_dir": str(tmp_path / "work")}
-    options = checked_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()})
+    options = bench_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()}.get)
 
     outcome = measure_host(Request(options, programs), {jar.path.name: base64.b64encode(content).decode()})
     assert {row["benchmark"] for row in outcome["measurements"]} == {"nano_time"}

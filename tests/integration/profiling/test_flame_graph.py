@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tests.support.browser import chromium

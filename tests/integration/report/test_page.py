@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from selenium.webdriver.common.by import By
 
 from tests.support.browser import chromium

@@ -3,8 +3,8 @@ import json
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice import boot_rule
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, manifest, query, unit
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot.bake import plan_bake
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.images.bake import plan_bake
 
 from tests.support.boot_roots import EDITABLE, build, debian, snapshot
 

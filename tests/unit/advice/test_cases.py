@@ -4,9 +4,10 @@ from pathlib import Path
 import pytest
 import yaml
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.advise import advise, risk_of
-from ansible_collections.fleetclock.timers.plugins.module_utils.advice.platforms import PLATFORMS, SLOW
+from ansible_collections.fleetclock.timers.plugins.module_utils.advice.platforms import PLATFORMS
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation import situation_of
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import SLOW
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,7 +48,7 @@ def test_the_manual_names_every_rule_and_finding():
     for rule in {row.rule for row in PLATFORMS} | {case["advice"].split()[-1] for case in CASES}:
         assert f"`{rule}`" in manual
     rules = "".join(
-        (ROOT / f"plugins/plugin_utils/findings/{name}.py").read_text() for name in ("source", "boot", "audited")
+        (ROOT / f"plugins/plugin_utils/findings/rules/{name}.py").read_text() for name in ("source", "boot", "audited")
     )
     names = set(re.findall(r'Finding\(\s*"([a-z-]+)"', rules))
     assert len(names) > 8

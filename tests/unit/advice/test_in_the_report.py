@@ -1,6 +1,6 @@
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.machines import audited
 from tests.support.synthetic import run_record, write_run

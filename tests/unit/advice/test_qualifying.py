@@ -1,12 +1,12 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.incumbent import find_incumbent
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.judge import judge_types
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.outcome import write_outcome
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.synthetic import Host, host_file, run_record, write_run
 

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 
 from tests.support import boot_roots as roots
 from tests.support.audits import alarms, finding

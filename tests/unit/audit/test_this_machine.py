@@ -3,8 +3,8 @@
 import os
 import time
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.audit import path_probe
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import path_probe
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 
 
 def test_files_in_proc_sys_are_read():

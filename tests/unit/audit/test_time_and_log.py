@@ -1,7 +1,7 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.audit import time_sync, tsc_log
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.tree import Tree
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import chrony, time_sync, tsc_log
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,8 +68,8 @@ def test_an_ntpd_that_only_slews_is_not_judged_by_the_kernels_flag(options, sync
 
 @given(st.lists(st.sampled_from(["", "1.5", "nan", "inf", "-0", "x", "Normal"])).map(",".join))
 def test_any_answer_from_chronyc_gives_finite_figures_or_nothing(text):
-    tracking = time_sync.parse_tracking(text)
-    assert tracking is None or abs(tracking["offset_seconds"]) + abs(tracking["frequency_ppm"]) <= 3
+    tracking = chrony.parse_tracking(text)
+    assert tracking is None or abs(tracking.offset_seconds) + abs(tracking.frequency_ppm) <= 3
 
 
 def test_only_the_kernels_verdicts_are_quoted():

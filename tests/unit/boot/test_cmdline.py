@@ -1,6 +1,8 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot import cmdline, grub_script, sites
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files import sites
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.grub import script
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import cmdline
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -48,10 +50,10 @@ def test_taking_our_argument_back_gives_the_same_bytes(line, trimmed):
 @given(st.lists(st.sampled_from([*"{}'\"\\;#$ \n", "linux", "menuentry", "if", "fi", "set", "a=b"])).map("".join))
 def test_any_menu_is_read_or_refused_cleanly(text):
     try:
-        script = grub_script.parse("grub.cfg", text)
+        parsed = script.parse("grub.cfg", text)
     except FleetclockError as error:
         assert "grub.cfg cannot be parsed, line" in str(error)
         return
-    for block in script.walk():
-        for line in grub_script.kernel_lines(text, block, {}):
+    for block in parsed.walk():
+        for line in script.kernel_lines(text, block, {}):
             assert block.body_start < line.site.end <= len(text)

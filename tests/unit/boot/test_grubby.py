@@ -1,6 +1,7 @@
 """Red Hat's grubby replaces each line of /etc/default/grub that begins with GRUB_CMDLINE_LINUX."""
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.grub import settings
 
 from tests.support import boot_roots as roots
 from tests.support.boot_roots import build, revert, snapshot, tune
@@ -17,7 +18,7 @@ def add_argument_as_grubby_does(folder):
 
 def tune_as_release_0_1(root, monkeypatch, backups=True):
     with monkeypatch.context() as patch:
-        patch.setattr(roots.editor.grub_settings, "indent", lambda draft: None)
+        patch.setattr(settings, "indent", lambda draft: None)
         tune(root, force=True, backups=backups)
     assert "\nGRUB_CMDLINE_LINUX_DEFAULT=" in root.read(SETTINGS)
 

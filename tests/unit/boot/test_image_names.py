@@ -1,9 +1,9 @@
 """An image has no kernel to say which names are real."""
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot import image_names
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot.bake import plan_bake
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.images import image_names
+from ansible_collections.fleetclock.timers.plugins.module_utils.images.bake import plan_bake
 from hypothesis import given
 from hypothesis import strategies as st
 

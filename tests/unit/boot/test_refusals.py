@@ -5,7 +5,7 @@ import json
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, tpm
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot.root import MAX_FILE_BYTES, Root
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import MAX_FILE_BYTES, Root
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support import boot_roots as roots

@@ -3,7 +3,8 @@
 import subprocess
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot import bls, editor, query, trial
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, query, trial
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files import bls
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

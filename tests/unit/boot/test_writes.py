@@ -8,7 +8,8 @@ from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, trial, writer
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, trial
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files import writer
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support import boot_roots as roots

@@ -5,7 +5,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.advice.advise im
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation import situation_of
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import counter_context
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import findings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.counter import judged, moves_to_tsc
 
 from tests.support.fake_hosts import SYSFS

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.span_rows import add_studies
 from tests.support.synthetic import SINGLE_CALLS, Host, Noise, fleet, write_run

@@ -1,8 +1,8 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.conditions import Watch, weaknesses
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.clocksource import SYSFS
 from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import gather_host_facts, without_secrets
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from hypothesis import given
 from hypothesis import strategies as st
 

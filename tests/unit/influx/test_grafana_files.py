@@ -1,7 +1,7 @@
 import re
 
 import yaml
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.influx.grafana import (
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.grafana import (
     dashboard_provider_file,
     data_source_file,
 )

@@ -1,8 +1,8 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jvms
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.tools import ToolMissing
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench_options import checked_options
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tools import ToolMissing
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_values_that_can_be_secret_stay_out_of_the_record():
 
 def test_variables_can_be_typed_as_text():
     typed = {"timer_bench_jvms": "[all, /opt/j]", "timer_bench_jvm_flags": "-Xlog:gc,safepoint  -Xmx1g"}
-    options = checked_options("db1", typed)
+    options = bench_options("db1", typed.get)
     assert (options["jvms"], options["jvm_flags"]) == (["all", "/opt/j"], ["-Xlog:gc,safepoint", "-Xmx1g"])
 
 
@@ -88,4 +88,4 @@ def test_variables_can_be_typed_as_text():
 )
 def test_bad_variables_are_refused(name, value, message):
     with pytest.raises(FleetclockError, match=message):
-        checked_options("db1", {f"timer_bench_{name}": value})
+        bench_options("db1", {f"timer_bench_{name}": value}.get)

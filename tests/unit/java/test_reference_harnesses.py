@@ -3,9 +3,9 @@ import json
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh, references
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request, Skipped
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.tree import Tree
-from ansible_collections.fleetclock.timers.plugins.module_utils.process import ProgramFailed
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import cross_checks
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.process import ProgramFailed
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import cross_checks
 from hypothesis import given
 from hypothesis import strategies as st
 

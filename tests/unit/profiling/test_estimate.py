@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.profiling import history
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.profiling.estimate import estimate, measured_gain
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.profiling.settings import checked_options
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.archive import Archive
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import flame, terminal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import profile_options
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.workloads import history
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.workloads.estimate import estimate, measured_gain
 
 from tests.support.profiles import ON_HPET, compared, profiled, write_records
 from tests.support.synthetic import write_run
@@ -98,4 +98,4 @@ def test_the_regression_check_passes_over_a_newer_profile(tmp_path):
 )
 def test_a_mistaken_variable_is_named(variables):
     with pytest.raises(FleetclockError, match=f"timer_profile_{next(iter(variables))}"):
-        checked_options("db", {f"timer_profile_{name}": value for name, value in variables.items()}.get)
+        profile_options("db", {f"timer_profile_{name}": value for name, value in variables.items()}.get)

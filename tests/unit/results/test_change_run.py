@@ -6,14 +6,17 @@ from pathlib import Path
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils import change_filing
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket import sync
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.change_run import open_change_run, write_change
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.change_run import (
+    open_change_run,
+    write_change,
+)
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.opening import run_section, start_run
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder, check_run_id, find_run
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_opening import run_section, start_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import filing
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder, check_run_id, find_run
 
 from tests.support.changes import CHANGED, EVERY_OUTCOME, write_change_run
 from tests.support.runs import host_files
@@ -98,8 +101,8 @@ def test_changes_do_not_crowd_the_history_out_of_a_pull(tmp_path):
 
 def test_filing_sends_the_record_and_its_report_to_the_bucket(tmp_path, monkeypatch):
     store, folder = MemoryStore(), write_change_run(tmp_path, {"db": {}})
-    monkeypatch.setattr(change_filing, "Store", lambda _url, _endpoint: store)
-    assert change_filing.file_change_run(folder, {"timer_results_s3_url": store.url}.get) == []
+    monkeypatch.setattr(filing, "Store", lambda _url, _endpoint: store)
+    assert filing.file_change_run(folder, {"timer_results_s3_url": store.url}.get) == []
     assert set(store.objects(folder.id)) == {"run.json", "hosts/db.json", "report.html", "results.csv"}
 
 

@@ -7,8 +7,8 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket import sync
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket.store import Stored
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.host_file import new_host_file
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.host_file import new_host_file
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.synthetic import run_record
 

@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import measured
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.sampling import left_out
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import verdict
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.run_folder import RunFolder
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.sampling import left_out
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.synthetic import changed, fleet, host_file, run_record, write_run
 

@@ -6,10 +6,10 @@ import time
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import Choice
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import deadman as deadman_module
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import pending
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Choice
 
 from tests.support.fake_hosts import SYSFS, wait_until
 

@@ -4,7 +4,8 @@ import time
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import monotonic, ntp, soak
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import monotonic, soak
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate import (
     EXACT,
     Rate,

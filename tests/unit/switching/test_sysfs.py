@@ -1,7 +1,7 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import kernel_log
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching.sysfs import Choice, Sysfs
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import log
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import Choice, Sysfs
 
 from tests.support.fake_hosts import CMDLINE
 
@@ -79,5 +79,5 @@ def test_whose_choice_the_source_was(host, system, argument, running, pinned):
 def test_demotions_are_matched_by_whole_name(host, line, demoted):
     host.write("dev/kmsg", f"6,1,0,-;Linux version 6.1\n4,2,99,-;{line}\n")
     names = ("tsc", "kvm-clock", "hpet", "hyperv_clocksource_tsc_page")
-    found = {name: quoted for name in names if (quoted := kernel_log.demotion(host.root, name))}
+    found = {name: quoted for name in names if (quoted := log.demotion(host.root, name))}
     assert found == ({demoted: line} if demoted else {})

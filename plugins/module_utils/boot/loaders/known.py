@@ -1,0 +1,9 @@
+"""Made by `make generated`. Ansible ships to a host only what is imported by name."""
+
+from __future__ import annotations
+
+from .base import Loader
+from .grub.loader import Grub
+from .systemd_boot.loader import SystemdBoot
+
+LOADERS: tuple[type[Loader], ...] = (Grub, SystemdBoot)

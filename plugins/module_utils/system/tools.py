@@ -1,0 +1,75 @@
+"""Installing the optional tools, where the operator allows it."""
+
+from __future__ import annotations
+
+import os
+import shutil
+
+from ..errors import FleetclockError
+from .process import run_program
+
+INSTALL_SECONDS = 600
+_INSTALL = {
+    "apt-get": ["env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "install", "-y", "--no-install-recommends"],
+    "dnf": ["dnf", "install", "-y"],
+    "yum": ["yum", "install", "-y"],
+    "zypper": ["zypper", "--non-interactive", "install"],
+    "apk": ["apk", "add"],
+}
+# Where a package is not named after its program. The RPM names are capabilities that every JDK provides.
+_PACKAGES = {
+    "java": {
+        "apt-get": "default-jre-headless",
+        "dnf": "java-headless",
+        "yum": "java-headless",
+        "zypper": "java-headless",
+        "apk": "openjdk17-jre-headless",
+    },
+    "javac": {
+        "apt-get": "default-jdk-headless",
+        "dnf": "java-devel",
+        "yum": "java-devel",
+        "zypper": "java-devel",
+        "apk": "openjdk17-jdk",
+    },
+}
+
+
+class ToolMissing(FleetclockError):
+    pass
+
+
+def find_tool(program: str, *, may_install: bool) -> str:
+    """The program's path. Raises ToolMissing with the reason if it is not there and cannot be installed."""
+    if not shutil.which(program) and may_install:
+        _install(program)
+    found = shutil.which(program)
+    if not found:
+        advice = "even after installing its package" if may_install else "install it, or set timer_bench_install_tools"
+        raise ToolMissing(f"no {program} on PATH; {advice}")
+    return found
+
+
+def _install(program: str) -> None:
+    manager = next((name for name in _INSTALL if shutil.which(name)), None)
+    if not manager:
+        raise ToolMissing(f"no {program} on PATH, and no known package manager to install it with")
+    package = _PACKAGES.get(program, {}).get(manager, program)
+    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
+    if as_root and not _succeeds([*as_root, "true"]):
+        raise ToolMissing(f"no {program} on PATH, and installing {package} needs root or sudo without a password")
+    if manager == "apt-get":
+        # One dead repository fails the update, and need not stop the install.
+        _succeeds([*as_root, "apt-get", "update"])
+    try:
+        run_program([*as_root, *_INSTALL[manager], package], seconds=INSTALL_SECONDS)
+    except FleetclockError as error:
+        raise ToolMissing(f"no {program} on PATH, and installing {package} failed: {error}") from error
+
+
+def _succeeds(command: list[str]) -> bool:
+    try:
+        run_program(command, seconds=120)
+    except FleetclockError:
+        return False
+    return True

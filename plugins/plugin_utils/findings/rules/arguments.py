@@ -1,0 +1,66 @@
+"""Kernel arguments that bear on timekeeping."""
+
+from __future__ import annotations
+
+from typing import Callable, Iterator, NamedTuple
+
+from ....module_utils.advice.advise import is_costly
+from ....module_utils.advice.situation import DISABLE_TSC, Situation, situation_of
+from ...runs.host_file import HostFile
+from ..finding import Finding
+
+
+class Argument(NamedTuple):
+    """A name that ends in `=` stands for any value."""
+
+    names: tuple[str, ...]
+    effect: str
+    harms: Callable[[Situation], bool] = lambda _host: False
+
+
+def _may_migrate(host: Situation) -> bool:
+    """AWS's own recipe has tsc=reliable, and VMware and Hyper-V set the same thing themselves."""
+    return "hypervisor" in host.flags and "aws" not in host.traits and not {"kvm-clock", "xen"}.isdisjoint(host.offered)
+
+
+# The first row that names an argument explains it.
+ARGUMENTS = (
+    Argument(
+        ("tsc=reliable", "tsc=nowatchdog"),
+        "stops the kernel watching the TSC, so a quiet log proves nothing and drift after a migration goes unseen",
+        _may_migrate,
+    ),
+    Argument(DISABLE_TSC, "keeps the kernel from using the TSC as a clocksource", is_costly),
+    Argument(("tsc=",), "changes how the kernel calibrates or checks the TSC"),
+    Argument(("vdso=0",), "sends every reading of the time through the kernel", lambda _host: True),
+    Argument(
+        ("no-kvmclock",),
+        "takes away the clock that stays right across a live migration",
+        lambda host: (
+            "hypervisor" in host.flags and not host.is_invariant and not host.traits & {"offers:xen", "vmware"}
+        ),
+    ),
+    Argument(
+        ("no-kvmclock-vsyscall",),
+        "makes each reading of kvm-clock a system call",
+        lambda host: host.current == "kvm-clock",
+    ),
+    Argument(("hpet=", "nohpet"), "changes whether the HPET can serve as the TSC's watchdog and as the fallback"),
+    Argument(("clock=",), "is the deprecated spelling of clocksource="),
+)
+
+
+def kernel_arguments(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    for word in dict.fromkeys(host.arguments):
+        spellings = (word, word.partition("=")[0] + "=" if "=" in word else None)
+        row = next((row for row in ARGUMENTS if any(name in spellings for name in row.names)), None)
+        if row:
+            harms = row.harms(host)
+            yield Finding(
+                "kernel-argument",
+                "warning" if harms else "info",
+                f"{word[:80]} {row.effect}.",
+                "It is on the running kernel's command line.",
+                "Unless it was added for a reason that still holds, remove it and reboot." if harms else "",
+            )

@@ -1,0 +1,87 @@
+"""Rules about time synchronisation, and about the audit itself."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from ....module_utils.advice.advise import MAX_FREQUENCY_PPM
+from ....module_utils.advice.situation import part, situation_of, words
+from ...runs.host_file import HostFile, current_clocksource
+from ..finding import Finding
+from .source import next_step
+
+MAX_OFFSET_SECONDS = 0.1
+_NO_DAEMON = "No time daemon is visible, and the kernel's clock is flagged as unsynchronised."
+
+
+def chrony_figures(record: HostFile) -> str:
+    sync = part(part(record, "audit"), "time")
+    if sync.get("offset_seconds") is None:
+        return ""
+    offset, frequency = sync["offset_seconds"], sync["frequency_ppm"]
+    return f"chrony puts the offset at {offset:+.6f} s and the frequency at {frequency:+.1f} ppm."
+
+
+def unsynchronised(record: HostFile) -> Iterator[Finding]:
+    sync = part(part(record, "audit"), "time")
+    if not sync:
+        return
+    daemon, figures = sync["daemon"], chrony_figures(record)
+    check = f"Check that {daemon} can reach its time servers."
+    if sync["synchronised"] and abs(sync.get("offset_seconds") or 0) > MAX_OFFSET_SECONDS:
+        yield Finding("time-unsynchronised", "warning", "The clock is far from NTP's time.", figures, check)
+    elif sync["synchronised"] is False and daemon and sync.get("has_sources", True):
+        evidence = figures or "The kernel's clock is flagged as unsynchronised."
+        yield Finding("time-unsynchronised", "warning", f"{daemon} runs, but is not synchronised.", evidence, check)
+    elif sync["synchronised"] is False:
+        # A hypervisor or a container's host can set the clock without leaving a sign of it here.
+        alone = record["host"].get("platform") == "bare-metal"
+        yield Finding(
+            "time-unsynchronised",
+            "warning" if alone else "info",
+            "Nothing on this host is seen to keep the clock in step.",
+            f"{daemon} has no time source configured. {figures}" if daemon else _NO_DAEMON,
+            "Point chrony or another NTP client at a time server"
+            + ("." if alone else ", unless the machine beneath sets the time."),
+        )
+
+
+def wrong_rate(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    if abs(host.frequency_ppm or 0) > MAX_FREQUENCY_PPM:
+        message = f"{host.current} runs too {'fast' if (host.frequency_ppm or 0) > 0 else 'slowly'}."
+        evidence = chrony_figures(record) or f"chrony puts the frequency at {host.frequency_ppm:+.1f} ppm."
+        yield Finding("clock-rate", "warning", message, evidence, next_step(host))
+
+
+def incomplete(record: HostFile) -> Iterator[Finding]:
+    audit = part(record, "audit")
+    if not audit:
+        return
+    problem, files = part(audit, "next_boot").get("problem"), words(audit.get("unreadable"))
+    gaps = {
+        "the kernel's log, which says why a TSC was given up": audit.get("kernel_log") is None,
+        "the next boot's command line": bool(problem),
+        f"{', '.join(files[:5])}, which could set the clocksource": bool(files),
+    }
+    unseen = [what for what, missing in gaps.items() if missing]
+    if unseen:
+        # The editor's messages go on to say how to persist a change, which is not the question here.
+        cause = str(problem).partition(". ")[0].rstrip(".") + "." if problem else ""
+        fix = "" if audit.get("root") else "Run the audit as root (--become), which can read them where they exist."
+        yield Finding("audit-incomplete", "info", f"The audit could not read: {'; '.join(unseen)}.", cause, fix)
+
+
+def changed_at_reboot(record: HostFile) -> Iterator[Finding]:
+    """What a second audit, after a reboot, saw that the first did not."""
+    after = part(record, "reboot")
+    if after and after.get("clocksource") != current_clocksource(record):
+        yield Finding(
+            "changed-at-reboot",
+            "warning",
+            f"The host ran on {current_clocksource(record)}, and came back from a reboot on {after['clocksource']}.",
+            f"After the reboot, the kernel offers: {' '.join(after['available'])}.",
+            "Find what chose each of the two, and bake the one that you want.",
+        )
+    for found in after.get("findings") or []:
+        yield Finding(**{**found, "message": f"After the reboot: {found['message']}"})

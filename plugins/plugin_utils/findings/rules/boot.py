@@ -1,0 +1,114 @@
+"""Rules about what chooses the source, now and at the next boot."""
+
+from __future__ import annotations
+
+from typing import Iterator, Sequence
+
+from ....module_utils.advice.boot_rule import source_at_boot
+from ....module_utils.advice.next_source import next_source
+from ....module_utils.advice.situation import part, situation_of
+from ....module_utils.kernel import cmdline
+from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
+from ....module_utils.records.audit import KERNEL_UPDATE
+from ...runs.host_file import HostFile
+from ..finding import Finding
+
+_PERSIST = "Run the tune playbook with the source that you want: it sets both the running source and later boots."
+
+
+def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
+    host, asked = situation_of(record), cmdline.clocksource(str(record["host"].get("cmdline") or ""))
+    if asked in (None, host.current) or host.current in (None, BOOT_STAND_IN):
+        return
+    evidence, fix, explained = f"The kernel offers: {' '.join(host.offered)}.", "", True
+    if asked not in host.offered:
+        # One image for several platforms names a source that some of them never have.
+        explained = host.current not in SLOW and not (asked == "tsc" and host.tsc_lost not in (None, "hyperv"))
+        fix = "The kernel ignores a name that it does not offer. " + (
+            "That is harmless here." if explained else _PERSIST
+        )
+    elif "audit" not in record:
+        fix = "The source was changed after the boot. The audit playbook tells whether that will last."
+    elif next_source(host, record["audit"]).name == host.current:
+        fix = "Nothing: the source was changed after the boot, and later boots will have it too."
+    else:
+        fix, explained = _PERSIST, False
+    message = f"The command line asks for {asked}, and the host runs on {host.current}."
+    yield Finding("cmdline-mismatch", "info" if explained else "warning", message, evidence, fix)
+
+
+def next_boot_differs(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    if "next_boot" not in audit or host.current in (None, BOOT_STAND_IN):
+        return
+    expected, cause = next_source(host, audit)
+    if expected not in (None, host.current):
+        known = not audit["next_boot"].get("problem") or bool(audit["next_boot"].get("unit_clocksource"))
+        yield Finding(
+            "next-boot-differs",
+            "warning" if known or audit.get("root") else "info",
+            f"A reboot {'will' if known else 'may'} change the clocksource from {host.current} to {expected}.",
+            cause if known else f"The boot files could not be read. If they match this boot: {cause}",
+            _PERSIST,
+        )
+
+
+def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    boot = part(audit, "next_boot")
+    later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
+    if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
+        return
+    asked = later["instead_of"], later["clocksource"]
+    old, new = (
+        source_at_boot(host, name) if boot.get("unit_clocksource") == "auto" else _as_kernel_picks(host.offered, name)
+        for name in asked
+    )
+    now, then = (cmdline.argument_for(name) if name else "no clocksource argument" for name in asked)
+    event = "The next kernel update" if later["when"] == KERNEL_UPDATE else "Regenerating GRUB's menu"
+    outcome = f"the clocksource at boot from {old} to {new}" if old != new else f"the command line, but keep {old}"
+    yield Finding(
+        "next-kernel-differs",
+        "warning" if old != new else "info",
+        f"{event} will change {outcome}.",
+        f"The default entry has {now}. Entries made from {later['path']} get {then}.",
+        "Run the tune playbook with the source that you want: it sets it for future kernels too.",
+    )
+
+
+def _as_kernel_picks(offered: Sequence[str], asked: str | None) -> str:
+    return asked if asked and asked in offered else offered[0]
+
+
+def other_setters(record: HostFile) -> Iterator[Finding]:
+    host, audit = situation_of(record), part(record, "audit")
+    asked = {part(audit, "next_boot").get(key) for key in ("clocksource", "unit_clocksource")} - {None}
+    for setter in audit.get("setters") or []:
+        name = setter["clocksource"]
+        agrees = name in (None, host.current) and asked <= {name}
+        idle = name is not None and name not in host.offered
+        yield Finding(
+            "other-setter",
+            "info" if agrees and not idle else "warning",
+            f"{setter['path']} also sets the clocksource" + (f", to {name}." if name else "."),
+            f"Line {setter['line']}." + (f" The kernel does not offer {name}." if idle else ""),
+            "Keep the choice in one place: whatever writes last at boot wins over the command line and over tune.",
+        )
+
+
+def baked_image(record: HostFile) -> Iterator[Finding]:
+    audit = part(record, "audit")
+    baked, boot = part(audit, "baked"), part(audit, "next_boot")
+    if not baked:
+        return
+    name = baked["clocksource"]
+    what = "a rule that picks the clocksource at each boot" if name == "auto" else f"the clocksource {name}"
+    setting = boot.get("unit_clocksource") or boot.get("clocksource")
+    in_force = setting == name or (setting is None and baked["method"] == "cmdline" and boot.get("problem"))
+    yield Finding(
+        "baked-image",
+        "info",
+        f"The image was baked with {what}" + ("." if in_force else ", but this host has overridden that."),
+        f"/etc/fleetclock/image.json was written by fleetclock {baked['tool_version']}.",
+        "" if in_force else "Instances that replace this one will boot as the image says. Bake the change into it.",
+    )

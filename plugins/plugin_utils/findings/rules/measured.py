@@ -1,0 +1,70 @@
+"""Rules about what a benchmark saw."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from ....module_utils.advice.situation import situation_of
+from ...runs.headline import headline, own_rows
+from ...runs.host_file import HostFile
+from ..finding import Finding
+from .source import next_step
+
+# SMT siblings alone can halve each worker's rate, so the line is drawn below a half.
+_CEILING_EFFICIENCY = 0.4
+_WEAKNESSES = {
+    "steal": ("the hypervisor took CPU time away", "Run again later, or on a dedicated instance."),
+    "busy": ("other work kept the host busy", "Run again when the host is quiet."),
+    "quota": ("a CPU quota can throttle the benchmark", "Run outside the cgroup, or lift its quota."),
+    "emulated": ("the CPU is emulated, so timings say nothing about hardware", "Trust only the paths."),
+    "clocksource-changed": ("the clocksource changed during the run", "Read the kernel's log, and run again."),
+}
+
+
+def syscall_fallback(record: HostFile) -> Iterator[Finding]:
+    call = headline(record)
+    if call and call.get("path") == "syscall":
+        yield Finding(
+            "syscall-fallback",
+            "warning",
+            f"Reading the time enters the kernel on {call['clocksource']}, "
+            f"at {call['ns_per_call']['median']:.0f} ns a call.",
+            f"A seccomp filter trapped the system call that {call['benchmark']} made.",
+            next_step(situation_of(record)),
+        )
+
+
+def scaling_ceiling(record: HostFile) -> Iterator[Finding]:
+    one = headline(record)
+    if not one or one.get("weak") or not one.get("calls_per_second"):
+        return
+    rows = [row for row in own_rows(record) if row["benchmark"] == one["benchmark"] and row.get("calls_per_second")]
+    widest = max(rows, key=lambda row: (row["threads"], row["calls_per_second"]))
+    if widest["calls_per_second"] < _CEILING_EFFICIENCY * widest["threads"] * one["calls_per_second"]:
+        yield Finding(
+            "scaling-ceiling",
+            "warning",
+            f"Readers of the time queue behind each other: "
+            f"the whole host manages {widest['calls_per_second'] / 1e6:.1f} million calls a second.",
+            f"{one['benchmark']} costs {one['ns_per_call']['median']:.0f} ns alone, and "
+            f"{widest['ns_per_call']['median']:.0f} ns with {widest['threads']} workers.",
+            "A clocksource that is one device for all CPUs does this. Run the compare playbook.",
+        )
+
+
+def weak_figures(record: HostFile) -> Iterator[Finding]:
+    seen = {word for row in record["measurements"] for word in row.get("weak") or []}
+    causes = [_WEAKNESSES[word] for word in _WEAKNESSES if word in seen]
+    if causes:
+        conditions = [entry for entry in record.get("conditions", []) if entry.get("weak")]
+        yield Finding(
+            "weak-figures",
+            "info",
+            f"These figures are weak: {'; '.join(cause for cause, _fix in causes)}.",
+            "; ".join(
+                f"{entry['step']}: steal {entry.get('steal_share') or 0:.0%}, "
+                f"other work {entry.get('busy_share') or 0:.0%}"
+                for entry in conditions
+            ),
+            " ".join(fix for _cause, fix in causes),
+        )

@@ -1,0 +1,87 @@
+"""Rules about the source in use. They need only the host's facts, so every kind of run has them."""
+
+from __future__ import annotations
+
+from typing import Iterator
+
+from ....module_utils.advice.advise import advise, is_costly, risk_of, safe_sources
+from ....module_utils.advice.platforms import INVARIANT
+from ....module_utils.advice.situation import DISABLE_TSC, Situation, part, situation_of, words
+from ....module_utils.kernel.sources import SLOW
+from ...runs.host_file import HostFile
+from ..finding import Finding, Severity
+
+
+def next_step(host: Situation) -> str:
+    """The advice as a finding's fix, so that the two cannot disagree."""
+    advice = advise(host)
+    tune = " Run the tune playbook with clocksource_name=auto." if advice.action == "switch" else ""
+    return advice.sentence + ("" if host.in_container else tune)
+
+
+def probed_fallback(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    # Where there are measurements, their own rule reports this with the cost.
+    if host.path == "syscall" and not record["measurements"]:
+        yield Finding(
+            "syscall-fallback",
+            "warning",
+            f"Reading the time enters the kernel on {host.current}.",
+            "With its system call refused by a seccomp filter, clock_gettime failed.",
+            next_step(host),
+        )
+
+
+def slow_source(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    safe = safe_sources(host)
+    outdone = host.current in SLOW or (host.current == "xen" and "aws" in host.traits and is_costly(host))
+    if outdone and safe and safe[0] != host.current:
+        yield Finding(
+            "slow-clocksource",
+            "warning",
+            f"The host runs on {host.current}, although {safe[0]} is offered and safe.",
+            f"The kernel offers: {' '.join(host.offered)}.",
+            next_step(host),
+        )
+
+
+def tsc_unstable(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    slow, fault = host.current in SLOW, host.tsc_lost in ("warp", "watchdog")
+    if host.tsc_lost and host.current == "tsc":
+        message = "The kernel has marked the TSC unstable, and still runs on it."
+        yield Finding("tsc-unstable", "critical", message, _sign_of_loss(record, host), next_step(host))
+        return
+    if host.tsc_lost in (None, "hyperv") or not (slow or fault or host.tsc_lost == "argument"):
+        return
+    severity: Severity = "warning" if slow or fault else "info"
+    if slow and (fault or (host.tsc_lost != "argument" and host.is_invariant)):
+        severity = "critical"
+    verb = "does not offer tsc" if host.tsc_lost == "unknown" else "has marked the TSC unstable"
+    message = f"The kernel {verb}, and runs on {host.current}."
+    yield Finding("tsc-unstable", severity, message, _sign_of_loss(record, host), next_step(host))
+
+
+def _sign_of_loss(record: HostFile, host: Situation) -> str:
+    log = words(part(record, "audit").get("kernel_log"))
+    if log:
+        return "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
+    if host.tsc_lost == "argument":
+        return f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
+    offers = f"offers only: {' '.join(host.offered)}" if host.offered else "offers no source at all"
+    return f"The kernel {offers}. Its reason was not seen in its log."
+
+
+def tsc_not_invariant(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    if "tsc" not in host.flags or host.is_invariant or "tsc" not in host.offered:
+        return
+    at_risk = host.current == "tsc" and risk_of(host, "tsc")
+    yield Finding(
+        "tsc-not-invariant",
+        "warning" if at_risk else "info",
+        "The CPU does not promise that its TSC keeps one rate" + (", and the host runs on it." if at_risk else "."),
+        f"/proc/cpuinfo lacks {' and '.join(flag for flag in INVARIANT if flag not in host.flags)}.",
+        next_step(host) if at_risk else "This alone calls for no change. Do not time spans by the raw counter here.",
+    )

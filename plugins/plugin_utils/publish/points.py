@@ -1,0 +1,143 @@
+"""The schema: which parts of a run become which points. docs/influxdb.md describes it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from datetime import datetime, timedelta, timezone
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple
+
+from ..runs.headline import is_single
+from ..runs.host_file import HostFile, is_change, parse_time
+from ..runs.measurement import figures, flatten, identity
+from .change import change_fields
+from .host_state import in_use, state, switched
+from .line import EXACT, line, needs_exact_copy, tag_text
+from .verdict import Verdict
+
+UNKNOWN = "unknown"
+_EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
+_GROUPING = ("instance_type", "image")
+_REGRESSION_TAGS = ("host", "group", "kind", "subject")
+
+
+class Row(NamedTuple):
+    measurement: str
+    tags: dict[str, Any]
+    fields: dict[str, Any]
+
+
+def host_lines(record: HostFile, verdict: Verdict | None = None) -> Iterator[str]:
+    host = record["host"]
+    tags = {"host": host["name"], **_grouping(host)}
+    if is_change(record["run"]):
+        return _change_lines(record, tags)
+    rows = [
+        _host_row(record, verdict),
+        *(_call_row(record, measurement, tags) for measurement in record["measurements"]),
+        *(_finding_row(finding, tags) for finding in record["findings"]),
+    ]
+    return _lines(record["run"], rows)
+
+
+def regression_lines(run: Mapping[str, Any], verdict: Verdict) -> Iterator[str]:
+    rows = [_regression_row(entry, acknowledged=False) for entry in verdict.regressions]
+    rows += [_regression_row(entry, acknowledged=True) for entry in verdict.acknowledged]
+    return _lines(run, rows)
+
+
+def run_kind(run: Mapping[str, Any]) -> str:
+    return str(run.get("kind") or "benchmark")
+
+
+def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
+    """Dashboards and alerts read a host's state from its last timer_host point. Only a new source is news to them."""
+    change = record.get("change") or {}
+    rows = [
+        Row("timer_change", dict(host_tags), change_fields(run_kind(record["run"]), record["host"]["name"], change))
+    ]
+    if switched(record):
+        rows.append(_host_row(record, None))
+    return _lines(record["run"], rows, at=change.get("recorded"))
+
+
+def _microseconds(time: str) -> int:
+    return (parse_time(time) - _EPOCH) // timedelta(microseconds=1)
+
+
+def _lines(run: Mapping[str, Any], rows: Iterable[Row], at: str | None = None) -> Iterator[str]:
+    moment = _microseconds(at or run["started"])
+    run_tags = {f"label_{name}": value for name, value in (run.get("labels") or {}).items()}
+    run_tags["run_kind"] = run_kind(run)
+    seen: Counter[str] = Counter()
+    for measurement, tags, fields in rows:
+        # Points with equal tags and time would merge in silence.
+        series = repr((measurement, tags))
+        seen[series] += 1
+        repeat = {"repeat": seen[series]} if seen[series] > 1 else {}
+        yield line(measurement, {**tags, **run_tags, **repeat}, {**fields, "run_id": run["id"]}, moment)
+
+
+def _call_row(record: HostFile, measurement: dict[str, Any], host_tags: Mapping[str, str]) -> Row:
+    taken = (*host_tags, "run_kind", "repeat")
+    tags = {f"variant_{name}" if name in taken else name: value for name, value in identity(measurement).items()}
+    fields = {
+        # A point that is written again keeps the fields left out, so "not weak" has to be said.
+        "weak": "",
+        **figures(measurement),
+        "in_use": in_use(record, measurement),
+        # A query could not leave out variants whose names it does not know.
+        "basic": is_single(measurement) and measurement.get("harness", "native") == "native",
+    }
+    return Row("timer_call", {**tags, **host_tags}, fields)
+
+
+def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
+    """Only the name is a tag, so that a resumed run overwrites the point of a host that had failed."""
+    host = record["host"]
+    sections = {name: value for name, value in record.items() if isinstance(value, Mapping) and name != "host"}
+    sections["run"] = {name: value for name, value in record["run"].items() if name not in ("labels", "kind")}
+    fields = {"error": "", **flatten(sections), **flatten(host), **state(record)}
+    # A condition on `time` reaches into a subquery, so "last seen before" needs the time as a field.
+    fields["run_started_ms"] = _microseconds(record["run"]["started"]) // 1000
+    fields["skipped"] = "\n".join(f"{entry['what']}: {entry['reason']}" for entry in record["skipped"])
+    # These fill the dashboards' drop-downs, and so are spelt as the other measurements' tags are.
+    for name, text in {"name": host["name"], **_grouping(host)}.items():
+        fields[name] = tag_text(text)
+        if needs_exact_copy(text):
+            fields[EXACT + name] = text
+    if verdict:
+        fields["regressions"] = verdict.per_host[host["name"]]
+        fields["run_regressions"] = len(verdict.regressions)
+        fields["run_verdict"] = verdict.word
+    return Row("timer_host", {"host": host["name"]}, fields)
+
+
+def _finding_row(finding: Mapping[str, Any], host_tags: Mapping[str, str]) -> Row:
+    tags = {**host_tags, "id": finding["id"], "severity": finding["severity"]}
+    return Row("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
+
+
+def _regression_row(entry: Mapping[str, Any], *, acknowledged: bool) -> Row:
+    tags = {**{name: entry.get(name) or None for name in _REGRESSION_TAGS}, **_grouping(entry)}
+    changes = entry.get("changes") if isinstance(entry.get("changes"), list) else []
+    fields = {
+        "changes": "; ".join(_change(change) for change in changes or () if isinstance(change, Mapping)),
+        "reason": "",
+        **_without(flatten(entry), tags),
+        "acknowledged": acknowledged,
+        "whole_group": not entry.get("host"),
+    }
+    return Row("timer_regression", tags, fields)
+
+
+def _change(change: Mapping[str, Any]) -> str:
+    return f"{change.get('what')}: {change.get('before') or UNKNOWN} → {change.get('after') or UNKNOWN}"
+
+
+def _grouping(source: Mapping[str, Any]) -> dict[str, str]:
+    return {name: str(source.get(name) or UNKNOWN) for name in _GROUPING}
+
+
+def _without(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+    left_out = set(names)
+    return {name: value for name, value in fields.items() if name not in left_out}

@@ -1,0 +1,83 @@
+"""Takes run folders to InfluxDB, one host file at a time. One bad file or batch does not hold up the rest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Callable, Iterable, Iterator, Sequence
+
+from ...module_utils.errors import FleetclockError
+from ..runs.host_file import parse_time
+from ..runs.run_folder import RunFolder
+from .points import host_lines, regression_lines, run_kind
+from .verdict import Verdict, read_verdict
+from .writer import PointsRefused, batches
+
+
+@dataclass
+class Outcome:
+    runs: int = 0
+    points: int = 0
+    problems: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def publish(runs: Iterable[RunFolder], write: Callable[[Sequence[bytes]], None]) -> Outcome:
+    """Raises FleetclockError as soon as the server cannot be written to at all."""
+    outcome = Outcome()
+    twins = _Twins(outcome.warnings)
+    for run in runs:
+        outcome.runs += 1
+        for batch in batches(_run_lines(run, outcome.problems, twins)):
+            try:
+                write(batch)
+            except PointsRefused as refusal:
+                if refusal.too_old:
+                    _note(outcome.warnings, f"Run {run.id} is older than the bucket's retention, and was left out.")
+                else:
+                    _note(outcome.problems, f"Points of run {run.id} were refused. {refusal}")
+            else:
+                outcome.points += len(batch)
+    return outcome
+
+
+class _Twins:
+    """Notices two runs whose points fall on each other. Runs come in order of time, so it remembers one moment."""
+
+    def __init__(self, warnings: list[str]) -> None:
+        self._warnings = warnings
+        self._moment = 0.0
+        self._runs: dict[tuple[str, str], str] = {}
+
+    def see(self, folder: str, moment: float, kind: str, host: str) -> None:
+        if moment != self._moment:
+            self._moment, self._runs = moment, {}
+        first = self._runs.setdefault((kind, host), folder)
+        if first != folder:
+            _note(self._warnings, f"Runs {first} and {folder} share their start and a host: InfluxDB keeps the latter.")
+
+
+def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[str]:
+    verdict = _verdict(run, problems)
+    details = None
+    for record in run.hosts(problems):
+        details = details or record["run"]
+        if record["host"].get("pending"):
+            # Another slice may still be measuring it, and its placeholder would overwrite that slice's point.
+            continue
+        twins.see(run.id, parse_time(details["started"]).timestamp(), run_kind(details), record["host"]["name"])
+        yield from host_lines(record, verdict)
+    if verdict and details:
+        yield from regression_lines(details, verdict)
+
+
+def _verdict(run: RunFolder, problems: list[str]) -> Verdict | None:
+    try:
+        return read_verdict(run.path)
+    except FleetclockError as error:
+        problems.append(str(error))
+        return None
+
+
+def _note(messages: list[str], message: str) -> None:
+    if message not in messages:
+        messages.append(message)

@@ -1,0 +1,109 @@
+"""The record of a tune or a revert: a run folder whose host files say what changed."""
+
+from __future__ import annotations
+
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import Any, Callable, Mapping, TypedDict
+
+from ..runs.host_file import HostFile, new_host_file
+from ..runs.run_folder import MAX_RUN_ID_BYTES, RunFolder, check_run_id
+from ..settings.values import setting_of
+from .inventory import inventory_facts
+from .opening import NOT_REACHED, run_section, start_numbered_run
+
+_STATUS = {
+    "changed": "ok",
+    "unchanged": "ok",
+    "left_alone": "ok",
+    "failed": "failed",
+    "unreachable": "unreachable",
+    "waiting": "failed",
+}
+_UNTOUCHED = ("unchanged", "left_alone", "waiting")
+# What is left of a run id for the kind, the time and a number.
+_MAX_PREFIX_BYTES = MAX_RUN_ID_BYTES - 40
+
+
+class ChangeRecord(TypedDict):
+    before: str | None
+    after: str | None
+    persist: str
+    outcome: str
+    files: list[str]
+    soak_seconds: int | None
+    boot: str | None
+    drained: bool
+    note: str | None
+
+
+_WAITING = ChangeRecord(
+    before=None,
+    after=None,
+    persist="none",
+    outcome="waiting",
+    files=[],
+    soak_seconds=None,
+    boot=None,
+    drained=False,
+    note=None,
+)
+
+
+def open_change_run(
+    kind: str, hosts: list[str], variable: Callable[[str], object], task_vars: Mapping[str, Any]
+) -> dict[str, Any]:
+    """The run section, with its `path`. In check mode that is empty, and nothing is written.
+
+    The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its local record.
+    """
+    run = run_section(run_id="", kind=kind, profile=None, labels=results_setting(variable, "labels"))
+    if task_vars.get("ansible_check_mode"):
+        return {**run, "path": ""}
+    name = _name(results_setting(variable, "run_id"), run)
+    folder, run, _hosts = start_numbered_run(results_setting(variable, "dir"), run, hosts, None, name)
+    for host in hosts:
+        folder.write_host(_host_file(run, host, {}, _WAITING))
+    return {**run, "path": str(folder.path)}
+
+
+def write_change(
+    run: Mapping[str, Any],
+    host: str,
+    variable: Callable[[str], object],
+    facts: Mapping[str, Any] | None,
+    change: ChangeRecord,
+) -> None:
+    """`facts` may be from before the change: the source in use is taken from `change`."""
+    if run["path"]:
+        section = {name: value for name, value in run.items() if name != "path"}
+        known = {**(facts or {}), **inventory_facts(variable)}
+        RunFolder(Path(run["path"])).write_host(_host_file(section, host, known, change))
+
+
+def _host_file(run: Mapping[str, Any], name: str, facts: Mapping[str, Any], change: ChangeRecord) -> HostFile:
+    outcome = change["outcome"]
+    status = _STATUS[outcome]
+    unexplained = NOT_REACHED if outcome == "waiting" else "No reason was recorded."
+    record = new_host_file(run, name, status=status, error=None if status == "ok" else change["note"] or unexplained)
+    host = record["host"] = {**facts, **record["host"]}
+    if outcome == "waiting":
+        host["pending"] = True
+    if "clocksource" in host and (change["after"] or outcome not in _UNTOUCHED):
+        host["clocksource"] = {**host["clocksource"], "current": change["after"]}
+    # A rollout can take hours, so the run's start does not say when this host changed.
+    record["change"] = {**change, "recorded": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    return record
+
+
+def _name(given: str, run: Mapping[str, Any]) -> str:
+    """Never the given id itself: a pipeline passes one id to every playbook, and it belongs to the benchmark."""
+    name = f"{run['started'].replace(':', '-')}-{run['kind']}"
+    if not given:
+        return name
+    return f"{check_run_id(given).encode()[:_MAX_PREFIX_BYTES].decode(errors='ignore')}-{name}"
+
+
+def results_setting(variable: Callable[[str], object], name: str) -> Any:
+    """timer_results_<name>, or its default: a rollout does not load that role."""
+    return setting_of(f"timer_results_{name}", "this run", variable)

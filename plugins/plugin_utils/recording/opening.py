@@ -1,0 +1,174 @@
+"""Starting, joining or resuming a run: its name, its folder, and a file for each host from the first moment."""
+
+from __future__ import annotations
+
+import os
+import time
+from datetime import datetime, timezone
+from typing import Any, Iterable, Mapping, NamedTuple, Sequence
+
+from ...module_utils.errors import FleetclockError
+from ..bucket import sync
+from ..bucket.store import Store
+from ..collection import version
+from ..runs.host_file import DamagedFile, new_host_file
+from ..runs.run_folder import RunFolder, check_run_id, find_run, results_path
+
+MAX_LABELS = 64
+MAX_LABEL_CHARACTERS = 1024
+NOT_REACHED = "The run ended before it reached this host."
+_DIVISIBLE_KINDS = ("benchmark", "audit")
+_STARTED, _DEFAULT_ID = "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H-%M-%SZ"
+
+
+class Opened(NamedTuple):
+    folder: RunFolder
+    run: dict[str, Any]
+    hosts_to_visit: list[str]
+
+
+def run_section(*, run_id: str, kind: str, profile: str | None, labels: Mapping[Any, Any]) -> dict[str, Any]:
+    """The `run` section for a run that starts now. Its id may be empty."""
+    return {
+        "id": check_run_id(run_id) if run_id else "",
+        "started": datetime.now(timezone.utc).strftime(_STARTED),
+        "kind": kind,
+        "profile": profile,
+        "tool_version": version(),
+        "labels": _as_text(labels),
+    }
+
+
+def start_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+    if run["id"]:
+        return _start_as_one_of([run["id"]], results_dir, run, hosts, store)
+    return start_numbered_run(results_dir, run, hosts, store, run["started"].replace(":", "-"))
+
+
+def start_numbered_run(
+    results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None, name: str
+) -> Opened:
+    """If the name is taken, it gets a number."""
+    return _start_as_one_of([name, *(f"{name}-{number}" for number in range(2, 100))], results_dir, run, hosts, store)
+
+
+def _start_as_one_of(
+    names: Sequence[str], results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None
+) -> Opened:
+    for name in names:
+        folder, named = RunFolder(results_path(results_dir) / name), {**run, "id": name}
+        if not os.path.exists(folder.path / "hosts") and not _held_in_bucket(store, named) and _make(folder):
+            return Opened(folder, named, list(hosts))
+    raise FleetclockError(
+        f"The run {name} exists already in {store.url + ' or ' if store else ''}{folder.path.parent}, and is never "
+        "overwritten. Choose another timer_results_run_id, or set timer_results_resume to finish it."
+    )
+
+
+def join_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+    """Adds a slice. Whichever slice comes first starts the run."""
+    _check_divisible(run, "timer_results_slice")
+    folder = RunFolder(results_path(results_dir) / run["id"])
+    run = {**run, "started": _start_in_name(run["id"]) or run["started"]}
+    earlier = _held_in_bucket(store, run)
+    if not _make(folder):
+        earlier = earlier or _awaited_run(folder)
+    _check_alike(earlier or run, run)
+    stored = store.objects(folder.id) if store else {}
+    for name in hosts:
+        if folder.host_path(name).exists() or f"hosts/{folder.host_path(name).name}" in stored:
+            raise FleetclockError(
+                f"The run {folder.id} has {name} already, and it is never overwritten. Give each slice other hosts, "
+                "or set timer_results_resume to finish this one."
+            )
+    return Opened(folder, earlier or run, list(hosts))
+
+
+def resume_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+    _check_divisible(run, "timer_results_resume")
+    if store:
+        sync.pull(store, RunFolder(results_path(results_dir) / run["id"]))
+    folder = find_run(results_dir, run["id"])
+    earlier = folder.run()
+    if earlier is None:
+        raise FleetclockError(f"No host file in {folder.path} is readable. Start a new run.")
+    _check_alike(earlier, run)
+    return Opened(folder, earlier, [name for name in hosts if not _finished(folder, name)])
+
+
+def expect_hosts(folder: RunFolder, run: Mapping[str, Any], names: Iterable[str]) -> None:
+    """Even a run whose controller is killed then accounts for every host."""
+    for name in names:
+        record = new_host_file(run, name, status="failed", error=NOT_REACHED)
+        record["host"]["pending"] = True
+        folder.write_host(record)
+
+
+def _finished(folder: RunFolder, name: str) -> bool:
+    """A file of a newer release raises, so that it is never replaced."""
+    try:
+        record = folder.read_host(name)
+    except DamagedFile:
+        return False
+    return record is not None and record["host"]["status"] == "ok"
+
+
+def _held_in_bucket(store: Store | None, run: dict[str, Any]) -> dict[str, Any] | None:
+    return sync.claim(store, run, os.urandom(8).hex()) if store else None
+
+
+def _make(folder: RunFolder) -> bool:
+    """mkdir is atomic: of two runs that want one name, one gets it."""
+    try:
+        (folder.path / "hosts").mkdir(parents=True)
+    except OSError as error:
+        if os.path.isdir(folder.path / "hosts"):
+            return False
+        raise FleetclockError(
+            f"Cannot make the run folder {folder.path}: {error.strerror}. Set timer_results_dir to a writable folder."
+        ) from error
+    return True
+
+
+def _awaited_run(folder: RunFolder) -> dict[str, Any] | None:
+    """The slice that made the folder writes its first file a moment later."""
+    deadline = time.monotonic() + 5
+    while (run := folder.run()) is None and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return run
+
+
+def _start_in_name(run_id: str) -> str | None:
+    """Slices that share neither a folder nor a bucket can still agree through their name."""
+    try:
+        return datetime.strptime(run_id, _DEFAULT_ID).strftime(_STARTED)
+    except ValueError:
+        return None
+
+
+def _check_divisible(run: dict[str, Any], variable: str) -> None:
+    if run["kind"] not in _DIVISIBLE_KINDS:
+        raise FleetclockError(f"{variable} works with {' and '.join(_DIVISIBLE_KINDS)}. Unset it for {run['kind']}.")
+    if not run["id"]:
+        raise FleetclockError(f"{variable} needs the run's name. Set timer_results_run_id.")
+
+
+def _check_alike(earlier: Mapping[str, Any], run: Mapping[str, Any]) -> None:
+    made_by, wanted = ((section.get("kind", "benchmark"), section.get("profile")) for section in (earlier, run))
+    if made_by != wanted:
+        raise FleetclockError(
+            f"The run {run['id']} was started by {made_by[0]} with the profile {made_by[1]}, and this is {wanted[0]} "
+            f"with {wanted[1]}. Use the playbook and the timer_bench_profile that started it."
+        )
+
+
+def _as_text(labels: Mapping[Any, Any]) -> dict[str, str]:
+    if len(labels) > MAX_LABELS:
+        raise FleetclockError(f"timer_results_labels has {len(labels)} labels, and the limit is {MAX_LABELS}.")
+    for name, value in labels.items():
+        if isinstance(value, (Mapping, list)) or not str(name) or len(f"{name}{value}") > MAX_LABEL_CHARACTERS:
+            raise FleetclockError(
+                f"The label {str(name)[:40]!r} in timer_results_labels needs a name and one plain value, "
+                f"together of at most {MAX_LABEL_CHARACTERS} characters."
+            )
+    return {str(name): "" if value is None else str(value) for name, value in labels.items()}

@@ -1,0 +1,33 @@
+"""Choosing a few hosts of each instance type, so that the rest of a fleet in service stays undisturbed."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from typing import Iterable, Mapping
+
+from ..runs.host_file import HostFile
+
+
+def outside_their_samples(records: Iterable[HostFile], sizes: Mapping[str, int]) -> set[str]:
+    """Hosts that ask for the same size are sampled among themselves. One that asks for 0 is always measured."""
+    asking: dict[int, list[HostFile]] = defaultdict(list)
+    for record in records:
+        asking[sizes[record["host"]["name"]]].append(record)
+    return {record["host"]["name"] for size, alike in asking.items() if size for record in left_out(alike, size)}
+
+
+def left_out(records: Iterable[HostFile], size: int) -> list[HostFile]:
+    """The healthy hosts outside the sample. The choice hangs on names alone, so the same hosts build a history."""
+    types: dict[str | None, list[HostFile]] = defaultdict(list)
+    for record in records:
+        host = record["host"]
+        if host["status"] == "ok":
+            # A host that does not know its type is at least not stood in for by another kind of CPU.
+            types[host.get("instance_type") or f"{host.get('cpu_model')} {host.get('cpus')}"].append(record)
+    return [record for alike in types.values() for record in sorted(alike, key=_rank)[size:]]
+
+
+def _rank(record: HostFile) -> tuple[bool, bytes]:
+    # A digest rather than the name, which would favour the first rack.
+    return not record["measurements"], hashlib.sha256(record["host"]["name"].encode()).digest()

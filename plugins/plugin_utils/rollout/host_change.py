@@ -1,0 +1,287 @@
+"""The controller's side of changing one running host: its steps, their order, and what follows a failure."""
+
+from __future__ import annotations
+
+import secrets
+from contextlib import contextmanager
+from typing import Iterator
+
+from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.mark import Mark
+from . import rate
+from .rate import Rate, Reading
+from .settings import Settings
+from .standing import Standing
+from .visit import CLOSED, Closing, Result, Vanished, Visit
+
+_MAX_BASELINE_SECONDS = 5
+_PULSES_PER_DELAY = 4
+
+
+class HostChange:
+    """Each public method is a host's whole turn, or the rest of one. It notes in `standing` what it did."""
+
+    def __init__(self, visit: Visit, settings: Settings, standing: Standing) -> None:
+        self._visit, self._host, self._settings, self._standing = visit, visit.host, settings, standing
+        self._record, self._outlook = standing.change, standing.outlook
+        self._switched = False
+
+    def tune(self, *, canary: bool) -> None:
+        name, boot, before = self._outlook["name"], self._outlook["boot"], self._outlook["before"]
+        first = self._host.read_clock()
+        self._host.wait(min(self._settings.soak_seconds / 2, _MAX_BASELINE_SECONDS), "timing the clock")
+        self._begin("tune", canary)
+        with self._recovering(undo=True):
+            with self._switch(name) as (token, switched):
+                start = self._host.read_clock()
+                baseline = rate.rate_between(first, start)
+                self._soak(token, switched["ntp_offset"], start, baseline)
+                persist = "none" if boot == "trial" else self._mark.persist
+                if boot:
+                    unproved = self._with_boot()._replace(before=before, baseline=list(baseline))
+                    self._confirm(token, before, persist, opening=unproved)
+                else:
+                    self._confirm(token, before, persist, opening=self._held(), closing=self._at_rest())
+            if boot:
+                self._reboot()
+                self._verify_boot()
+
+    def finish_tune(self) -> None:
+        """For a host that has come up from the reboot of a run that was cut off."""
+        with self._recovering(undo=False):
+            self._verify_boot()
+
+    def revert(self, *, canary: bool) -> None:
+        inherited = self._visit.mark
+        self._begin("revert", canary)
+        with self._recovering(undo=False):
+            # No check beforehand: a host that the source has made ill must be able to leave it.
+            opening = self._with_boot() if self._outlook["boot"] or inherited or canary else None
+            self._record["after"] = None
+            reverted = self._visit.step("revert", opening=opening)
+            self._record.update({"after": reverted["current"], "files": reverted["files"], "outcome": "changed"})
+            if self._mark.boot:
+                self._reboot_plainly()
+            else:
+                self.return_to_service("The host was reverted, but then", self._at_rest())
+
+    def compare(self, *, canary: bool) -> None:
+        self._begin("compare", canary)
+        with self._recovering(undo=True):
+            self._measure_sources()
+            self._visit.step("run", closing=self._at_rest())
+
+    def qualify(self, *, canary: bool) -> None:
+        self._begin("qualify", canary)
+        with self._recovering(undo=True):
+            self._measure_sources()
+            self._visit.note(self._with_boot())
+            self._reboot_plainly()
+
+    def recheck(self) -> None:
+        """Ends a hold."""
+        name = self._record["after"] or self._outlook["name"]
+        if self._visit.mark is None:
+            self._begin(self._outlook["goal"], canary=True)
+        with self._recovering(undo=False):
+            try:
+                self._visit.step("watch", self._settings.health, name=name, seconds=0, closing=CLOSED)
+            except Vanished:
+                raise
+            except FleetclockError as error:
+                raise FleetclockError(f"{error} This showed after the hold, and the host was left as it is.") from error
+
+    def abandon(self) -> None:
+        """Puts the source and the boot files back as they were before the unproved change."""
+        before = self._mark.before or {}
+        given_up = self._mark._replace(boot=None, before=None, baseline=None, canary=False)
+        self._record["after"] = None
+        # Going back is no matter of judgement.
+        self._visit.step("abandon", before=before, force=True, closing=given_up)
+        self._record.update({"after": before["name"], "files": [], "soak_seconds": None})
+
+    def return_to_service(self, when: str, closing: Closing) -> None:
+        drained, what = self._mark.drained, f"{when} the health command"
+        self._visit.step("run", self._settings.health, what=what, closing=None if drained else closing)
+        if drained:
+            self._undrain(closing)
+
+    @property
+    def _mark(self) -> Mark:
+        if self._visit.mark is None:
+            raise AssertionError("The change has not begun.")
+        return self._visit.mark
+
+    def _begin(self, goal: str, canary: bool) -> None:
+        settings, earlier = self._settings, self._visit.mark
+        mark = Mark(
+            "changing",
+            goal,
+            self._outlook["name"],
+            persist=settings.persist if goal == "tune" else "none",
+            checks_health=settings.health is not None,
+            undrains=settings.undrain is not None,
+            drained=earlier is not None and earlier.drained,
+            canary=canary,
+        )
+        self._visit.note(mark)
+
+    def _with_boot(self) -> Mark:
+        return self._mark._replace(boot=self._outlook["boot"], boot_id=self._outlook["before"]["boot_id"])
+
+    def _held(self) -> Mark | None:
+        if not self._mark.canary:
+            return None
+        return self._mark._replace(state="held", drained=False, boot=None, before=None, baseline=None, error=None)
+
+    def _at_rest(self) -> Closing:
+        """For the last step of a turn."""
+        return self._held() or CLOSED
+
+    @contextmanager
+    def _switch(self, name: str) -> Iterator[tuple[str | None, Result]]:
+        """Gives the token, or None if the host already ran that source. The timer waits for as long as the body."""
+        settings, token, uid = self._settings, secrets.token_hex(8), self._host.login_uid()
+        self._visit.note(self._mark._replace(token=token))
+        delay = settings.rollback_seconds
+        with self._host.pulse(token, delay / _PULSES_PER_DELAY):
+            self._record["after"] = None
+            switched = self._visit.step(
+                "switch", settings.health, name=name, force=settings.force, token=token, delay=delay, login_uid=uid
+            )
+            self._switched = True
+            yield (token if switched["changed"] else None), switched
+
+    def _soak(self, token: str | None, ntp_offset: float | None, start: Reading, baseline: Rate) -> None:
+        name, seconds = self._mark.name, self._settings.soak_seconds
+        self._visit.step("watch", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset)
+        observed = rate.rate_between(start, self._host.read_clock())
+        try:
+            warning = rate.judge(name, baseline, observed)
+        except FleetclockError as error:
+            if token is None:
+                raise
+            current = self._visit.step("roll_back", token=token)["current"]
+            raise FleetclockError(f"{error} Rolled back to {current}; nothing was persisted.") from error
+        if warning:
+            self._host.warn(warning)
+        self._record["soak_seconds"] = seconds
+
+    def _confirm(
+        self, token: str | None, before: Result, persist: str, *, opening: Mark | None, closing: Closing | None = None
+    ) -> None:
+        name, force = self._mark.name, self._settings.force
+        result = self._visit.step(
+            "confirm",
+            name=name,
+            token=token,
+            before=before,
+            persist=persist,
+            force=force,
+            opening=opening,
+            closing=closing,
+        )
+        files = sorted({*self._record["files"], *result["files"]})
+        self._record.update({"after": name, "files": files, "outcome": "changed"})
+
+    def _reboot(self) -> None:
+        mark, settings = self._mark, self._settings
+        out = mark._replace(state="on_trial" if mark.boot == "trial" else "drained", drained=not settings.disposable)
+        drain = settings.drain if out.drained else None
+        if out.drained:
+            self._visit.claim_drain(out)
+        self._visit.step("prepare_boot", drain, name=mark.name, boot=mark.boot, force=settings.force, opening=out)
+        self._record["after"] = None
+        self._host.reboot(settings.reboot_timeout_seconds)
+
+    def _reboot_plainly(self) -> None:
+        self._reboot()
+        booted = self._mark._replace(boot=None)
+        checked = self._visit.step("check_reboot", self._settings.health, boot_id=booted.boot_id, closing=booted)
+        self._record.update({"after": checked["current"], "boot": "plain"})
+        if booted.drained:
+            self._undrain(self._at_rest())
+
+    def _verify_boot(self) -> None:
+        mark = self._mark
+        self._visit.step("check_boot", name=mark.name, boot=mark.boot, boot_id=mark.boot_id, persist=mark.persist)
+        # NTP is still settling after a boot, so its offset says nothing about the source.
+        self._soak(None, None, self._host.read_clock(), Rate(*mark.baseline or rate.EXACT))
+        proved = mark._replace(state="drained", boot=None, before=None, baseline=None)
+        self._confirm(None, mark.before or {}, mark.persist, opening=None, closing=proved)
+        self._record["boot"] = mark.boot
+        self._undrain(self._at_rest())
+
+    def _undrain(self, closing: Closing) -> None:
+        try:
+            self._visit.step("run", self._settings.undrain, what="The undrain command", closing=closing)
+        except FleetclockError as error:
+            raise type(error)(f"{error} The host is still drained.") from error
+
+    def _measure_sources(self) -> None:
+        before, waiting = self._outlook["before"], list(self._outlook["sources"])
+        name = before["name"]
+        try:
+            self._host.measure()
+            while waiting:
+                name = waiting.pop(0)
+                self._borrow(name, before)
+        except FleetclockError as error:
+            unreached = dict.fromkeys(waiting, f"It was not reached, because the run failed on {name}.")
+            failed = {} if name == before["name"] else {name: str(error)}
+            self._standing.left_out.update({**failed, **unreached})
+            rest = f" Not measured: {', '.join(waiting)}." if waiting else ""
+            raise type(error)(f"On {name}, the comparison failed: {error}{rest}") from error
+
+    def _borrow(self, name: str, before: Result) -> None:
+        with self._switch(name) as (token, _switched):
+            if token is None:
+                raise FleetclockError(f"Something else had switched the host to {name}. Run this again.")
+            try:
+                self._host.measure()
+            finally:
+                found = self._host.end_switch(token)
+        health, offered = self._settings.health, self._outlook["offered"]
+        self._visit.step("give_back", health, name=name, token=token, before=before, offered=offered, found=found)
+        self._record["after"] = before["name"]
+
+    @contextmanager
+    def _recovering(self, *, undo: bool) -> Iterator[None]:
+        """After a failure the host is back as it was and healthy, or else it is marked as failed."""
+        try:
+            yield
+        except FleetclockError as error:
+            failure = self._recover(error, undo=undo)
+            if self._visit.mark:
+                self._visit.fail(self._mark, str(failure), reachable=not isinstance(failure, Vanished))
+            raise failure from error
+
+    def _recover(self, error: FleetclockError, *, undo: bool) -> FleetclockError:
+        mark, story = self._mark, str(error)
+        unproved = mark.before is not None
+        if isinstance(error, Vanished) and not (unproved and mark.drained):
+            unconfirmed = undo and mark.token and not mark.drained
+            return Vanished(story + (" A switch that was not confirmed goes back by itself." if unconfirmed else ""))
+        try:
+            if unproved:
+                self._visit.step("roll_back", token=mark.token)
+                self.abandon()
+                story += " The source and the boot files are back as they were."
+                story += " The undrain command was not run." if mark.drained and mark.undrains else ""
+            if undo and not mark.drained:
+                health = self._settings.health if self._switched else None
+                what = "With the change undone, the health command"
+                back = self._visit.step("roll_back", health, token=mark.token, what=what, closing=CLOSED)
+                self._record["after"] = back["current"]
+        except Vanished as gone:
+            return Vanished(f"{story} {_cure(mark) if mark.drained else gone}")
+        except FleetclockError as worse:
+            told = str(worse) in story
+            return FleetclockError(story if told else f"{story} Putting the host back failed too: {worse}")
+        return FleetclockError(story)
+
+
+def _cure(mark: Mark) -> str:
+    if mark.boot == "trial":
+        return "The host has not come back. Power-cycle it: the trial entry boots only once."
+    return "The host has not come back. Its boot files hold the change."

@@ -1,0 +1,49 @@
+"""What tells one measurement from another, and which figures it carries."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Iterator, Mapping
+
+IDENTITY_FIELDS = ("clocksource", "language", "harness", "benchmark", "threads", "workers")
+
+
+def identity(measurement: Mapping[str, Any]) -> dict[str, str]:
+    """The names and values that identify a measurement within its host, variant included."""
+    names = {name: measurement.get(name) for name in IDENTITY_FIELDS}
+    names.update(sorted((measurement.get("variant") or {}).items()))
+    return {name: str(value) for name, value in names.items() if value is not None}
+
+
+def key(measurement: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+    return tuple(identity(measurement).items())
+
+
+def figures(measurement: Mapping[str, Any]) -> dict[str, Any]:
+    """Everything but the identity, flat: `ns_per_call.median` becomes `median_ns`, any other `a.b` becomes `a_b`."""
+    costs = {f"{name}_ns": value for name, value in (measurement.get("ns_per_call") or {}).items()}
+    others = {
+        name: value for name, value in measurement.items() if name not in (*IDENTITY_FIELDS, "variant", "ns_per_call")
+    }
+    return flatten({**costs, **others})
+
+
+def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
+    """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
+    return dict(_scalars(nested, ""))
+
+
+def _scalars(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+    for name, value in nested.items():
+        if isinstance(value, Mapping):
+            yield from _scalars(value, f"{prefix}{name}_")
+        elif isinstance(value, list):
+            if value and all(isinstance(item, str) for item in value):
+                yield prefix + name, " ".join(value)
+        elif value is not None and not (isinstance(value, float) and not math.isfinite(value)):
+            yield prefix + name, value
+
+
+def backward_steps(row: Mapping[str, Any]) -> int:
+    cache = row.get("cache") or {}
+    return int(max(cache.get("backwards_within", 0), cache.get("backwards_between", 0)))

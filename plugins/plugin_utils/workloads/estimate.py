@@ -1,0 +1,83 @@
+"""What a switch of clocksource would give back, and what one did. docs/profiling.md has the reasoning."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Mapping
+
+from ...module_utils.advice.advise import safe_sources
+from ...module_utils.advice.situation import part, situation_of, words
+from ...module_utils.kernel.sources import TICKING
+from ..runs.headline import headline, single
+from ..runs.host_file import HostFile, current_clocksource
+
+# Sources are measured one after the other, so a smaller difference may be only noise.
+_CHEAPER_BY = 1.1
+
+
+def figure(section: Mapping[str, Any], name: str) -> float | None:
+    value = section.get(name)
+    return float(value) if isinstance(value, (int, float)) and math.isfinite(value) else None
+
+
+def share_of(record: HostFile) -> float | None:
+    return figure(part(record, "profile"), "clock_cpu_share")
+
+
+def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> dict[str, Any] | None:
+    """For a switch to `source`, or else to the best that was compared. None if the comparison cannot tell."""
+    profile, current = part(profiled, "profile"), current_clocksource(profiled)
+    share, cores = share_of(profiled), figure(profile, "cores")
+    calls = _calls_by_source(compared, current, java=bool(profile.get("jvm")))
+    if share is None or cores is None or current not in calls or len(calls) < 2:
+        return None
+    costs = {name: float(row["ns_per_call"]["median"]) for name, row in calls.items()}
+    safe = safe_sources(situation_of(compared))
+    offered = words(part(profiled["host"], "clocksource").get("available"))
+    source = source or _best(current, {name: costs[name] for name in costs if name in (current, *offered)}, safe)
+    if source not in calls:
+        return None
+    affected = _affected_share(profile, share, calls[current].get("path"))
+    saved = affected * (1 - costs[source] / costs[current])
+    return {
+        "compare_run": compared["run"]["id"],
+        "clocksource": source,
+        "safe": source in (current, *safe),
+        "cost_now_ns": costs[current],
+        "cost_then_ns": costs[source],
+        "calls_per_second": round(affected * cores * 1e9 / costs[current], 1),
+        "cores_regained": round(saved * cores, 4),
+        # The same work then takes less CPU in all.
+        "clock_cpu_share": round((share - saved) / (1 - saved), 5),
+        "weak": sorted({word for name in (current, source) for word in words(calls[name].get("weak"))}),
+    }
+
+
+def measured_gain(before: HostFile, after: HostFile) -> float | None:
+    """Cores given back for the work done before. CPU outside the clock is the yardstick, as the load may differ."""
+    earlier, later, cores = share_of(before), share_of(after), figure(part(before, "profile"), "cores")
+    if earlier is None or later is None or cores is None or later >= 1:
+        return None
+    return round(cores * (earlier - (1 - earlier) * later / (1 - later)), 4)
+
+
+def _calls_by_source(compared: HostFile, current: str | None, *, java: bool) -> dict[str, dict[str, Any]]:
+    """One call, as measured on each source."""
+    call = (java and single(compared, "java", "current_time_millis", current)) or headline(compared, current)
+    if not call:
+        return {}
+    sources = {str(row.get("clocksource")) for row in compared["measurements"]}
+    rows = {name: single(compared, call["language"], call["benchmark"], name) for name in sorted(sources)}
+    return {name: row for name, row in rows.items() if row and row["ns_per_call"]["median"] > 0}
+
+
+def _best(current: str, costs: Mapping[str, float], safe: tuple[str, ...]) -> str:
+    # jiffies is cheap because it does not read a clock at all.
+    cheaper = [name for name in costs if costs[name] * _CHEAPER_BY < costs[current] and name not in TICKING]
+    return min([name for name in cheaper if name in safe] or cheaper, key=costs.__getitem__, default=current)
+
+
+def _affected_share(profile: Mapping[str, Any], share: float, path: str | None) -> float:
+    """No source changes the CPU-time clocks, nor system calls that are made although the vDSO works."""
+    untouched = ("cpu_time", "syscall") if path == "vdso" else ("cpu_time",)
+    return max(share - sum(figure(part(profile, "parts"), name) or 0 for name in untouched), 0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from typing import Any, Mapping, NamedTuple
 
 from ...module_utils.advice.situation import part, words
-from ...module_utils.errors import FleetclockError
 from ..text.formats import ABSENT, counted, text, whole
 from ..text.printing import table, wrapped
 from ..workloads import history
@@ -89,20 +88,14 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
     found = ranked(fleet)
     if not found:
         return None
-    try:
-        library, problem = flame.library(), None
-    except FleetclockError as error:
-        library, problem = None, str(error)
     regained = [figure(one.estimate, "cores_regained") or 0 for one in found if one.estimate]
     return {
         "ranking": found[:MAX_RANKED],
         "left_out": len(found[MAX_RANKED:]),
-        "details": [(one, _graphs(fleet, one) if library else []) for one in found[:MAX_IN_DETAIL]],
+        "details": [(one, _graphs(fleet, one)) for one in found[:MAX_IN_DETAIL]],
         "clock_cores": sum(figure(one.profile, "clock_cores") or 0 for one in found),
         "regained": sum(regained),
         "estimated": len(regained),
-        "library": library,
-        "library_problem": problem,
         "percent": _percent,
         "interval": _interval,
         "cores": _cores,
@@ -120,10 +113,6 @@ def terminal_lines(fleet: Fleet) -> list[str]:
         lines.append(f"... and {counted(len(found) - MAX_TERMINAL_ROWS, 'more host')} in the report")
     for one in found[:MAX_TERMINAL_SENTENCES]:
         lines += wrapped(f"{one.host.name}: {one.outcome if one.before else one.outlook}")
-    try:
-        flame.library()
-    except FleetclockError as error:
-        lines.append(f"The report has no flame graph. {error}")
     return ["", *lines]
 
 

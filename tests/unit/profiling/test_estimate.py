@@ -68,14 +68,11 @@ def test_a_later_comparison_ranks_the_fleet_by_cores_to_regain(tmp_path):
     assert [(row[0], row[-1]) for row in rows] == [("large", "7.60"), ("small", "0.85")]
 
 
-def test_without_the_library_the_report_is_written_with_the_command_that_installs_it(tmp_path, monkeypatch):
-    monkeypatch.setattr(flame, "_FOLDER", "absent")
+def test_a_profile_with_only_a_share_and_no_stacks_is_reported(tmp_path):
     folder = write_records(tmp_path, {**profiled(0), "profile": {"clock_cpu_share": 0.32}})
 
-    assert "pip install memray==" in terminal.summary(write_outputs(RunFolder(folder)))
-    page = (folder / "report.html").read_text()
-    assert "pip install memray==" in page
-    assert "32.0%" in page
+    assert "32.0%" in terminal.summary(write_outputs(RunFolder(folder)))
+    assert "32.0%" in (folder / "report.html").read_text()
 
 
 def test_a_flame_graph_keeps_its_widest_frames_and_its_total():

@@ -1,29 +1,65 @@
 "use strict";
 
-function frameColour(frame) {
-  if (frame.highlight) return "var(--found)";
-  if (frame.data.clock) return "var(--clock)";
-  return frame.data.name.endsWith("_[k]") ? "var(--kernel)" : "var(--program)";
+const FRAME_HEIGHT = 18;
+const NARROWEST_LABEL = 0.025;
+
+// Every frame, parents first. A start is in samples from the left edge.
+function placeFrames(node, start = 0, depth = 0, frames = []) {
+  frames.push({ node, start, depth, box: document.createElement("div") });
+  for (const child of node.children ?? []) {
+    placeFrames(child, start, depth + 1, frames);
+    start += child.value;
+  }
+  return frames;
+}
+
+function frameKind(node) {
+  if (node.clock) return "flame-clock";
+  return node.name.endsWith("_[k]") ? "flame-kernel" : "flame-program";
+}
+
+// The chosen frame fills the width. Its callers stay above it, faded, as the way back.
+function zoomFlame(frames, chosen) {
+  const width = chosen.node.value;
+  for (const { node, start, depth, box } of frames) {
+    const left = Math.max(start - chosen.start, 0);
+    const right = Math.min(start + node.value - chosen.start, width);
+    box.hidden = right <= left;
+    box.classList.toggle("fade", depth < chosen.depth);
+    box.classList.toggle("narrow", (right - left) / width < NARROWEST_LABEL);
+    box.style.left = `${(100 * left) / width}%`;
+    box.style.width = `${(100 * (right - left)) / width}%`;
+  }
+}
+
+function markFound(frames, words) {
+  for (const { node, box } of frames) {
+    box.classList.toggle("found", words !== "" && node.name.toLowerCase().includes(words));
+  }
 }
 
 function drawFlame(holder, search) {
   const tree = JSON.parse(holder.firstElementChild.textContent);
-  const chart = flamegraph()
-    .width(holder.clientWidth)
-    .inverted(true)
-    .sort(true)
-    .transitionDuration(0)
-    .setColorMapper(frameColour)
-    .setLabelHandler(({ data }) => `${data.name}: ${((100 * data.value) / tree.value).toFixed(1)}%, ${data.value} samples`)
-    .setSearchMatch((frame, words) => words !== "" && frame.data.name.toLowerCase().includes(words));
-  d3.select(holder).datum(tree).call(chart);
-  search.addEventListener("input", () => chart.search(search.value.toLowerCase()));
+  const frames = placeFrames(tree);
+  for (const frame of frames) {
+    const { node, depth, box } = frame;
+    box.className = `frame ${frameKind(node)}`;
+    box.textContent = node.name;
+    box.title = `${node.name}: ${((100 * node.value) / tree.value).toFixed(1)}%, ${node.value} samples`;
+    box.style.top = `${depth * FRAME_HEIGHT}px`;
+    box.addEventListener("click", () => zoomFlame(frames, frame));
+  }
+  zoomFlame(frames, frames[0]);
+  holder.style.lineHeight = `${FRAME_HEIGHT}px`;
+  holder.style.height = `${(Math.max(...frames.map(({ depth }) => depth)) + 1) * FRAME_HEIGHT}px`;
+  holder.append(...frames.map(({ box }) => box));
+  search.addEventListener("input", () => markFound(frames, search.value.toLowerCase()));
 }
 
-// A closed section has no width to draw in.
+// A graph has up to a thousand frames, so it is drawn only once its section is open.
 for (const host of document.querySelectorAll(".profiled")) {
   const draw = () => {
-    for (const holder of host.open ? host.querySelectorAll(".flame:not(:has(svg))") : []) {
+    for (const holder of host.open ? host.querySelectorAll(".flame:not(:has(.frame))") : []) {
       drawFlame(holder, host.querySelector(".flame-tools input"));
     }
   };

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_change
-short_description: Check a running host before a rollout, or take it through its turn
+short_description: (Internal) Check a running host before a rollout, or take it through its turn
 version_added: 0.1.0
 description:
-  - Internal to the C(clocksource) role. Its options may change in any release.
+  - Its options may change in any release.
   - A host that cannot be reached fails the task, so that C(rescue) runs and the rollout stops.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.clocksource
 options:
   rollout:
     description: What M(fleetclock.timers.clocksource_rollout) returned when it opened the rollout.

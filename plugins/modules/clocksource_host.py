@@ -4,13 +4,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_host
-short_description: Take one step of a change of clocksource on a running host
+short_description: (Internal) Take one step of a change of clocksource on a running host
 version_added: 0.1.0
 description:
-  - Internal to the C(clocksource) role, and called by M(fleetclock.timers.clocksource_change), which puts the steps in
-    a safe order. Its options may change in any release.
+  - Called by M(fleetclock.timers.clocksource_change), which puts the steps in a safe order.
+  - Its options may change in any release.
   - Only the preflight steps run in check mode.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.clocksource
 options:
   step:
     description: What to do.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_record
-short_description: Write the outcome of a rollout into a host's file
+short_description: (Internal) Write the outcome of a rollout into a host's file
 version_added: 0.1.0
 description:
-  - Internal to the C(clocksource) role. Its options may change in any release.
+  - Its options may change in any release.
   - Records a failure and the sources that were left out. It contacts no host.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.clocksource
 options:
   rollout:
     description: What M(fleetclock.timers.clocksource_rollout) returned when it opened the rollout.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: clocksource_rollout
-short_description: Open, plan or close a rollout
+short_description: (Internal) Open, plan or close a rollout
 version_added: 0.1.0
 description:
-  - Internal to the C(clocksource) role. Its options may change in any release.
+  - Its options may change in any release.
   - It runs once for all hosts, and contacts none.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.clocksource
 options:
   stage:
     description: V(plan) prints the canaries and batches, and V(close) the table of what was changed.

@@ -2,13 +2,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_audit
-short_description: Audit a host and write its file, with findings and advice
+short_description: (Internal) Audit a host and write its file, with findings and advice
 version_added: 0.1.0
 description:
   - Calls M(fleetclock.timers.timer_inspect) once, and judges its answer on the controller.
   - A host that fails or cannot be reached does not fail the task. M(fleetclock.timers.timer_verdict) fails it later.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.runs.open
+extends_documentation_fragment:
+  - fleetclock.timers.internal.clocksource
+  - fleetclock.timers.runs.open
 options:
   after_reboot:
     description: Keep the first audit, and record in the section C(reboot) how this one differs.

@@ -2,11 +2,12 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_build
-short_description: Build the benchmark programs on the controller
+short_description: (Internal) Build the benchmark programs on the controller
 description:
   - Builds what the hosts of the batch need, by the C(timer_bench_) variables of each.
   - It contacts no host. Use it with C(run_once).
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.timer_bench
 options:
   cache_dir:
     description: Where built programs are kept on the controller.

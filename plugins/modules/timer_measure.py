@@ -2,13 +2,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_measure
-short_description: Measure a host's clocks and add the results to its file
+short_description: (Internal) Measure a host's clocks and add the results to its file
 description:
   - Ships the programs that the host lacks and runs them, as the C(timer_bench_) variables of the host say.
   - A host that fails or cannot be reached does not fail the task.
   - Its file says so, and M(fleetclock.timers.timer_verdict) fails it later.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.runs.open
+extends_documentation_fragment:
+  - fleetclock.timers.internal.timer_bench
+  - fleetclock.timers.runs.open
 options:
   programs:
     description: The fact C(timer_bench_programs).

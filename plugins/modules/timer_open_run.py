@@ -2,11 +2,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_open_run
-short_description: Start a run folder
+short_description: (Internal) Start a run folder
 description:
   - Makes the folder on the controller, with a file for each host of the play. Use it with C(run_once).
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: [fleetclock.timers.runs, fleetclock.timers.bucket]
+extends_documentation_fragment:
+  - fleetclock.timers.internal.run
+  - fleetclock.timers.runs
+  - fleetclock.timers.bucket
 options:
   run_id:
     description: The run's name. If empty, the time in UTC.

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_perf
-short_description: Sample a workload with perf, and work out its share of CPU in the clock
+short_description: (Internal) Sample a workload with perf, and work out its share of CPU in the clock
 version_added: 0.1.0
 description:
   - Samples a process, a systemd unit or the whole host. The recording is reduced on the host, and then removed.
   - Changes no setting, and signals no workload unless it may attach to JVMs.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.timer_profile
 options:
   options:
     description: The variables of the role C(timer_profile), all of them and without their prefix.

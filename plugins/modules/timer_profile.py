@@ -2,13 +2,14 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_profile
-short_description: Profile a host, and write its file and its folded stacks
+short_description: (Internal) Profile a host, and write its file and its folded stacks
 version_added: 0.1.0
 description:
   - Calls M(fleetclock.timers.timer_perf) with the host's C(timer_profile_) variables, and adds the estimate and the
     earlier profile on the controller.
   - The task succeeds even if the host does not, so that the report is written.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.timer_profile
 options:
   earlier:
     description: What M(fleetclock.timers.timer_profile_plan) returned under this name.

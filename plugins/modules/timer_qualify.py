@@ -2,13 +2,15 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_qualify
-short_description: Judge the instance types of a qualify run
+short_description: (Internal) Judge the instance types of a qualify run
 version_added: 0.1.0
 description:
   - Runs on the controller, and writes C(qualification.json) into the run folder.
   - Without O(run) it only checks that the incumbent can be found and that the hosts may be rebooted.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.runs
+extends_documentation_fragment:
+  - fleetclock.timers.internal.clocksource
+  - fleetclock.timers.runs
 options:
   baseline_run:
     description: The run that measured the incumbent type. If empty, the newest that did.

@@ -3,10 +3,11 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_run_programs
-short_description: Run the benchmark programs on a host
+short_description: (Internal) Run the benchmark programs on a host
 description:
   - The part of M(fleetclock.timers.timer_measure) that runs on the host. That one also ships the programs.
 author: The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal.timer_bench
 options:
   options:
     description: The variables of the C(timer_bench) role, checked and without their prefix.

@@ -2,11 +2,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_sample
-short_description: Choose a few hosts of each instance type
+short_description: (Internal) Choose a few hosts of each instance type
 description:
   - Marks the other hosts of the run as outside the sample. Use it with C(run_once), after their facts are recorded.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.runs.open
+extends_documentation_fragment:
+  - fleetclock.timers.internal.timer_bench
+  - fleetclock.timers.runs.open
 options:
   size:
     description: >-

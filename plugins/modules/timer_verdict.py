@@ -2,11 +2,13 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_verdict
-short_description: Fail a host that the run could not measure
+short_description: (Internal) Fail a host that the run could not measure
 description:
   - Reads the host's file on the controller, and gives the host the status that it records.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.runs.open
+extends_documentation_fragment:
+  - fleetclock.timers.internal.run
+  - fleetclock.timers.runs.open
 options:
   unreachable_percent:
     description: The share of the run's hosts that could not be reached, to be held against the run's limit.

@@ -1,23 +1,34 @@
 from __future__ import annotations
 
-_NOTE = """
-options: {{}}
-notes:
-  - This module is internal. Use {instead} in its place; C(ansible-doc -t role) shows an example for each entry point.
-"""
-
-
-def _step_of(role: str) -> str:
-    return _NOTE.format(instead=f"the role C(fleetclock.timers.{role})")
-
 
 class ModuleDocFragment:
-    DOCUMENTATION = _NOTE.format(instead="any of the collection's roles, which all run it,")
-    CLOCKSOURCE = _step_of("clocksource")
-    TIMER_BENCH = _step_of("timer_bench")
-    TIMER_PROFILE = _step_of("timer_profile")
-    # A run is opened and closed by the roles that fill it.
-    RUN = _NOTE.format(
-        instead="the role C(fleetclock.timers.timer_bench), C(fleetclock.timers.timer_profile) or "
-        "C(fleetclock.timers.clocksource)"
-    )
+    DOCUMENTATION = r"""
+options: {}
+notes:
+  - This module is internal. Use the collection's roles in its place, which all run it.
+"""
+
+    CLOCKSOURCE = r"""
+options: {}
+notes:
+  - This module is internal. Use the role C(fleetclock.timers.clocksource) in its place.
+"""
+
+    TIMER_BENCH = r"""
+options: {}
+notes:
+  - This module is internal. Use the role C(fleetclock.timers.timer_bench) in its place.
+"""
+
+    TIMER_PROFILE = r"""
+options: {}
+notes:
+  - This module is internal. Use the role C(fleetclock.timers.timer_profile) in its place.
+"""
+
+    RUN = r"""
+options: {}
+notes:
+  - This module is internal. In its place, use a role that writes a run, which is C(fleetclock.timers.timer_bench),
+    C(fleetclock.timers.timer_profile) or C(fleetclock.timers.clocksource).
+"""

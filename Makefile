@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools
+.PHONY: help setup bench test test-all test-tools lint perf generated docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -35,10 +35,11 @@ test: lint ## Run the linters and the tests; installs Debian packages, so it nee
 test-all: lint lab-tools ## The same, with the slow suites
 	pytest -m '' $(ARGS)
 
-lint: test-tools ## Run the linters and mypy
+lint: test-tools ## Run the linters, mypy and the check of the layers
 	ruff check
 	ruff format --check
 	mypy
+	lint-imports --no-cache
 	ansible-lint
 	$(MAKE) -C bench-src/c lint
 	$(MAKE) -C bench-src/java lint
@@ -47,8 +48,9 @@ lint: test-tools ## Run the linters and mypy
 perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by name
 	PYTHONPATH=.collections python -m tests.perf $(ARGS)
 
-docs: $(VENV)/.dev ## Rebuild the variable reference
-	python -m tools.variable_reference
+generated docs: $(VENV)/.dev
+	python -m tools.generated
+generated: ## Rebuild the JSON Schema, and the lists of variables, findings and boot loaders
 
 dashboards: $(VENV)/.dev ## Rebuild the Grafana dashboards and alert rules
 	python -m dashboards.build

@@ -1,4 +1,4 @@
-"""Writes docs/variables.md from the roles' argument specs: their variables, and their entry points."""
+"""The manual's list of variables, from the roles' argument specs: their variables, and their entry points."""
 
 from __future__ import annotations
 
@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 import yaml
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGE = ROOT / "docs/variables.md"
 _HEADER = """# Variables
 
 Set them in the inventory, or with `-e`. Every run [checks them](settings.md) first.
-`make docs` builds this page from each role's `meta/argument_specs.yml`.
+`make generated` builds this page from each role's `meta/argument_specs.yml`.
 
 Each playbook runs one entry point of a role. To use it in a play of your own, name it in `tasks_from`, with
 `import_role` or `include_role`. `ansible-doc -t role fleetclock.timers.ROLE` shows the same examples.
@@ -87,7 +86,3 @@ def _meaning(spec: dict[str, Any]) -> str:
     text = _description(spec).replace("|", r"\|")
     choices = ", ".join(f"`{choice}`" for choice in spec.get("choices", ()))
     return f"{text} One of {choices}." if choices else text
-
-
-if __name__ == "__main__":
-    PAGE.write_text(render())

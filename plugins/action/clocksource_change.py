@@ -3,27 +3,28 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, ClassVar
+from typing import NamedTuple
 
+from ..module_utils.switching.answers import Outlook
 from ..plugin_utils.rollout import stages
 from ..plugin_utils.rollout.ansible_host import AnsibleHost
-from ..plugin_utils.rollout.running import Running
+from ..plugin_utils.rollout.running import Rollout, Running
 from ..plugin_utils.rollout.settings import settings_for
-from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.runtime.action import TaskResult
+from ..plugin_utils.runtime.host_action import HostAction
 from ..plugin_utils.settings.values import setting_of
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "rollout": {"type": "dict", "required": True},
-        "turn": {"type": "int"},
-    }
-    _requires_connection = True
+class Arguments(NamedTuple):
+    rollout: Rollout
+    turn: int | None = None
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        running = Running(arguments["rollout"], task_vars, check_mode=bool(self._task.check_mode))
-        host, variable = AnsibleHost(self, task_vars), partial(self.variable, task_vars)
-        board, terms, number = running.board, running.terms, arguments["turn"]
+
+class ActionModule(HostAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        running = Running(arguments.rollout, self)
+        host, variable = AnsibleHost(self), self.variable
+        board, terms, number = running.board, running.terms, arguments.turn
         ledger = running.ledger(setting_of("clocksource_ledger_dir", host.name, variable))
         settings = partial(settings_for, terms.goal, host.name, variable)
         if number is None:
@@ -41,11 +42,11 @@ class ActionModule(ControllerAction):
             result["changed"] = True
         return {**result, "ansible_facts": host.discovered} if host.discovered else result
 
-    def _shown(self, outlook: dict[str, Any]) -> dict[str, Any]:
+    def _shown(self, outlook: Outlook) -> TaskResult:
         # Boot files can hold password hashes.
-        hidden = ("facts",) if self._task.diff else ("facts", "diff")
+        hidden = ("facts",) if self.shows_diff else ("facts", "diff")
         return {
             **{name: value for name, value in outlook.items() if name not in hidden},
             # Ansible shows a diff only for a task that reports a change.
-            "changed": bool(outlook.get("changed") and (self._task.check_mode or self._task.diff)),
+            "changed": bool(outlook.get("changed") and (self.check_mode or self.shows_diff)),
         }

@@ -2,24 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import NamedTuple
 
-from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.runtime.action import TaskResult
+from ..plugin_utils.runtime.host_action import HostAction
 from ..plugin_utils.settings.images import image_folder, image_method
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "root": {"type": "str"},
-        "name": {"type": "str"},
-        "state": {"type": "str", "default": "present"},
-        "persist": {"type": "raw", "default": "cmdline"},
-        "force": {"type": "bool", "default": False},
-    }
-    _requires_connection = True
+class Arguments(NamedTuple):
+    root: str | None = None
+    name: str | None = None
+    state: str = "present"
+    persist: object = "cmdline"
+    force: bool = False
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        root = image_folder(arguments["root"], is_local=self._connection.transport == "local")
-        persist = image_method(arguments["persist"]) if arguments["state"] == "present" else "cmdline"
-        resolved = {**arguments, "root": root, "persist": persist}
-        return dict(self._execute_module("fleetclock.timers.clocksource_image", resolved, task_vars=task_vars))
+
+class ActionModule(HostAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        root = image_folder(arguments.root, is_local=self.is_local)
+        persist = image_method(arguments.persist) if arguments.state == "present" else "cmdline"
+        resolved = {**arguments._asdict(), "root": root, "persist": persist}
+        return self.run_module("clocksource_image", resolved)

@@ -2,34 +2,34 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ..plugin_utils.libraries import require_library
 from ..plugin_utils.regressions.summary import failure, terminal_text
-from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 
 _WARNINGS_SHOWN = 20
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "results_dir": {"type": "str", "required": True},
-        "run_id": {"type": "str"},
-        "baseline_run": {"type": "str"},
-        "baseline_image": {"type": "str"},
-        "acknowledgements": {"type": "str"},
-        "strict": {"type": "bool", "default": False},
-    }
+class Arguments(NamedTuple):
+    results_dir: str
+    run_id: str | None = None
+    baseline_run: str | None = None
+    baseline_image: str | None = None
+    acknowledgements: str | None = None
+    strict: bool = False
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
         require_library("ruptures")
         from ..plugin_utils.regressions.check import check
         from ..plugin_utils.report.outputs import write_outputs
 
-        outcome = check(**arguments)
+        outcome = check(**arguments._asdict())
         verdicts, folder = outcome.verdicts, outcome.folder
         say(terminal_text(verdicts))
-        if not self._task.check_mode:
+        if not self.check_mode:
             outcome.write()
             write_outputs(folder)
             say(f"Report: {folder.path / 'report.html'}")

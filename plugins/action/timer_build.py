@@ -2,25 +2,25 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ..plugin_utils.build.cache import BuildCache
 from ..plugin_utils.build.programs import build_programs
-from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 from ..plugin_utils.runtime.watchdog import watched
 from ..plugin_utils.settings.options import bench_options
 from ..plugin_utils.settings.values import setting_of
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "cache_dir": {"type": "str", "required": True},
-        "as_fact": {"type": "bool", "default": True},
-    }
+class Arguments(NamedTuple):
+    cache_dir: str
+    as_fact: bool = True
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
         wanted, may_install, sampling = [], False, False
-        for host, variable in self.batch_variables(task_vars):
+        for host, variable in self.batch_variables():
             options = bench_options(host, variable)
             wanted.append(options)
             sampling |= setting_of("timer_bench_sample", host, variable) > 0
@@ -30,8 +30,8 @@ class ActionModule(ControllerAction):
                 "ansible.builtin.local",
             )
         programs = {}
-        if not self._task.check_mode:
+        if not self.check_mode:
             with watched(lambda spent: say(f"Building the programs, which are then cached: {spent} s so far")):
-                programs = build_programs(BuildCache(arguments["cache_dir"]), wanted, may_install=may_install)
-        fact = {"ansible_facts": {"timer_bench_programs": programs}} if arguments["as_fact"] else {}
+                programs = build_programs(BuildCache(arguments.cache_dir), wanted, may_install=may_install)
+        fact = {"ansible_facts": {"timer_bench_programs": programs}} if arguments.as_fact else {}
         return {"programs": programs, "sampling": sampling, **fact}

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import base64
-from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import NamedTuple
 
-from ..module_utils.bench.request import Request
+from ..module_utils.bench.request import Program, Request
 from ..module_utils.errors import FleetclockError
+from ..module_utils.records.host_file import Answer, HostFile
 from ..module_utils.system.tools import INSTALL_SECONDS
 from ..plugin_utils.recording.action import RecordingAction
+from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.runs.clock_choice import mark_cheapest
-from ..plugin_utils.runs.host_file import HostFile
 from ..plugin_utils.runtime.neighbours import alone_among
 from ..plugin_utils.settings.options import bench_options
 
@@ -20,24 +20,24 @@ from ..plugin_utils.settings.options import bench_options
 _SLACK_SECONDS = 30
 
 
-class ActionModule(RecordingAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "run": {"type": "dict", "required": True},
-        "programs": {"type": "dict", "required": True},
-        "facts_only": {"type": "bool", "default": False},
-    }
+class Arguments(NamedTuple):
+    run: OpenRun
+    programs: dict[str, Program]
+    facts_only: bool = False
 
-    def collect(self, record: HostFile, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+
+class ActionModule(RecordingAction[Arguments]):
+    def collect(self, record: HostFile, arguments: Arguments) -> Answer:
         name = record["host"]["name"]
-        options = bench_options(name, partial(self.variable, task_vars))
-        if arguments["facts_only"]:
-            return self._call(Request({**options, "languages": []}), {}, task_vars)
-        request = Request(options, arguments["programs"])
-        with alone_among(self.variable(task_vars, "timer_bench_neighbours")):
-            sections = self._call(request, {}, task_vars)
+        options = bench_options(name, self.variable)
+        if arguments.facts_only:
+            return self._call(Request({**options, "languages": []}), {})
+        request = Request(options, arguments.programs)
+        with alone_among(self.variable("timer_bench_neighbours")):
+            sections = self._call(request, {})
             if "missing" in sections:
                 payloads = {program: _payload(request, program) for program in sections["missing"]}
-                sections = self._call(request, payloads, task_vars)
+                sections = self._call(request, payloads)
         if "missing" in sections:
             raise FleetclockError(
                 f"{', '.join(sections['missing'])} did not stay in the work folder. "
@@ -47,13 +47,13 @@ class ActionModule(RecordingAction):
         self.result["lock_path"] = sections.get("lock_path")
         return sections
 
-    def _call(self, request: Request, payloads: dict[str, str], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def _call(self, request: Request, payloads: dict[str, str]) -> Answer:
         options = request.options
         seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * request.most_steps
         if options["install_tools"] or options["build"] == "host":
             seconds += INSTALL_SECONDS
         arguments = {"options": options, "programs": request.programs, "payloads": payloads}
-        return self.call_module("timer_run_programs", arguments, task_vars, seconds=seconds, doing="measuring")
+        return self.call_module("timer_run_programs", arguments, seconds=seconds, doing="measuring")
 
 
 def _payload(request: Request, program: str) -> str:

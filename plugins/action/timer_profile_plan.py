@@ -2,28 +2,28 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.runs.run_folder import find_run
-from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 from ..plugin_utils.settings.values import settings_of
-from ..plugin_utils.workloads.history import earlier_runs
+from ..plugin_utils.workloads.history import Earlier, earlier_runs
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "dir": {"type": "str", "required": True},
-        "before": {"type": "str", "default": ""},
-    }
+class Arguments(NamedTuple):
+    dir: str
+    before: str = ""
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        own = {settings_of("timer_profile", *host)["before"] for host in self.batch_variables(task_vars)}
-        runs = {kind: [str(run.path) for run in found] for kind, found in earlier_runs(arguments["dir"]).items()}
-        by_name = {name: _profile_run(arguments["dir"], name) for name in sorted({arguments["before"], *own}) if name}
-        if arguments["before"]:
-            return {"earlier": {**runs, "profile": [by_name[arguments["before"]]], "named": True}}
-        return {"earlier": {**runs, "named": False, "by_name": by_name}}
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        own = {settings_of("timer_profile", *host)["before"] for host in self.batch_variables()}
+        runs = {kind: [str(run.path) for run in found] for kind, found in earlier_runs(arguments.dir).items()}
+        by_name = {name: _profile_run(arguments.dir, name) for name in sorted({arguments.before, *own}) if name}
+        if arguments.before:
+            return {"earlier": Earlier(compare=runs["compare"], profile=[by_name[arguments.before]], named=True)}
+        return {"earlier": Earlier(compare=runs["compare"], profile=runs["profile"], named=False, by_name=by_name)}
 
 
 def _profile_run(results_dir: str, name: str) -> str:

@@ -2,33 +2,32 @@
 
 from __future__ import annotations
 
-from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.rollout.filing import file_change_run
 from ..plugin_utils.runs.run_folder import RunFolder, find_run
-from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "dir": {"type": "str", "required": True},
-        "run_id": {"type": "str", "default": ""},
-        "filing": {"type": "bool", "default": False},
-    }
+class Arguments(NamedTuple):
+    dir: str
+    run_id: str = ""
+    filing: bool = False
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        if self._task.check_mode:
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        if self.check_mode:
             return {"skipped": True, "msg": "Check mode writes no report."}
-        if arguments["filing"]:
-            folder = RunFolder(Path(arguments["dir"], arguments["run_id"]))
-            return {"warnings": file_change_run(folder, partial(self.variable, task_vars))}
+        if arguments.filing:
+            folder = RunFolder(Path(arguments.dir, arguments.run_id))
+            return {"warnings": file_change_run(folder, self.variable)}
         from ..plugin_utils.report.outputs import write_outputs
         from ..plugin_utils.report.terminal import summary
 
-        fleet = write_outputs(find_run(arguments["dir"], arguments["run_id"]))
+        fleet = write_outputs(find_run(arguments.dir, arguments.run_id))
         report = str(fleet.folder.path / "report.html")
         say(f"{summary(fleet)}\nReport: {report}\n")
         if fleet.unreadable:

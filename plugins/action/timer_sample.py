@@ -4,31 +4,32 @@ from __future__ import annotations
 
 from pathlib import Path
 from statistics import mode
-from typing import Any, ClassVar
+from typing import NamedTuple
 
+from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.recording.opening import expect_hosts
 from ..plugin_utils.recording.sampling import outside_their_samples
 from ..plugin_utils.runs.run_folder import RunFolder
-from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 from ..plugin_utils.settings.values import setting_of
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "run": {"type": "dict", "required": True},
-        "size": {"type": "int"},
-    }
+class Arguments(NamedTuple):
+    run: OpenRun
+    size: int | None = None
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        if self._task.check_mode:
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        if self.check_mode:
             return {"skipped": True}
-        folder = RunFolder(Path(arguments["run"]["path"]))
+        folder = RunFolder(Path(arguments.run["path"]))
         records = [record for record in folder.hosts([]) if record["host"]["status"] == "ok"]
         names = [record["host"]["name"] for record in records]
-        size = arguments["size"]
-        sizes = self._own_sizes(names, task_vars) if size is None else dict.fromkeys(names, size)
+        size = arguments.size
+        sizes = self._own_sizes(names) if size is None else dict.fromkeys(names, size)
         outside = outside_their_samples(records, sizes)
-        batch = set(task_vars["ansible_play_batch"])
+        batch = set(self.batch)
         for record in records:
             name = record["host"]["name"]
             if record["measurements"] or name not in batch:
@@ -43,12 +44,12 @@ class ActionModule(ControllerAction):
                 expect_hosts(folder, record["run"], [name])
         return {"msg": f"Measuring {len(records) - len(outside)} of {len(records)} hosts."}
 
-    def _own_sizes(self, names: list[str], task_vars: dict[str, Any]) -> dict[str, int]:
+    def _own_sizes(self, names: list[str]) -> dict[str, int]:
         """A folder can also hold hosts of other slices. They count towards the sample that most hosts here ask for."""
-        known = set(task_vars["groups"]["all"]).union(task_vars["ansible_play_batch"])
+        known = set(self.task_vars["groups"]["all"]).union(self.batch)
         sizes = {
             variables.host: setting_of("timer_bench_sample", variables.host, variables)
-            for variables in self.host_variables(task_vars, (name for name in names if name in known))
+            for variables in self.host_variables(name for name in names if name in known)
         }
         usual = mode(sizes.values()) if sizes else 0
         return {name: sizes.get(name, usual) for name in names}

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.runtime.action import ControllerAction, scratch_folder
-from ..plugin_utils.runtime.inventory_sources import require_loaded
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, scratch_folder
 from ..plugin_utils.settings.review import review
 from ..plugin_utils.settings.run_wide import Occasion
 from ..plugin_utils.text.printing import printable
@@ -16,23 +15,22 @@ from ..plugin_utils.text.printing import printable
 _REFUSALS_SHOWN = 20
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "changes_hosts": {"type": "bool", "required": True},
-        "judges": {"type": "bool", "default": False},
-    }
+class Arguments(NamedTuple):
+    changes_hosts: bool
+    judges: bool = False
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        inventory = self._task.get_variable_manager()._inventory
-        require_loaded(inventory)
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        self.require_loaded_inventory()
         # With `serial`, the first batch answers for the whole play. Later ones look again only at their own hosts,
         # whose variables may have been set since.
-        passed = scratch_folder() / f"settings-{self._task._uuid}"
+        passed = scratch_folder() / f"settings-{self.task_id}"
         later = passed.exists()
-        names = task_vars["ansible_play_batch" if later else "ansible_play_hosts_all"]
+        names = self.batch if later else self.play_hosts
         # The implicit localhost only stands in for a missing inventory, and has no opinion beside real hosts.
-        names = [name for name in names if not inventory.get_host(name).implicit] or names
-        remarks = review(self.host_variables(task_vars, names), task_vars.get("role_name"), Occasion(**arguments))
+        names = [name for name in names if not self.is_implicit(name)] or names
+        remarks = review(self.host_variables(names), self.task_vars.get("role_name"), Occasion(*arguments))
         for remark in remarks:
             if not remark.stops and not later:
                 Display().warning(printable(remark.text))

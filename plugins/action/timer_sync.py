@@ -3,40 +3,41 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Literal, NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.bucket import sync
-from ..plugin_utils.bucket.store import ARGUMENTS, Store, store_from
+from ..plugin_utils.bucket.store import Store, store_from
 from ..plugin_utils.runs.run_folder import RunFolder, check_run_id, results_path
-from ..plugin_utils.runtime.action import ControllerAction, say
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 from ..plugin_utils.runtime.watchdog import watched
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "direction": {"type": "str", "required": True, "choices": ["pull", "push"]},
-        "dir": {"type": "str", "required": True},
-        "run_ids": {"type": "list", "elements": "str", "default": []},
-        "newest": {"type": "int", "default": 0},
-        "own_hosts_only": {"type": "bool", "default": False},
-        **ARGUMENTS,
-    }
+class Arguments(NamedTuple):
+    direction: Literal["pull", "push"]
+    dir: str
+    run_ids: tuple[str, ...] = ()
+    newest: int = 0
+    own_hosts_only: bool = False
+    s3_url: str = ""
+    s3_endpoint: str = ""
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        store = store_from(arguments)
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        store = store_from(arguments.s3_url, arguments.s3_endpoint)
         if store is None:
             raise FleetclockError("There is no bucket to sync with. Set timer_results_s3_url.")
-        if self._task.check_mode:
+        if self.check_mode:
             return {"skipped": True}
-        root = results_path(arguments["dir"])
-        named = [check_run_id(run_id) for run_id in arguments["run_ids"] if run_id]
+        root = results_path(arguments.dir)
+        named = [check_run_id(run_id) for run_id in arguments.run_ids if run_id]
         with watched(lambda spent: say(f"Syncing with {store.url}: {spent} s so far")):
-            if arguments["direction"] == "pull":
-                newest = sync.runs_in(store, arguments["newest"]) if arguments["newest"] > 0 else []
+            if arguments.direction == "pull":
+                newest = sync.runs_in(store, arguments.newest) if arguments.newest > 0 else []
                 copied = sum(sync.pull(store, RunFolder(root / name)) for name in dict.fromkeys(named + newest))
             else:
-                own = task_vars["ansible_play_hosts_all"] if arguments["own_hosts_only"] else None
+                own = self.play_hosts if arguments.own_hosts_only else None
                 copied = _push(store, root, named, own)
         return {"files": copied}
 

@@ -3,36 +3,41 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
-from ..plugin_utils.findings.finding import SEVERITIES, rank
+from ..plugin_utils.findings.finding import FailOn, rank
+from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.runs.run_folder import RunFolder
-from ..plugin_utils.runtime.action import ControllerAction
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 
 
-class ActionModule(ControllerAction):
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {
-        "run": {"type": "dict", "required": True},
-        "unreachable_percent": {"type": "float", "default": 0},
-        "max_unreachable_percent": {"type": "float"},
-        "fail_on": {"type": "str", "choices": ["never", *SEVERITIES]},
-    }
+class Arguments(NamedTuple):
+    run: OpenRun
+    unreachable_percent: float = 0
+    max_unreachable_percent: float | None = None
+    fail_on: FailOn | None = None
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
-        if self._task.check_mode:
+
+class ActionModule(ControllerAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        if self.check_mode:
             return {"skipped": True}
-        record = RunFolder(Path(arguments["run"]["path"])).read_host(task_vars["inventory_hostname"])
+        record = RunFolder(Path(arguments.run["path"])).read_host(self.host_name)
         if record is None:
             raise FleetclockError("The run has no file for this host.")
         status, error = record["host"]["status"], record["host"]["error"]
-        limits = {**arguments["run"], **{name: value for name, value in arguments.items() if value is not None}}
         if status == "unreachable":
-            allowed = 0 < arguments["unreachable_percent"] <= limits["max_unreachable_percent"]
+            limit = arguments.max_unreachable_percent
+            allowed = (
+                0
+                < arguments.unreachable_percent
+                <= (arguments.run["max_unreachable_percent"] if limit is None else limit)
+            )
             return {"skipped" if allowed else "unreachable": True, "msg": error}
         if status != "ok":
             raise FleetclockError(error)
-        level = limits["fail_on"]
+        level = arguments.fail_on or arguments.run["fail_on"]
         failing = [found for found in record["findings"] if level != "never" and rank(found["severity"]) >= rank(level)]
         if failing:
             raise FleetclockError(" ".join(f"{found['id']}: {found['message']}" for found in failing))

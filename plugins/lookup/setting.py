@@ -28,20 +28,12 @@ _raw:
   elements: raw
 """
 
-from typing import Any
 
-from ansible.errors import AnsibleLookupError
-from ansible.plugins.lookup import LookupBase
-
-from ..module_utils.errors import FleetclockError
+from ..plugin_utils.runtime.lookup import Lookup
 from ..plugin_utils.settings.host_variables import HostVariables
 from ..plugin_utils.settings.values import setting_of
 
 
-class LookupModule(LookupBase):
-    def run(self, terms: list[str], variables: dict[str, Any], **options: Any) -> list[Any]:
-        own = HostVariables(variables["inventory_hostname"], variables, self._templar.template)
-        try:
-            return [setting_of(name, own.host, own) for name in terms]
-        except FleetclockError as error:
-            raise AnsibleLookupError(str(error)) from None
+class LookupModule(Lookup):
+    def look_up(self, terms: list[str], variables: HostVariables) -> list[object]:
+        return [setting_of(name, variables.host, variables) for name in terms]

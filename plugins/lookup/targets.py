@@ -32,26 +32,19 @@ _raw:
   elements: str
 """
 
-from typing import Any
 
-from ansible.errors import AnsibleLookupError
-from ansible.plugins.lookup import LookupBase
-
-from ..module_utils.errors import FleetclockError
 from ..plugin_utils.runtime.inventory_sources import play_pattern
+from ..plugin_utils.runtime.lookup import Lookup
+from ..plugin_utils.settings.host_variables import HostVariables
 
 
-class LookupModule(LookupBase):
-    def run(self, terms: list[Any], variables: dict[str, Any], **options: Any) -> list[str]:
-        self.set_options(direct=options)
-        try:
-            pattern = play_pattern(
-                variables["groups"]["all"],
-                variables.get("ansible_inventory_sources") or [],
-                variables.get("ansible_limit"),
-                contacts_hosts=self.get_option("contacts_hosts"),
-                needs_inventory=self.get_option("needs_inventory"),
-            )
-        except FleetclockError as error:
-            raise AnsibleLookupError(str(error)) from None
+class LookupModule(Lookup):
+    def look_up(self, terms: list[str], variables: HostVariables) -> list[object]:
+        pattern = play_pattern(
+            variables.raw["groups"]["all"],
+            variables.raw.get("ansible_inventory_sources") or [],
+            variables.raw.get("ansible_limit"),
+            contacts_hosts=self.get_option("contacts_hosts"),
+            needs_inventory=self.get_option("needs_inventory"),
+        )
         return [pattern]

@@ -34,14 +34,16 @@ sections:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.profiling.options import OPTIONS, problems
+from ..module_utils.profiling.options import ProfileOptions, problems
 from ..module_utils.profiling.profiler import profile_host
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec={"options": {"type": "dict", "required": True}})
     options = module.params["options"]
-    found = [f"options lacks {name}" for name in OPTIONS if name not in options] or problems(options)
+    found = [f"options lacks {name}" for name in ProfileOptions.__annotations__ if name not in options] or problems(
+        options
+    )
     if found:
         module.fail_json(msg="; ".join(found))
     module.exit_json(changed=False, sections=profile_host(options))

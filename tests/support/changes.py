@@ -35,7 +35,7 @@ EVERY_OUTCOME = {
 def write_change_run(results_dir, changes, kind="tune", **variables):
     """`changes` has, for each host's name, what differs from CHANGED. The facts are from before the change."""
     variable = {"timer_results_dir": str(results_dir), **variables}.get
-    run = open_change_run(kind, list(changes), variable, {})
+    run = open_change_run(kind, list(changes), variable)
     for name, differences in changes.items():
         change = {**CHANGED, **differences}
         facts = host_file(Host(name, clocksource=change["before"], calls=()), run_record(0))["host"]

@@ -8,7 +8,7 @@ import subprocess
 import threading
 import time
 import uuid
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlencode, urlsplit
@@ -161,5 +161,4 @@ def scripted_server(answer):
 def publish_folder(results_dir, url, bucket, **settings):
     """Publishes every run as the playbook would, without the cost of starting Ansible."""
     server = Server.from_arguments({"url": url, "bucket": bucket, **settings})
-    with closing(Writer(server, backoff_seconds=0.02)) as writer:
-        return publish(list_runs(str(results_dir)), writer.write)
+    return publish(list_runs(str(results_dir)), Writer(server, backoff_seconds=0.02).write)

@@ -9,15 +9,15 @@ import shutil
 import subprocess
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps, java_steps
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import OPTIONS
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.trusted_paths import make_trusted_folder
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, seal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.programs import build_programs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
 
 
 def replaying(folder, profile):
     """Returns the variables of a run that uses the stand-ins, and the environment that its hosts need."""
-    options = {**{name: spec["default"] for name, spec in OPTIONS.items()}, "profile": profile}
+    options = bench_options("localhost", {"timer_bench_profile": profile}.get)
     usual = BuildCache("~/.cache/fleetclock-build")
     programs = build_programs(usual, [options], may_install=False)
     copies = {}

@@ -17,4 +17,5 @@ def host_files(run_folder):
     records = [json.loads(path.read_text()) for path in (Path(run_folder) / "hosts").iterdir()]
     for record in records:
         VALIDATOR.validate(record)
+        assert not [found for found in record["findings"] if found["id"] == "rule-failed"]
     return {record["host"]["name"]: record for record in records}

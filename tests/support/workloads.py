@@ -4,13 +4,13 @@ import contextlib
 import subprocess
 from pathlib import Path
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.options import OPTIONS
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.profiler import profile_host
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import profile_options
 
 from tests.support.playbooks import ROOT
 
 SOURCES = ROOT / "tests/integration/profiling"
-DEFAULTS = {name: spec["default"] for name, spec in OPTIONS.items()}
+DEFAULTS = profile_options("localhost", {}.get)
 
 
 class Workloads:

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.support.playbooks import ROOT
-from tools.variable_reference import PAGE, entry_point_of
+from tools.variable_reference import entry_point_of
 
 SPECS = {
     path.parents[1].name: yaml.safe_load(path.read_text())["argument_specs"]
@@ -35,4 +35,4 @@ def test_an_entry_point_has_a_description_and_an_example_of_itself(role, name, t
     assert entry_point_of(example) == (role, name)
     named = re.findall(rf"\b(?:{'|'.join(SPECS)})_\w*[a-z]\b", f"{spec['description']} {spec['examples']}")
     assert set(named) <= VARIABLES
-    assert spec["examples"] in PAGE.read_text()
+    assert spec["examples"] in (ROOT / "docs/variables.md").read_text()

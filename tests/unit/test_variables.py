@@ -1,11 +1,13 @@
-"""Defaults, argument specs, code and the reference must tell one story."""
+"""Defaults, argument specs and code must tell one story."""
+
+from typing import get_origin, get_type_hints
 
 import pytest
 import yaml
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import OPTIONS
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.options import BenchOptions
+from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.options import ProfileOptions
 
 from tests.support.playbooks import ROOT
-from tools import variable_reference
 
 
 def declared(role):
@@ -23,12 +25,8 @@ def test_every_default_is_declared_alike(role):
     }
 
 
-def test_the_benchmark_takes_what_its_role_declares():
-    specs = declared(ROOT / "roles/timer_bench")
-    for name, option in OPTIONS.items():
-        spec = specs[f"timer_bench_{name}"]
-        assert (spec["type"], spec["default"]) == (option["type"], option["default"])
-
-
-def test_the_reference_is_current():
-    assert variable_reference.PAGE.read_text() == variable_reference.render(), "run `make docs`"
+@pytest.mark.parametrize(("role", "options"), [("timer_bench", BenchOptions), ("timer_profile", ProfileOptions)])
+def test_a_host_takes_what_its_role_declares(role, options):
+    specs = declared(ROOT / "roles" / role)
+    for name, hint in get_type_hints(options).items():
+        assert specs[f"{role}_{name}"]["type"] == (get_origin(hint) or hint).__name__, name

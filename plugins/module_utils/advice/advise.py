@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 from ..kernel.sources import BOOT_STAND_IN, COUNTER_SOURCES, SLOW, TICKING
+from ..records.host_file import AdviceRecord
 from .platforms import KERNEL_ARM, KERNEL_CORE, KERNEL_KVM, KERNEL_TSC, KERNEL_VMWARE, Platform, pick, platform_for
 from .situation import Situation
 
@@ -48,9 +49,15 @@ class Advice(NamedTuple):
     reasons: list[str]
     reference: str
 
-    def section(self) -> dict[str, Any]:
+    def section(self) -> AdviceRecord:
         """For the host file."""
-        return dict(self._asdict())
+        return AdviceRecord(
+            action=self.action,
+            clocksource=self.clocksource,
+            rule=self.rule,
+            reasons=self.reasons,
+            reference=self.reference,
+        )
 
     @property
     def sentence(self) -> str:

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, NamedTuple
+from typing import NamedTuple
 
 from ..kernel import cmdline
 from ..kernel.sources import SLOW
+from ..records.audit import Audit
 from .boot_rule import source_at_boot
-from .situation import DISABLE_TSC, Situation, part, words
+from .situation import DISABLE_TSC, Situation
 
 
 class NextSource(NamedTuple):
@@ -16,10 +17,10 @@ class NextSource(NamedTuple):
     cause: str
 
 
-def next_source(host: Situation, audit: Mapping[str, Any]) -> NextSource:
+def next_source(host: Situation, audit: Audit) -> NextSource:
     """Boot files that cannot be read are taken to match the running command line."""
-    boot = part(audit, "next_boot")
-    arguments = host.arguments if boot.get("problem") else words(boot.get("arguments"))
+    boot = audit.get("next_boot", {})
+    arguments = host.arguments if boot.get("problem") else boot.get("arguments", [])
     asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
     offered = _offered_next(host, arguments)
     for setter in audit.get("setters") or []:

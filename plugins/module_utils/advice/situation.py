@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, NamedTuple
+from typing import NamedTuple
 
 from ..kernel import cmdline
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import is_demoted
+from ..records.audit import Audit
+from ..records.host import HostFacts, offered_by
+from ..records.host_file import Sections
+from ..records.measurement import HEADLINE_CALLS, Measurement, is_ours, is_single
 from .platforms import INVARIANT
 from .tsc_watchdog import why_unwatched
 
 DISABLE_TSC = ("tsc=unstable", "notsc")
-_CALLS = ("gettimeofday", "clock_gettime_monotonic", "current_time_millis")
 # Words in the kernel's log, and the cause that they show. The first that is found counts.
 _CAUSES = (
     ("boot parameter", "argument"),
@@ -55,23 +58,23 @@ class Situation(NamedTuple):
         return "tsc_reliable" in self.flags or all(flag in self.flags for flag in INVARIANT)
 
 
-def situation_of(record: Mapping[str, Any]) -> Situation:
-    host, audit = part(record, "host"), part(record, "audit")
-    current = part(host, "clocksource").get("current")
-    current = current if isinstance(current, str) and current else None
-    listed, flags = words(part(host, "clocksource").get("available")), words(host.get("cpu_flags"))
-    line = str(host.get("cmdline") or "")
+def situation_of(record: Sections) -> Situation:
+    host, audit, counter = record.get("host", {}), record.get("audit", {}), record.get("counter", {})
+    current = host.get("clocksource", {}).get("current") or None
+    listed, flags = offered_by(host), host.get("cpu_flags", [])
+    line = host.get("cmdline") or ""
     arguments = cmdline.arguments(line)
-    log = words(audit.get("kernel_log"))
+    log = audit.get("kernel_log") or []
     if current == "tsc":
-        tsc_lost = _lost_in_use(part(host, "clocksource").get("available"), log)
+        tsc_lost = _lost_in_use(host["clocksource"].get("available"), log)
     else:
         tsc_lost = _tsc_lost(current, listed, flags, arguments, log)
     offered = [name for name in listed if not (name == "tsc" and tsc_lost)]
     rows = _plain_calls(record)
-    probed = {current: audit["path"]} if current and audit.get("path") else {}
-    counter = part(record, "counter")
-    frequency = part(audit, "time").get("frequency_ppm", counter.get("kernel_ntp_ppm"))
+    paths: dict[str, str | None] = {
+        current or "": audit.get("path"),
+        **{name: row["path"] for name, row in rows.items() if row.get("path")},
+    }
     return Situation(
         current=current,
         offered=offered,
@@ -82,25 +85,14 @@ def situation_of(record: Mapping[str, Any]) -> Situation:
         tsc_lost=tsc_lost,
         tsc_unwatched=why_unwatched(host, flags, arguments),
         chosen_by=_chosen_by(current, line, audit) if current else None,
-        paths={**probed, **{name: row["path"] for name, row in rows.items() if row.get("path")}},
+        paths={name: path for name, path in paths.items() if name and path},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
-        frequency_ppm=frequency if isinstance(frequency, (int, float)) else None,
+        frequency_ppm=audit.get("time", {}).get("frequency_ppm", counter.get("kernel_ntp_ppm")),
         counter_fault=str(counter.get("summary") or "It is faulty.") if counter.get("verdict") == "faulty" else None,
     )
 
 
-def part(section: Mapping[str, Any], name: str) -> Mapping[str, Any]:
-    found = section.get(name)
-    return found if isinstance(found, Mapping) else {}
-
-
-def words(value: Any) -> list[str]:
-    if isinstance(value, str):
-        return value.split()
-    return [word for word in value if isinstance(word, str)] if isinstance(value, list) else []
-
-
-def _traits(host: Mapping[str, Any], offered: list[str], flags: list[str]) -> frozenset[str]:
+def _traits(host: HostFacts, offered: list[str], flags: list[str]) -> frozenset[str]:
     machine = host.get("machine") or host.get("platform")
     holds = {
         "aws": host.get("cloud") == "aws" or machine == "nitro",
@@ -115,9 +107,9 @@ def _logged_cause(log: list[str]) -> str | None:
     return next((cause for text, cause in _CAUSES if any(text in line for line in log)), None)
 
 
-def _lost_in_use(available: Any, log: list[str]) -> str | None:
+def _lost_in_use(available: list[str] | None, log: list[str]) -> str | None:
     """An empty list is evidence; a file without one is not."""
-    demoted = isinstance(available, list) and is_demoted("tsc", "tsc", words(available))
+    demoted = available is not None and is_demoted("tsc", "tsc", available)
     return _logged_cause(log) or ("unknown" if demoted else None)
 
 
@@ -138,24 +130,18 @@ def _tsc_lost(
     return "unknown" if "tsc" in flags or {"hpet", "acpi_pm"}.intersection(listed) else None
 
 
-def _chosen_by(current: str, line: str, audit: Mapping[str, Any]) -> str | None:
-    next_boot = part(audit, "next_boot")
+def _chosen_by(current: str, line: str, audit: Audit) -> str | None:
+    next_boot = audit.get("next_boot", {})
     for setter in audit.get("setters") or []:
         if setter.get("clocksource") == current:
-            return str(setter["path"])
+            return setter["path"]
     if next_boot.get("unit_clocksource") == current:
         return "fleetclock's unit"
     return "the kernel's command line" if current in (cmdline.clocksource(line), next_boot.get("clocksource")) else None
 
 
-def _plain_calls(record: Mapping[str, Any]) -> dict[str, Mapping[str, Any]]:
+def _plain_calls(record: Sections) -> dict[str, Measurement]:
     """One thread's cost on each source, all for the same call."""
-    rows = [
-        row
-        for row in record.get("measurements") or []
-        if (row["threads"], row.get("workers", "threads"), row.get("harness", "native")) == (1, "threads", "native")
-        and isinstance(row.get("clocksource"), str)
-        and not row.get("variant")
-    ]
-    call = next((name for name in _CALLS if any(row["benchmark"] == name for row in rows)), None)
+    rows = [row for row in record.get("measurements", []) if is_single(row) and is_ours(row) and "clocksource" in row]
+    call = next((name for _language, name in HEADLINE_CALLS if any(row["benchmark"] == name for row in rows)), None)
     return {row["clocksource"]: row for row in rows if row["benchmark"] == call}

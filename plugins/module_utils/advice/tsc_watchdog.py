@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
+from ..records.host import HostFacts
 from .platforms import INVARIANT
 
 _EXEMPT_FLAGS = (*INVARIANT, "tsc_adjust")
@@ -14,7 +15,7 @@ _EXEMPT_UP_TO = 4
 _CAN_BE_FORCED_FROM = (7, 2)
 
 
-def why_unwatched(host: Mapping[str, Any], flags: Sequence[str], arguments: Sequence[str]) -> str | None:
+def why_unwatched(host: HostFacts, flags: Sequence[str], arguments: Sequence[str]) -> str | None:
     """None where the watchdog is on, as far as the host's facts show."""
     last_word = [word for word in arguments if word in ("tsc=watchdog", "tsc=nowatchdog")][-1:]
     if last_word == ["tsc=watchdog"] and _version(host.get("kernel")) >= _CAN_BE_FORCED_FROM:

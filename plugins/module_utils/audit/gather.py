@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
-from typing import Any
 
 from ..boot import manifest, query
 from ..boot.files.root import Root
@@ -15,6 +14,8 @@ from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
 from ..kernel.time_sync import time_sync
 from ..kernel.tsc_log import tsc_lines
+from ..records.audit import Audit
+from ..records.host_file import Sections
 from ..system.tree import Tree
 from .setters import find_setters
 
@@ -22,7 +23,7 @@ from .setters import find_setters
 _TIME_ARGUMENTS = ("clocksource=", "clock=", "tsc=", "notsc", "hpet=", "nohpet", "no-kvmclock", "vdso=")
 
 
-def gather(path: Path = Path("/")) -> dict[str, Any]:
+def gather(path: Path = Path("/")) -> Sections:
     """The `host` and `audit` sections of a host file."""
     tree = Tree(path)
     current, offered = Sysfs(path).seen()
@@ -32,7 +33,7 @@ def gather(path: Path = Path("/")) -> dict[str, Any]:
     listed = host["clocksource"]["available"]
     lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or is_demoted("tsc", None, listed))
     log = tsc_lines(path, ask_journal=lacks_tsc and tree.exists("/run/systemd/journal"))
-    audit = {
+    audit: Audit = {
         "root": os.geteuid() == 0,
         "boot": tree.boot_id(),
         "path": time_path(),
@@ -43,7 +44,7 @@ def gather(path: Path = Path("/")) -> dict[str, Any]:
     return {"host": host, "audit": audit if host["platform"] == "container" else {**audit, **boot_facts(path)}}
 
 
-def boot_facts(path: Path) -> dict[str, Any]:
+def boot_facts(path: Path) -> Audit:
     root = Root(path, live=True)
     boot = query.next_boot(root)
     arguments = [word for word in cmdline.arguments(boot.cmdline or "") if word.startswith(_TIME_ARGUMENTS)]
@@ -54,7 +55,7 @@ def boot_facts(path: Path) -> dict[str, Any]:
             "clocksource": boot.clocksource,
             "unit_clocksource": boot.unit_clocksource,
             "arguments": arguments,
-            "future": [later._asdict() for later in query.future(root)],
+            "future": query.future(root),
             "problem": boot.problem and without_secrets(boot.problem),
         },
         "setters": find_setters(root, unreadable),

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
-from typing import Any, Iterator
+from typing import Iterator
 
 from ..boot import unit
 from ..boot.files.root import Root
 from ..errors import FleetclockError
 from ..kernel.sources import KNOWN_SOURCES
+from ..records.audit import Setter
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_SETTERS = 20
@@ -39,8 +40,7 @@ _SCRIPT = re.compile(r"""(?<![\w$}.])/[\w./@+-]+""")
 _MAX_LINE = 2000
 
 
-def find_setters(root: Root, unreadable: list[str]) -> list[dict[str, Any]]:
-    """Each with its `path`, `line` and, where the line names one known source, `clocksource`."""
+def find_setters(root: Root, unreadable: list[str]) -> list[Setter]:
     scan = _Scan(root, unreadable)
     found = [setter for path in scan.candidates() for setter in scan.setters_in(path)]
     return found[:MAX_SETTERS]
@@ -65,7 +65,7 @@ class _Scan:
             " ".join(line for _number, line in self._lines("/etc/tuned/active_profile")), set()
         )
 
-    def setters_in(self, path: str) -> Iterator[dict[str, Any]]:
+    def setters_in(self, path: str) -> Iterator[Setter]:
         try:
             real = self._root.resolve(path)
         except FleetclockError:

@@ -8,14 +8,14 @@ import shutil
 import tempfile
 import zipfile
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Iterator, Mapping
 
 from ..errors import FleetclockError
 from ..facts.host import libc
 from ..system.process import run_program
 from ..system.tree import Tree
 from .counter_context import with_counter_context
-from .request import Request, Step, parse_output
+from .request import Output, Request, Step, parse_output
 from .work_dir import explained
 
 ARCHITECTURES = ("x86_64", "aarch64")
@@ -53,7 +53,7 @@ def executable(request: Request, paths: Mapping[str, Path]) -> Path:
 
 
 def plan_c(request: Request) -> Iterator[Step]:
-    def run(paths: Mapping[str, Path]) -> dict[str, Any]:
+    def run(paths: Mapping[str, Path]) -> Output:
         command = [str(executable(request, paths)), *request.flags]
         output = run_program(command, seconds=request.program_seconds, name="the C benchmark")
         return with_counter_context(parse_output("the C benchmark", output))

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import resource
-from typing import Any, Mapping
 
 from ..facts.cpu import cpu_seconds
 from ..kernel.sysfs import Sysfs
+from ..records.measurement import Conditions
 from ..system.tree import Tree
 
 # Shares of all CPUs' time. Medians of short batches shrug off less than this.
@@ -23,7 +23,7 @@ class Watch:
         self._own = _own_cpu_seconds()
         self.clocksource = Sysfs(tree.root).seen().current
 
-    def conditions(self) -> dict[str, Any]:
+    def conditions(self) -> Conditions:
         cpu = cpu_seconds(self._tree)
         total = cpu.total - self._cpu.total
         others = cpu.busy - self._cpu.busy - (_own_cpu_seconds() - self._own)
@@ -35,7 +35,7 @@ class Watch:
         }
 
 
-def weaknesses(conditions: Mapping[str, Any], *, emulated: bool) -> list[str]:
+def weaknesses(conditions: Conditions, *, emulated: bool) -> list[str]:
     quota = conditions.get("quota_cpus")
     holds = {
         "steal": (conditions["steal_share"] or 0) > STEAL_LIMIT,

@@ -4,18 +4,20 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Any, Mapping
 
 from ..kernel import log
 from ..kernel.sysfs import Sysfs
 from ..kernel.time_sync import time_sync
+from ..records.audit import TimeSync
+from ..records.measurement import CounterHealth
 from ..system.tree import Tree
+from .request import Output
 
 _HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
 _NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"
 
 
-def with_counter_context(sections: dict[str, Any], root: Path = Path("/")) -> dict[str, Any]:
+def with_counter_context(sections: Output, root: Path = Path("/")) -> Output:
     counter = sections.get("counter")
     if counter:
         counter.update(ntp_figures(counter, time_sync(Tree(root))))
@@ -27,11 +29,11 @@ def with_counter_context(sections: dict[str, Any], root: Path = Path("/")) -> di
     return sections
 
 
-def ntp_figures(counter: Mapping[str, Any], sync: Mapping[str, Any]) -> dict[str, float]:
+def ntp_figures(counter: CounterHealth, sync: TimeSync) -> CounterHealth:
     """chrony knows how fast the kernel's unadjusted clock is, and the counter was timed by that clock."""
     if not sync.get("synchronised") or sync.get("frequency_ppm") is None:
         return {}
-    figures = {"kernel_ntp_ppm": sync["frequency_ppm"]}
+    figures: CounterHealth = {"kernel_ntp_ppm": sync["frequency_ppm"]}
     if "drift_ppm" in counter:
         ratio = (1 + counter["drift_ppm"] / 1e6) * (1 + sync["frequency_ppm"] / 1e6)
         figures["ntp_drift_ppm"] = round((ratio - 1) * 1e6, 3)

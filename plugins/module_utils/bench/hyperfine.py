@@ -8,16 +8,17 @@ import shlex
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from ..errors import FleetclockError
+from ..records.measurement import Measurement
 from ..system.process import ProgramFailed, run_program
 from ..system.tools import find_tool
 from ..system.tree import Tree
 from .c_steps import c_program, host_compiler
 from .jvms import PLAIN_ENVIRONMENT
 from .references import reference_row, refuse_on_shared_timer
-from .request import Request, Skipped, Step
+from .request import Output, Request, Skipped, Step
 from .work_dir import explained
 
 CALLS_SOURCE = "fleetclock-calls.c"
@@ -50,7 +51,7 @@ def plan_c_hyperfine(request: Request) -> Iterator[Step]:
     program = request.require(CALLS_SOURCE if on_host else calls_program(os.uname().machine))
     hyperfine = find_hyperfine(request)
 
-    def run(paths: Mapping[str, Path]) -> dict[str, Any]:
+    def run(paths: Mapping[str, Path]) -> Output:
         source = paths[program]
         with explained(source.parent), tempfile.TemporaryDirectory(dir=source.parent) as scratch:
             calls = Path(scratch, "calls") if on_host else source
@@ -70,7 +71,7 @@ def find_hyperfine(request: Request) -> str:
     return find_tool("hyperfine", may_install=request.options["install_tools"])
 
 
-def measure_slope(timer: Timer, language: str, benchmark: str) -> dict[str, Any]:
+def measure_slope(timer: Timer, language: str, benchmark: str) -> Measurement:
     """hyperfine finishes one command before it starts the next, so several rounds keep drift out of the slope."""
     seconds_per_call = _pilot(timer)
     few, many = (round(seconds / seconds_per_call) for seconds in (SHORT_SECONDS, LONG_SECONDS))

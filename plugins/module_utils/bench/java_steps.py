@@ -5,19 +5,19 @@ from __future__ import annotations
 import os
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Callable, Iterator, Mapping, Sequence
 
+from ..records.host_file import Skip
 from ..system.process import ProgramFailed, run_program
 from ..system.tree import Tree
 from . import hyperfine, jmh
 from .jvms import PLAIN_ENVIRONMENT, Jvm, can_run, find_jvms, flags_for_the_record, jvm_flags, label_for
 from .references import refuse_on_shared_timer
-from .request import Request, Skipped, Step, parse_output
+from .request import Output, Request, Skipped, Step, parse_output
 
 JAR = "fleetclock-bench.jar"
 
 Paths = Mapping[str, Path]
-Sections = Mapping[str, Any]
 
 
 def jni_library(architecture: str) -> str:
@@ -40,20 +40,22 @@ def _available(request: Request, program: str) -> list[str]:
     return [program] if "sha256" in request.programs.get(program, {}) else []
 
 
-def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Paths], Sections]) -> Step:
-    def run(paths: Paths) -> dict[str, Any]:
+def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Paths], Output]) -> Step:
+    def run(paths: Paths) -> Output:
         try:
             sections = measure(paths)
         except ProgramFailed as error:
             too_old = "UnsupportedClassVersionError" in str(error) or "major.minor version" in str(error)
             raise Skipped(f"{jvm.java} is too old: the benchmark needs Java 8" if too_old else str(error)) from error
-        skipped = [{**skip, "what": jvm.step_name(skip["what"])} for skip in sections.get("skipped", [])]
+        skipped = [
+            Skip(what=jvm.step_name(skip["what"]), reason=skip["reason"]) for skip in sections.get("skipped", [])
+        ]
         return {**sections, "measurements": jvm.stamp(sections["measurements"]), "skipped": skipped}
 
     return Step(jvm.step_name(name), programs, run)
 
 
-def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], paths: Paths) -> Sections:
+def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], paths: Paths) -> Output:
     if not can_run(jvm.java):
         raise Skipped(f"there is no program {jvm.java}; timer_bench_jvms takes a JVM's home or its bin/java")
     flags = request.options["jvm_flags"]
@@ -71,7 +73,7 @@ def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], paths: Pat
     return {"host": {"jvm": described}, **result} if jvm.is_default else result
 
 
-def _run_jmh(request: Request, jvm: Jvm, paths: Paths) -> Sections:
+def _run_jmh(request: Request, jvm: Jvm, paths: Paths) -> Output:
     _require_working(jvm)
     refuse_on_shared_timer(request, Tree())
     jar = paths[request.require(jmh.JMH_JAR)]
@@ -80,7 +82,7 @@ def _run_jmh(request: Request, jvm: Jvm, paths: Paths) -> Sections:
 
 
 def _hyperfine_step(request: Request, jvm: Jvm) -> Step:
-    def measure(paths: Paths) -> Sections:
+    def measure(paths: Paths) -> Output:
         _require_working(jvm)
         calls = [jvm.java, *jvm_flags(request.options["jvm_flags"]), "-cp", str(paths[JAR]), "fleetclock.Calls"]
         tool = hyperfine.find_hyperfine(request)

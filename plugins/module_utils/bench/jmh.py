@@ -6,8 +6,9 @@ import json
 import re
 import tempfile
 from pathlib import Path
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
+from ..records.measurement import Measurement
 from ..system.process import ProgramFailed, run_program
 from .jvms import PLAIN_ENVIRONMENT, jvm_flags
 from .references import reference_row
@@ -29,7 +30,7 @@ def schedule(thread_counts: Mapping[str, Sequence[int]]) -> dict[int, list[str]]
 
 def run_jmh(
     java: str, jar: Path, threads: int, benchmarks: Sequence[str], *, flags: Sequence[str], seconds: float
-) -> list[dict[str, Any]]:
+) -> list[Measurement]:
     methods = "|".join(re.sub(r"_(\w)", lambda found: found[1].upper(), name) for name in benchmarks)
     # One option for each flag: JMH splits a lone one at its spaces, and drops its quotes.
     forks_flags = [f"-jvmArgs={flag}" for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)]
@@ -43,7 +44,7 @@ def run_jmh(
         return parse_jmh(output.read_text(encoding="utf-8", errors="replace") if output.exists() else "")
 
 
-def parse_jmh(text: str) -> list[dict[str, Any]]:
+def parse_jmh(text: str) -> list[Measurement]:
     try:
         return [
             reference_row(

@@ -6,16 +6,25 @@ import glob
 import os
 import re
 from dataclasses import dataclass, field
-from typing import Any, Iterable, Mapping, Sequence
+from typing import Iterable, Sequence, TypedDict
 
 from ..errors import FleetclockError
+from ..records.measurement import Measurement
 from ..system.tools import ToolMissing, find_tool
+from .options import BenchOptions
 
 ALL = "all"
 MOST_JVMS = 16
 HOMES = ("/usr/lib/jvm/*", "/usr/lib64/jvm/*", "/usr/java/*", "/opt/*", "/opt/java/*", "~/.sdkman/candidates/java/*")
 # These would give the benchmark the agents and the heap of the host's own service.
 PLAIN_ENVIRONMENT = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"))
+
+
+class JvmFacts(TypedDict, total=False):
+    vendor: str
+    version: str
+    name: str
+    flags: str
 
 
 @dataclass
@@ -30,13 +39,13 @@ class Jvm:
     def step_name(self, name: str) -> str:
         return name if self.is_default else f"{name} on {self.java}"
 
-    def stamp(self, rows: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+    def stamp(self, rows: Iterable[Measurement]) -> list[Measurement]:
         """The default JVM's rows have no variant, so that their history survives an upgrade."""
-        marks = {} if self.is_default else {"variant": {"jvm": self.label}, "jvm_version": self.version}
+        marks: Measurement = {} if self.is_default else {"variant": {"jvm": self.label}, "jvm_version": self.version}
         return [{**row, **marks} for row in rows]
 
 
-def find_jvms(options: Mapping[str, Any], homes: Sequence[str] = HOMES) -> list[Jvm]:
+def find_jvms(options: BenchOptions, homes: Sequence[str] = HOMES) -> list[Jvm]:
     """The default JVM first, and each only once. A listed one that is not there is kept, to be skipped by name."""
     listed = [_launcher(entry) for entry in options["jvms"] if entry != ALL]
     if ALL in options["jvms"]:
@@ -54,7 +63,7 @@ def can_run(java: str) -> bool:
     return os.path.isfile(java) and os.access(java, os.X_OK)
 
 
-def label_for(described: Mapping[str, str], java: str, taken: Iterable[str]) -> str:
+def label_for(described: JvmFacts, java: str, taken: Iterable[str]) -> str:
     """The vendor and feature release, which a patch release leaves alone."""
     release = re.split(r"\D", re.sub(r"^1\.", "", described["version"]))[0]
     label = f"{described['vendor']} {release}"
@@ -63,12 +72,12 @@ def label_for(described: Mapping[str, str], java: str, taken: Iterable[str]) -> 
 
 def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list[str]:
     """As Jvm.java chooses for our own forks: no files left behind, and the operator's collector and heap or ours."""
-    flags = ["-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"]
-    if not any(re.fullmatch(r"-XX:\+Use\w+GC", flag) for flag in operators):
-        flags.append("-XX:+UseSerialGC")
-    if not any(re.fullmatch(r"-Xm[nsx].*|-XX:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
+    flags = ["-:-UsePerfData", "-:+SuppressFatalErrorMessage"]
+    if not any(re.fullmatch(r"-:\+Use\w+GC", flag) for flag in operators):
+        flags.append("-:+UseSerialGC")
+    if not any(re.fullmatch(r"-Xm[nsx].*|-:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
         fixed = [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m", f"-Xmn{heap_megabytes - 16}m"]
-        flags += [*fixed, "-XX:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
+        flags += [*fixed, "-:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
     return [*flags, *operators]
 
 
@@ -82,7 +91,7 @@ def _launcher(entry: str) -> str:
     return os.path.join(path, "bin", "java") if os.path.isdir(path) else path
 
 
-def _default(options: Mapping[str, Any], listed: Sequence[str]) -> str:
+def _default(options: BenchOptions, listed: Sequence[str]) -> str:
     home = os.environ.get("JAVA_HOME")
     if home and can_run(f"{home}/bin/java"):
         return f"{home}/bin/java"

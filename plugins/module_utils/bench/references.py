@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import math
 from statistics import median, stdev
-from typing import Any, Sequence
+from typing import Sequence, cast
 
 from ..kernel.sources import QUEUEING
 from ..kernel.sysfs import Sysfs
+from ..records.measurement import Costs, Measurement
 from ..system.tree import Tree
 from .request import Request, Skipped
 
@@ -26,7 +27,7 @@ def refuse_on_shared_timer(request: Request, tree: Tree) -> None:
 
 def reference_row(
     harness: str, language: str, benchmark: str, threads: int, rounds: Sequence[Sequence[float]]
-) -> dict[str, Any]:
+) -> Measurement:
     """`rounds` holds the costs that each of two or more independent rounds saw, in ns per call."""
     # A slope is negative where the shorter run was held up.
     sound = [costs for costs in rounds if min(costs) > 0]
@@ -51,5 +52,5 @@ def reference_row(
         "workers": "threads",
         "path": None,
         "calls_per_second": round(threads * 1e9 / middle, 1),
-        "ns_per_call": {name: round(value, 3) for name, value in figures.items()},
+        "ns_per_call": cast(Costs, {name: round(value, 3) for name, value in figures.items()}),
     }

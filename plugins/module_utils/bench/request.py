@@ -5,29 +5,37 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Callable, Mapping
+from typing import Callable, Mapping, TypedDict, cast
 
 from ..errors import FleetclockError
+from ..records.host import HostFacts
+from ..records.host_file import Skip
+from ..records.measurement import Conditions, CounterHealth, Measurement
 from ..system.process import ProgramFailed
-from .jvms import ALL, MOST_JVMS
+from .jvms import ALL, MOST_JVMS, JvmFacts
+from .options import BenchOptions
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.
 PROGRAM_SECONDS = {"smoke": 60, "default": 120, "full": 600}
-LANGUAGES = ("c", "java")
 
-# The role's variables, without their prefix. The action and the module both take exactly these.
-OPTIONS: dict[str, dict[str, Any]] = {
-    "profile": {"type": "str", "default": "default", "choices": list(PROGRAM_SECONDS)},
-    "languages": {"type": "list", "elements": "str", "default": list(LANGUAGES), "choices": list(LANGUAGES)},
-    "max_workers": {"type": "int", "default": 0},
-    "jvms": {"type": "list", "elements": "str", "default": []},
-    "jvm_flags": {"type": "list", "elements": "str", "default": []},
-    "work_dir": {"type": "str", "default": "~/.cache/fleetclock"},
-    "build": {"type": "str", "default": "controller", "choices": ["controller", "host"]},
-    "install_tools": {"type": "bool", "default": False},
-    "timeout": {"type": "int", "default": 0},
-    "lock_seconds": {"type": "int", "default": 120},
-}
+
+class Program(TypedDict, total=False):
+    """One that the controller has built, or why it could not."""
+
+    path: str
+    sha256: str
+    unavailable: str
+
+
+class Output(TypedDict, total=False):
+    """What a benchmark program prints, and what a step makes of that."""
+
+    measurements: list[Measurement]
+    skipped: list[Skip]
+    conditions: Conditions
+    counter: CounterHealth
+    jvm: JvmFacts
+    host: HostFacts
 
 
 class Skipped(FleetclockError):
@@ -36,13 +44,12 @@ class Skipped(FleetclockError):
 
 @dataclass(frozen=True)
 class Request:
-    options: Mapping[str, Any]
-    # Each program that the controller built: {"sha256": ...}, or {"unavailable": reason}.
-    programs: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    options: BenchOptions
+    programs: Mapping[str, Program] = field(default_factory=dict)
 
     @property
     def program_seconds(self) -> int:
-        return int(self.options["timeout"] or PROGRAM_SECONDS[self.options["profile"]])
+        return self.options["timeout"] or PROGRAM_SECONDS[self.options["profile"]]
 
     @property
     def most_steps(self) -> int:
@@ -69,16 +76,16 @@ class Step:
 
     what: str
     programs: list[str]
-    run: Callable[[Mapping[str, Path]], dict[str, Any]]
+    run: Callable[[Mapping[str, Path]], Output]
 
 
-def parse_output(name: str, output: str) -> dict[str, Any]:
+def parse_output(name: str, output: str) -> Output:
     """Finds a program's JSON among whatever a JVM or a preloaded library printed around it."""
     start = output.rfind('{"measurements"')
     try:
         result, _end = json.JSONDecoder().raw_decode(output, start if start >= 0 else output.index("{"))
         if isinstance(result.get("measurements"), list):
-            return result  # type: ignore[no-any-return]
+            return cast(Output, result)
     except ValueError:
         pass
     raise ProgramFailed(f"{name} printed no results: {output.strip()[-300:]!r}")

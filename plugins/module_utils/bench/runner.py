@@ -5,10 +5,12 @@ from __future__ import annotations
 import base64
 import contextlib
 import time
-from typing import Any, Callable, Iterator, Mapping
+from typing import Callable, Iterator, Mapping, cast
 
 from ..errors import FleetclockError
 from ..facts.host import gather_host_facts
+from ..records.host_file import Answer, Sections
+from ..records.measurement import Conditions
 from ..records.sections import merge_sections
 from ..system.process import ProgramStopped
 from ..system.tools import ToolMissing
@@ -28,9 +30,9 @@ PLANNERS: tuple[tuple[str, str, Callable[[Request], Iterator[Step]]], ...] = (
 )
 
 
-def measure_host(request: Request, payloads: Mapping[str, str]) -> dict[str, Any]:
+def measure_host(request: Request, payloads: Mapping[str, str]) -> Answer:
     """Returns host file sections and `errors`, or only `missing`: the programs to send as base64 payloads."""
-    outcome: dict[str, Any] = {"host": gather_host_facts(), "skipped": [], "errors": []}
+    outcome: Answer = {"host": gather_host_facts(), "skipped": [], "errors": []}
     steps = _plan(request, outcome)
     if not steps:
         return outcome
@@ -51,7 +53,7 @@ def measure_host(request: Request, payloads: Mapping[str, str]) -> dict[str, Any
     return outcome
 
 
-def _plan(request: Request, outcome: dict[str, Any]) -> list[Step]:
+def _plan(request: Request, outcome: Answer) -> list[Step]:
     steps: list[Step] = []
     for language, what, planner in PLANNERS:
         if language in request.options["languages"]:
@@ -60,22 +62,28 @@ def _plan(request: Request, outcome: dict[str, Any]) -> list[Step]:
     return steps
 
 
-def _run(step: Step, work_dir: WorkDir, *, emulated: bool) -> dict[str, Any]:
+def _run(step: Step, work_dir: WorkDir, *, emulated: bool) -> Sections:
     watch, started = Watch(Tree()), time.monotonic()
     sections = step.run({name: work_dir.programs / name for name in step.programs})
     seconds = round(time.monotonic() - started, 3)
-    conditions = {"step": step.what, "seconds": seconds, **(sections.get("conditions") or {}), **watch.conditions()}
+    conditions: Conditions = {
+        "step": step.what,
+        "seconds": seconds,
+        **sections.get("conditions", {}),
+        **watch.conditions(),
+    }
     conditions["weak"] = weaknesses(conditions, emulated=emulated)
     for measurement in sections.get("measurements", []):
         measurement["clocksource"] = watch.clocksource or "unknown"
         weak = sorted({*measurement.get("weak", []), *conditions["weak"]})
         if weak:
             measurement["weak"] = weak
-    return {**sections, "conditions": [conditions]}
+    # A program may print sections that no type names yet.
+    return cast(Sections, {**sections, "conditions": [conditions]})
 
 
 @contextlib.contextmanager
-def _recorded(what: str, outcome: dict[str, Any]) -> Iterator[None]:
+def _recorded(what: str, outcome: Answer) -> Iterator[None]:
     try:
         yield
     except (Skipped, ToolMissing) as reason:

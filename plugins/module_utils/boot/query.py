@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import FleetclockError
 from ..kernel import cmdline
+from ..records.audit import LaterKernel
 from . import detect, unit
 from .files.plan import Draft
 from .files.root import Root
@@ -22,14 +23,6 @@ class NextBoot(NamedTuple):
     problem: str | None = None
 
 
-class Future(NamedTuple):
-    when: str
-    path: str
-    # What the command line made from that file asks for, and what the default entry asks for today.
-    clocksource: str | None
-    instead_of: str | None
-
-
 def next_boot(root: Root) -> NextBoot:
     """Gives as much as can be read: many distributions keep the boot files from all but root."""
     found = NextBoot()
@@ -43,7 +36,7 @@ def next_boot(root: Root) -> NextBoot:
         return found._replace(problem=str(error))
 
 
-def future(root: Root) -> list[Future]:
+def future(root: Root) -> list[LaterKernel]:
     """Leaves out what cannot be read, and what only running the settings could tell."""
     try:
         loader = detect.booting_loader(Draft(root))
@@ -52,4 +45,9 @@ def future(root: Root) -> list[Future]:
     except (FleetclockError, OSError):
         return []
     known = [origin for origin in origins if UNKNOWN not in origin.cmdline.rpartition("clocksource=")[2]]
-    return [Future(origin.when, origin.path, cmdline.clocksource(origin.cmdline), today) for origin in known]
+    return [
+        LaterKernel(
+            when=origin.when, path=origin.path, clocksource=cmdline.clocksource(origin.cmdline), instead_of=today
+        )
+        for origin in known
+    ]

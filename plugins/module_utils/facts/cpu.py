@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ..records.host import HostFacts
 from ..system.tree import Tree
 
 _CPUS = "/sys/devices/system/cpu"
@@ -26,7 +27,7 @@ class CpuSeconds(NamedTuple):
     steal: float
 
 
-def cpu_facts(tree: Tree) -> dict[str, Any]:
+def cpu_facts(tree: Tree) -> HostFacts:
     lines = [line.partition(":") for line in tree.text("/proc/cpuinfo").splitlines()]
     fields = {name.strip(): value.strip() for name, _colon, value in reversed(lines)}
     flags = (fields.get("flags") or fields.get("Features") or "").split()

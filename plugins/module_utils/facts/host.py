@@ -6,9 +6,9 @@ import hashlib
 import os
 import re
 from pathlib import Path
-from typing import Any
 
 from ..kernel.sysfs import Sysfs
+from ..records.host import HostFacts
 from ..system.os_release import assignments, os_release
 from ..system.tree import Tree
 from .cpu import cpu_facts
@@ -22,7 +22,7 @@ _URL_LOGIN = re.compile(r"(://|iscsi:)[^\s/@]+@")
 _URL_QUERY = re.compile(r"(://[^\s?]+\?)\S+")
 
 
-def gather_host_facts(root: str | Path = "/") -> dict[str, Any]:
+def gather_host_facts(root: str | Path = "/") -> HostFacts:
     tree = Tree(root)
     cpu = cpu_facts(tree)
     cmdline = without_secrets(tree.text("/proc/cmdline"))

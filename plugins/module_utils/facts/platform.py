@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import Any
 
+from ..records.host import HostFacts
 from ..system.tree import Tree
 
 _AZURE_ASSET_TAG = "7783-7084-3265-9085-8269-3286-77"
@@ -30,7 +30,7 @@ class _Dmi:
         self.chassis_tag = tree.text("/sys/class/dmi/id/chassis_asset_tag")
 
 
-def platform_facts(tree: Tree, *, cpu_flags: list[str], clocksources: list[str], cmdline: str) -> dict[str, Any]:
+def platform_facts(tree: Tree, *, cpu_flags: list[str], clocksources: list[str], cmdline: str) -> HostFacts:
     """`machine` is the metal or hypervisor; `platform` is the same, unless we are in a container on top of it."""
     dmi = _Dmi(tree)
     emulated = _is_emulated(dmi, clocksources, cmdline)

@@ -5,17 +5,14 @@ from __future__ import annotations
 import json
 import time
 from dataclasses import dataclass
-from http.client import HTTPException
 from typing import Any, Mapping
-from urllib.error import HTTPError
 from urllib.parse import urlencode
 
-from ansible.module_utils.urls import open_url
-
 from ..errors import FleetclockError
+from .connection import Reply, Unreachable, send
 from .server import Server
 
-_TIMEOUT_SECONDS = 30
+_JSON, _FORM = "application/json", "application/x-www-form-urlencoded"
 
 
 class Refused(FleetclockError):
@@ -27,7 +24,7 @@ class Refused(FleetclockError):
         self.status, self.reason = status, reason
 
 
-class _Unreachable(FleetclockError):
+class _NotUp(FleetclockError):
     pass
 
 
@@ -40,9 +37,9 @@ class Api:
         deadline = time.monotonic() + wait_seconds
         while True:
             try:
-                version = self._send("GET", "/ping", None, {})[1].get("X-Influxdb-Version") or ""
+                version = self._send("GET", "/ping", {}, None, _JSON).headers.get("x-influxdb-version", "")
                 break
-            except _Unreachable:
+            except _NotUp:
                 if time.monotonic() >= deadline:
                     raise
                 time.sleep(0.5)
@@ -60,43 +57,27 @@ class Api:
         )
 
     def call(self, method: str, path: str, body: object = None, **query: str) -> Any:
-        target = f"{path}?{urlencode(query)}" if query else path
         data = None if body is None else json.dumps(body)
-        return self._parsed(self._send(method, target, data, {"Content-Type": "application/json"})[0])
+        return self._parsed(self._send(method, path, query, data, _JSON).body)
 
     def influxql(self, statement: str) -> list[dict[str, Any]]:
         """The statement goes in the body, where no access log sees a password in it."""
-        form = {"Content-Type": "application/x-www-form-urlencoded"}
-        result = self._parsed(self._send("POST", "/query", urlencode({"q": statement}), form)[0])["results"][0]
+        result = self._parsed(self._send("POST", "/query", {}, urlencode({"q": statement}), _FORM).body)["results"][0]
         if "error" in result:
             raise Refused(self.server, 200, self.server.quote(result["error"]))
         return [
             dict(zip(series["columns"], row)) for series in result.get("series", []) for row in series.get("values", [])
         ]
 
-    def _send(self, method: str, target: str, data: str | None, headers: Mapping[str, str]) -> tuple[bytes, Any]:
-        server = self.server
+    def _send(self, method: str, path: str, query: Mapping[str, str], body: str | None, kind: str) -> Reply:
+        data = None if body is None else body.encode()
         try:
-            with open_url(
-                server.url + target,
-                method=method,
-                data=data,
-                headers={**headers, **server.authorization()},
-                timeout=_TIMEOUT_SECONDS,
-                validate_certs=server.validate_certs,
-                ca_path=server.ca_cert or None,
-                follow_redirects="none",
-                use_proxy=False,
-                use_netrc=False,
-            ) as response:
-                return response.read(), response.headers
-        except HTTPError as error:
-            raise Refused(server, error.code, server.quote(error.read())) from None
-        except (OSError, HTTPException) as error:
-            reason = server.quote(str(getattr(error, "reason", error)))
-            raise _Unreachable(
-                f"Cannot reach InfluxDB at {server.url}: {reason}. Start it, or set timer_monitoring_influxdb_url."
-            ) from None
+            reply = send(self.server, method, path, query=query, body=data, headers={"Content-Type": kind})
+        except Unreachable as error:
+            raise _NotUp(f"{error} Start it, or set timer_monitoring_influxdb_url.") from None
+        if reply.status >= 300:
+            raise Refused(self.server, reply.status, self.server.quote(reply.body))
+        return reply
 
     def _parsed(self, content: bytes) -> Any:
         try:

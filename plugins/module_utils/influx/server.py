@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import json
+import os
 from dataclasses import dataclass, field
 from typing import Any, Mapping
 from urllib.parse import SplitResult, unquote, urlsplit
@@ -41,6 +42,9 @@ class Server:
         )
         server._check()
         return server
+
+    def ca_path(self) -> str | None:
+        return os.path.abspath(os.path.expanduser(self.ca_cert)) if self.ca_cert else None
 
     def authorization(self) -> dict[str, str]:
         if self.token:

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Mapping, NamedTuple
+from typing import NamedTuple
 
 from ..errors import FleetclockError
 from ..facts.host import gather_host_facts
 from ..kernel.sysfs import Sysfs
+from ..records.host_file import Answer, Skip
+from ..records.profile import Profile
 from . import jvm, perf, processes, syscalls
 from .folded import fold
+from .options import ProfileOptions
 from .samples import parse
 from .tally import Tally
 from .target import Target, find_target
@@ -29,13 +32,13 @@ class _Taken(NamedTuple):
     jvm_problems: list[str]
 
 
-def longest_seconds(options: Mapping[str, Any]) -> float:
+def longest_seconds(options: ProfileOptions) -> float:
     """When each step takes its whole limit, and the recording is made twice."""
     once = options["seconds"] + 2 * perf.START_SECONDS + perf.READ_SECONDS + jvm.MAX_JVMS * jvm.ATTACH_SECONDS
     return float(2 * once)
 
 
-def profile_host(options: Mapping[str, Any]) -> dict[str, Any]:
+def profile_host(options: ProfileOptions) -> Answer:
     """A failure still returns the host's facts, and never a share."""
     facts = gather_host_facts()
     try:
@@ -55,7 +58,7 @@ def sampling_rate(asked: int, *, cores: float, seconds: int, stacks: str, max_by
     return max(1, min(asked, int(samples / (max(cores, 1) * seconds))))
 
 
-def _profile(options: Mapping[str, Any]) -> dict[str, Any]:
+def _profile(options: ProfileOptions) -> Answer:
     target = find_target(options["pid"], options["unit"])
     event = perf.usable_event()
     members = sorted(target.members(), key=lambda member: -member.cpu_seconds)
@@ -68,7 +71,7 @@ def _profile(options: Mapping[str, Any]) -> dict[str, Any]:
         taken = _take(target, options, event, "fp", attach)
     _require_enough(target, taken)
     skipped = _gaps(taken, could_attach=bool(jvms) and not attach)
-    profile = {
+    profile: Profile = {
         "target": target.label,
         "event": event,
         "hertz": taken.settings.hertz,
@@ -95,7 +98,7 @@ def _way_to_walk(asked: str, target: Target, has_jvm: bool) -> str:
     return "dwarf" if perf.can_unwind() else "fp"
 
 
-def _take(target: Target, options: Mapping[str, Any], event: str, stacks: str, jvms: list[int]) -> _Taken:
+def _take(target: Target, options: ProfileOptions, event: str, stacks: str, jvms: list[int]) -> _Taken:
     seconds, max_bytes = options["seconds"], perf.room_for(options["max_mib"] << 20)
     hertz = sampling_rate(options["hertz"], cores=_glance(target), seconds=seconds, stacks=stacks, max_bytes=max_bytes)
     settings = perf.Settings(event, hertz, stacks, seconds, max_bytes)
@@ -129,7 +132,7 @@ def _require_enough(target: Target, taken: _Taken) -> None:
     )
 
 
-def _gaps(taken: _Taken, *, could_attach: bool) -> list[dict[str, str]]:
+def _gaps(taken: _Taken, *, could_attach: bool) -> list[Skip]:
     gaps = [("Java method names", problem) for problem in taken.jvm_problems]
     if could_attach and taken.tally.has_unnamed_jit_code:
         gaps.append(("Java method names", "set timer_profile_jvm_attach to let jcmd ask the JVM for them"))

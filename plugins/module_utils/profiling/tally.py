@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import math
 from collections import Counter, defaultdict
-from typing import Any, Iterable, Mapping
+from typing import Iterable, Mapping
 
+from ..records.profile import Profile
 from .clock_frames import PARTS, in_syscall_wrapper, kernel_depth, makes_time_syscall, reading_in
 from .folded import CLOCK, Stack, frame_name, plain
 from .samples import JIT, UNKNOWN, Frame, Sample
@@ -35,7 +36,7 @@ class Tally:
         in_kernel = [sample.frames[0] for sample in busy if kernel_depth(sample.frames)]
         self.kernel_unnamed = bool(in_kernel) and not any(frame.symbol for frame in in_kernel)
 
-    def figures(self) -> dict[str, Any]:
+    def figures(self) -> Profile:
         share = min(sum(self._parts.values()) / self.samples, 1.0)
         low, high = wilson_interval(share, self.samples**2 / self._squares)
         callers = sorted(self._callers.items(), key=lambda entry: (-entry[1], entry[0]))[:MAX_CALLERS]

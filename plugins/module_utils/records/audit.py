@@ -1,6 +1,70 @@
-"""x"""
+"""What an audit adds to a host file."""
 
 from __future__ import annotations
 
+from typing import TYPE_CHECKING, TypedDict
+
+from .notes import NEEDED, one_of
+
+if TYPE_CHECKING:
+    from typing import Annotated
+
 KERNEL_UPDATE, REGENERATION = "kernel-update", "regeneration"
-TimeSync = dict
+
+
+class TimeSync(TypedDict, total=False):
+    """The figures come from chrony alone, and are positive for a clock that is ahead or fast."""
+
+    daemon: Annotated[str | None, NEEDED]
+    synchronised: Annotated[bool | None, NEEDED, "Null where a daemon runs but does not say."]
+    offset_seconds: float
+    frequency_ppm: float
+    has_sources: bool
+
+
+class LaterKernel(TypedDict):
+    """What the command line of a later entry will ask for."""
+
+    when: Annotated[str, one_of(KERNEL_UPDATE, REGENERATION)]
+    path: Annotated[str, "The file that it is made from."]
+    clocksource: str | None
+    instead_of: Annotated[str | None, "What the default entry asks for today."]
+
+
+class BootSettings(TypedDict, total=False):
+    loader: str | None
+    clocksource: Annotated[str | None, "What the command line asks for."]
+    unit_clocksource: Annotated[str | None, "What fleetclock's unit will write afterwards."]
+    arguments: Annotated[list[str], "Those that bear on the time."]
+    future: list[LaterKernel]
+    problem: Annotated[str | None, "Why the command line is not known."]
+
+
+class Setter(TypedDict):
+    """Another file that sets the source at boot."""
+
+    path: str
+    line: int
+    clocksource: Annotated[str | None, "Null unless the line names one known source."]
+
+
+class Baked(TypedDict):
+    """The image's manifest."""
+
+    clocksource: str
+    method: str
+    tool_version: str
+
+
+class Audit(TypedDict, total=False):
+    """What audit and qualify read beyond the host's facts. A container has no boot settings."""
+
+    root: bool
+    boot: Annotated[str, "The kernel's boot id."]
+    path: Annotated[str | None, one_of("vdso", "syscall", None)]
+    kernel_log: Annotated[list[str] | None, "Verdicts on the TSC; null if the log was closed."]
+    time: TimeSync
+    next_boot: BootSettings
+    setters: list[Setter]
+    unreadable: list[str]
+    baked: Baked | None

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, NamedTuple
+from typing import NamedTuple
 
 from ..advice.advise import Advice, advise
 from ..advice.next_source import next_source
 from ..advice.situation import situation_of
 from ..audit.gather import gather
 from ..boot import editor
+from ..records.host_file import Sections
 from .system import System
 
 
@@ -28,6 +29,6 @@ def decide(system: System) -> Decision:
     return Decision(advice, advice.action == "investigate" or (advice.action == "keep" and lasts))
 
 
-def _set_by_others(record: Mapping[str, Any]) -> bool:
+def _set_by_others(record: Sections) -> bool:
     current = record["host"]["clocksource"]["current"]
     return any(setter["clocksource"] == current for setter in record["audit"]["setters"])

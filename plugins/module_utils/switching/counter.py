@@ -5,19 +5,19 @@ from __future__ import annotations
 import base64
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from ..bench.request import parse_output
 from ..errors import FleetclockError
 from ..system.process import run_program
+from .answers import CounterCheck
 from .system import System
 
 _SECONDS = 60
 UNCHECKED = "unchecked"
 
 
-def check_counter(_system: System, *, program: str, max_workers: int) -> dict[str, Any]:
-    """Returns `verdict` and `summary`. The program is not kept, so that check mode leaves nothing behind."""
+def check_counter(_system: System, *, program: str, max_workers: int) -> CounterCheck:
+    """The program is not kept, so that check mode leaves nothing behind."""
     cap = ["--max-workers", str(max_workers)] if max_workers else []
     try:
         with tempfile.TemporaryDirectory(prefix="fleetclock-") as folder:
@@ -30,4 +30,4 @@ def check_counter(_system: System, *, program: str, max_workers: int) -> dict[st
         return {"verdict": UNCHECKED, "summary": str(error)}
     if "counter" not in found:
         return {"verdict": UNCHECKED, "summary": "; ".join(skip["reason"] for skip in found["skipped"])}
-    return {name: found["counter"][name] for name in ("verdict", "summary")}
+    return {"verdict": found["counter"]["verdict"], "summary": found["counter"]["summary"]}

@@ -16,7 +16,7 @@ from .pending import PendingFile
 from .system import System
 
 # Each takes the system, and as keywords the options that it needs.
-STEPS: dict[str, Callable[..., Mapping[str, Any]]] = {
+STEPS: dict[str, Callable[..., Mapping[str, object]]] = {
     "preflight_open": preflight.what_is_open,
     "preflight_tune": preflight.for_tune,
     "preflight_revert": preflight.for_revert,
@@ -38,7 +38,9 @@ WAIT_SECONDS = 60
 _PAUSE_SECONDS = 0.5
 
 
-def take_step(system: System, step: str, options: Mapping[str, Any], *, check_mode: bool = False) -> Mapping[str, Any]:
+def take_step(
+    system: System, step: str, options: Mapping[str, Any], *, check_mode: bool = False
+) -> Mapping[str, object]:
     """The mark `opening` is stored before the step, and `closing` once it has succeeded."""
     only_looks = step.startswith("preflight")
     if check_mode and not only_looks:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Literal, Mapping, NamedTuple
+from typing import Literal, Mapping, NamedTuple
 
 from ..errors import FleetclockError
 from ..system import durable
+from .answers import Before
 
 PATH = "var/lib/fleetclock/rollout.json"
 FORMAT = 1
@@ -35,7 +36,7 @@ class Mark(NamedTuple):
     boot: str | None = None
     boot_id: str = ""
     # While a change is unproved: what to go back to, and the clock's rate there.
-    before: Mapping[str, Any] | None = None
+    before: Before | None = None
     baseline: list[float] | None = None
     error: str | None = None
 
@@ -56,7 +57,7 @@ def read(root: Path) -> Mark | None:
         ) from error
 
 
-def store(root: Path, fields: Mapping[str, Any]) -> None:
+def store(root: Path, fields: Mapping[str, object]) -> None:
     """No fields close the mark."""
     if fields:
         # The error may quote the output of the operator's commands.

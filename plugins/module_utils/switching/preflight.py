@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from typing import Any, Sequence
+from typing import Sequence
 
 from ..advice.advise import risk_of
 from ..boot import editor, manifest, trial, unit
@@ -11,7 +11,9 @@ from ..boot.files.plan import Plan
 from ..errors import FleetclockError
 from ..kernel import cmdline
 from ..kernel.sources import TRAPPING
+from ..records.host import type_of
 from . import auto, deadman, mark
+from .answers import Outlook, PersistedChoice, WhatIsOpen
 from .checks import require_fit
 from .names import resolve_name, sources_to_compare
 from .revert import source_to_restore
@@ -21,7 +23,7 @@ _NOT_INHERITED = "Instances that replace this one will not have this change. Run
 _SHUTDOWN_SIGNS = ("run/nologin", "run/systemd/shutdown/scheduled")
 
 
-def what_is_open(system: System) -> dict[str, Any]:
+def what_is_open(system: System) -> WhatIsOpen:
     found = mark.read(system.root)
     return {
         "mark": found._asdict() if found else {},
@@ -31,7 +33,7 @@ def what_is_open(system: System) -> dict[str, Any]:
     }
 
 
-def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bool) -> dict[str, Any]:
+def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bool) -> Outlook:
     _require_switchable(system)
     warnings = []
     if name == unit.AUTO:
@@ -51,7 +53,7 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
     return {**_outlook(system, name, plans, warnings, reboots=boot is not None), "boot": boot}
 
 
-def for_revert(system: System, *, reboot: bool, force: bool) -> dict[str, Any]:
+def for_revert(system: System, *, reboot: bool, force: bool) -> Outlook:
     _require_switchable(system)
     plan = editor.plan_revert(system.boot)
     target = source_to_restore(system, plan)
@@ -64,7 +66,7 @@ def for_revert(system: System, *, reboot: bool, force: bool) -> dict[str, Any]:
     return {**outlook, "changed": outlook["changed"] or target is not None, "boot": "plain" if reboots else None}
 
 
-def for_compare(system: System, *, compare: Sequence[str], force: bool) -> dict[str, Any]:
+def for_compare(system: System, *, compare: Sequence[str], force: bool) -> Outlook:
     _require_switchable(system)
     sources: list[str] = []
     skipped: dict[str, str] = {}
@@ -127,8 +129,8 @@ def _boot_to_verify(system: System, name: str, persist: str, plans: list[Plan], 
     return "plain"
 
 
-def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], *, reboots: bool) -> dict[str, Any]:
-    original, persisted = system.choice(), editor.persisted(system.boot)
+def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], *, reboots: bool) -> Outlook:
+    original = system.choice()
     diff = [change for plan in plans for change in plan.diff()]
     if name != original.name:
         path = str(system.sysfs.current_path)
@@ -142,12 +144,18 @@ def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], 
         "name": name,
         "boot": None,
         "facts": system.facts,
-        "instance_type": system.facts["instance_type"] or system.facts["cpu_model"],
+        "instance_type": type_of(system.facts),
         "offered": system.sysfs.offered(),
         "before": {
-            **original._asdict(),
+            "name": original.name,
+            "pinned": original.pinned,
             "boot_id": system.boot_id,
             "tuned": system.undo_record() is not None,
-            "persisted": persisted and {**persisted._asdict(), "argument": editor.own_argument(system.boot)},
+            "persisted": _persisted(system),
         },
     }
+
+
+def _persisted(system: System) -> PersistedChoice | None:
+    ours = editor.persisted(system.boot)
+    return ours and PersistedChoice(name=ours.name, method=ours.method, argument=editor.own_argument(system.boot))

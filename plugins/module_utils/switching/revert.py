@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from ..boot import editor
 from ..boot.files.plan import Plan
 from ..kernel.sysfs import Choice, Withdrawn
 from . import undo_record
+from .answers import Done
 from .system import System
 
 
@@ -30,7 +29,7 @@ def drop_spent_record(system: System) -> None:
         undo_record.remove(system.root)
 
 
-def revert(system: System) -> dict[str, Any]:
+def revert(system: System) -> Done:
     plan = editor.plan_revert(system.boot)
     target = source_to_restore(system, plan)
     if target and plan.changed:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
-from typing import Any, Callable, Iterator, Mapping, Sequence
+from typing import Callable, Iterator, Sequence
 
 from ..boot import editor, trial
 from ..errors import FleetclockError
@@ -12,18 +12,17 @@ from ..kernel import cmdline, log, ntp
 from ..kernel.sysfs import Choice
 from ..system.process import ProgramStopped
 from . import undo_record
+from .answers import Before, Done, PersistedChoice
 from .checks import require_fit
 from .commands import Command
 from .deadman import too_late
 from .soak import require_kept, soak
 from .system import System
 
-Result = Mapping[str, Any]
-
 
 def switch(
     system: System, *, name: str, force: bool, command: Command, token: str, delay: float, login_uid: int | None
-) -> Result:
+) -> Done:
     """Changes nothing if the host already runs that source."""
     command.require("Nothing was changed, because before the change the health command")
     require_fit(system, name, force=force)
@@ -37,7 +36,7 @@ def switch(
 
 def watch(
     system: System, *, name: str, token: str | None, seconds: float, ntp_offset: float | None, command: Command
-) -> Result:
+) -> Done:
     announce: Callable[[float], object] = partial(system.deadman.renew, token) if token else lambda _seconds: None
     with _rolling_back(system, token):
         soak(system.root, name, seconds, ntp_offset, announce)
@@ -46,7 +45,7 @@ def watch(
     return {}
 
 
-def confirm(system: System, *, name: str, token: str | None, before: Result, persist: str, force: bool) -> Result:
+def confirm(system: System, *, name: str, token: str | None, before: Before, persist: str, force: bool) -> Done:
     with system.deadman.confirming(token) if token else nullcontext():
         require_kept(system.root, name)
         earlier = system.undo_record()
@@ -63,7 +62,7 @@ def confirm(system: System, *, name: str, token: str | None, before: Result, per
     return {"changed": bool(files), "files": files}
 
 
-def roll_back(system: System, *, token: str | None, what: str, command: Command) -> Result:
+def roll_back(system: System, *, token: str | None, what: str, command: Command) -> Done:
     """Undoes that switch if it is still waiting, and then runs the command."""
     if token:
         system.deadman.roll_back(token)
@@ -72,8 +71,8 @@ def roll_back(system: System, *, token: str | None, what: str, command: Command)
 
 
 def give_back(
-    system: System, *, name: str, token: str, before: Result, offered: Sequence[str], found: str, command: Command
-) -> Result:
+    system: System, *, name: str, token: str, before: Before, offered: Sequence[str], found: str, command: Command
+) -> Done:
     """Ends a switch that was made for measuring. `found` is the source that ran when the measuring ended."""
     try:
         system.deadman.roll_back(token)
@@ -95,7 +94,7 @@ def give_back(
     return {"changed": True}
 
 
-def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: Command) -> Result:
+def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: Command) -> Done:
     # Drain first: if that fails, no one-shot entry is left waiting for some later boot.
     command.require("The drain command")
     if boot == "trial":
@@ -103,14 +102,14 @@ def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: 
     return {"changed": True}
 
 
-def check_reboot(system: System, *, boot_id: str, command: Command) -> Result:
+def check_reboot(system: System, *, boot_id: str, command: Command) -> Done:
     _require_new_boot(system, boot_id)
     system.sysfs.wait_out_boot()
     command.require("After the reboot the health command")
     return {"current": system.sysfs.current()}
 
 
-def check_boot(system: System, *, name: str, boot: str, boot_id: str, persist: str) -> Result:
+def check_boot(system: System, *, name: str, boot: str, boot_id: str, persist: str) -> Done:
     _require_new_boot(system, boot_id)
     if boot == "trial" and trial.booted_trial(system.boot) != name:
         raise FleetclockError(
@@ -127,7 +126,7 @@ def check_boot(system: System, *, name: str, boot: str, boot_id: str, persist: s
     return {}
 
 
-def abandon(system: System, *, before: Result, force: bool) -> Result:
+def abandon(system: System, *, before: Before, force: bool) -> Done:
     """After a failure around the reboot, puts the boot files and the source back as this run found them."""
     record, earlier = system.undo_record(), before["persisted"]
     if record:
@@ -145,7 +144,7 @@ def abandon(system: System, *, before: Result, force: bool) -> Result:
     return {"changed": True}
 
 
-def run(_system: System, *, what: str, command: Command) -> Result:
+def run(_system: System, *, what: str, command: Command) -> Done:
     command.require(what)
     return {}
 
@@ -164,7 +163,7 @@ def _persist(system: System, name: str, method: str, *, force: bool) -> list[str
     return list(plan.paths)
 
 
-def _put_argument_back(system: System, earlier: Result | None, *, force: bool) -> None:
+def _put_argument_back(system: System, earlier: PersistedChoice | None, *, force: bool) -> None:
     if earlier and earlier["argument"]:
         _persist(system, earlier["argument"], "cmdline", force=force)
     else:
@@ -173,7 +172,7 @@ def _put_argument_back(system: System, earlier: Result | None, *, force: bool) -
         _persist(system, earlier["name"], earlier["method"], force=force)
 
 
-def _choice(before: Result) -> Choice:
+def _choice(before: Before) -> Choice:
     return Choice(before["name"], before["pinned"])
 
 

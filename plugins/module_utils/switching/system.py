@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ..advice.boot_rule import source_at_boot
 from ..advice.situation import Situation, situation_of
@@ -13,6 +12,7 @@ from ..boot.files.root import Root
 from ..facts.host import gather_host_facts
 from ..kernel import cmdline
 from ..kernel.sysfs import Choice, Sysfs
+from ..records.host import HostFacts
 from ..system.tree import Tree
 from . import undo_record
 from .deadman import DeadMan
@@ -31,7 +31,7 @@ class System:
         self.cmdline = Tree(root).text("/proc/cmdline")
 
     @cached_property
-    def facts(self) -> dict[str, Any]:
+    def facts(self) -> HostFacts:
         return gather_host_facts(self.root)
 
     @property

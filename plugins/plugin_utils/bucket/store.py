@@ -11,10 +11,6 @@ from ...module_utils.errors import FleetclockError
 from ..libraries import require_library
 
 THREADS = 16
-ARGUMENTS: dict[str, dict[str, Any]] = {
-    "s3_url": {"type": "str", "default": ""},
-    "s3_endpoint": {"type": "str", "default": ""},
-}
 _ADVICE = {
     "NoSuchBucket": "Create the bucket, or correct timer_results_s3_url.",
     "NoCredentialsError": "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or AWS_PROFILE, on the controller.",
@@ -88,8 +84,8 @@ class Store:
                 raise FleetclockError(f"Cannot use {self.url}: {error}. {_ADVICE.get(code, _USUAL_ADVICE)}") from None
 
 
-def store_from(arguments: dict[str, Any]) -> Store | None:
-    return Store(arguments["s3_url"], arguments["s3_endpoint"]) if arguments["s3_url"] else None
+def store_from(url: str, endpoint: str) -> Store | None:
+    return Store(url, endpoint) if url else None
 
 
 def _client(endpoint: str) -> Any:

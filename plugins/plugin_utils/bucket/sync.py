@@ -6,9 +6,10 @@ import hashlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping, TypeVar
+from typing import Callable, Iterable, TypeVar, cast
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host_file import Run
 from ..runs.files import write_atomically
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
@@ -21,22 +22,22 @@ MAX_OBJECT_BYTES = 256 * 1024 * 1024
 Result = TypeVar("Result")
 
 
-def claim(store: Store, run: Mapping[str, Any], owner: str) -> dict[str, Any] | None:
+def claim(store: Store, run: Run, owner: str) -> Run | None:
     """Takes the run's name in the bucket. If someone else has it, returns their run section."""
     name = f"{run['id']}/{RUN_OBJECT}"
     held = _parsed(store.put_if_absent(name, json.dumps({"schema": 1, "owner": owner, "run": run}).encode()))
     if not isinstance(held.get("run"), dict):
         raise FleetclockError(f"{store.url}{name} is damaged. Remove it; the sync playbook writes it again.")
-    return None if held.get("owner") == owner else dict(held["run"])
+    return None if held.get("owner") == owner else cast(Run, held["run"])
 
 
 def runs_in(store: Store, newest: int | None = None) -> list[str]:
     """Oldest first. Tunes and reverts have a share of `newest` to themselves, so that they crowd out no history."""
 
-    def section(run_id: str) -> dict[str, Any]:
+    def section(run_id: str) -> Run:
         run = _parsed(store.get(f"{run_id}/{RUN_OBJECT}")).get("run")
         # A run copied there by other means has no known start, and counts as new.
-        return run if isinstance(run, dict) else {"started": "9999"}
+        return cast(Run, run) if isinstance(run, dict) else {"started": "9999"}
 
     names = [name for name in store.folders() if _stays_inside(name)]
     runs = dict(zip(names, _each(section, names)))
@@ -106,7 +107,7 @@ def _progress(host_file: bytes | None) -> tuple[int, str]:
     return _FINISHED if host.get("status") == "ok" else _FAILED, ""
 
 
-def _parsed(content: bytes | None) -> dict[str, Any]:
+def _parsed(content: bytes | None) -> dict[str, object]:
     try:
         parsed = json.loads(content or b"")
     except ValueError:

@@ -5,9 +5,11 @@ from __future__ import annotations
 import hashlib
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, Iterable, Mapping
+from typing import Callable, Iterable
 
 from ...module_utils.bench import c_steps, hyperfine, java_steps, jmh
+from ...module_utils.bench.options import BenchOptions
+from ...module_utils.bench.request import Program
 from . import java_extras
 from .c_program import build_c, pack_c_sources
 from .cache import BuildCache, CannotBuild
@@ -16,17 +18,15 @@ from .java_program import build_jar
 Builder = Callable[[BuildCache], Path]
 
 
-def build_programs(
-    cache: BuildCache, host_options: Iterable[Mapping[str, Any]], *, may_install: bool
-) -> dict[str, dict[str, str]]:
-    """Each program's `path` and `sha256`, or why it is `unavailable`. `may_install` is about the controller."""
+def build_programs(cache: BuildCache, host_options: Iterable[BenchOptions], *, may_install: bool) -> dict[str, Program]:
+    """`may_install` is about the controller."""
     builders: dict[str, Builder] = {}
     for options in host_options:
         builders.update(_builders(options, may_install=may_install))
     return {name: _built(builder, cache) for name, builder in builders.items()}
 
 
-def _builders(options: Mapping[str, Any], *, may_install: bool) -> dict[str, Builder]:
+def _builders(options: BenchOptions, *, may_install: bool) -> dict[str, Builder]:
     builders: dict[str, Builder] = {}
     if "c" in options["languages"] and options["build"] == "host":
         builders[c_steps.SOURCES] = pack_c_sources
@@ -38,7 +38,7 @@ def _builders(options: Mapping[str, Any], *, may_install: bool) -> dict[str, Bui
     return {**builders, **_extra_builders(options)}
 
 
-def _extra_builders(options: Mapping[str, Any]) -> dict[str, Builder]:
+def _extra_builders(options: BenchOptions) -> dict[str, Builder]:
     """Only the profiles that run them pay for them."""
     builders: dict[str, Builder] = {}
     c, java = ("c" in options["languages"], "java" in options["languages"])
@@ -57,7 +57,7 @@ def _extra_builders(options: Mapping[str, Any]) -> dict[str, Builder]:
     return builders
 
 
-def _built(builder: Builder, cache: BuildCache) -> dict[str, str]:
+def _built(builder: Builder, cache: BuildCache) -> Program:
     try:
         path = builder(cache)
     except CannotBuild as reason:

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
-
+from ...module_utils.records.host_file import ChangeRecord
 from ..runs.measurement import flatten
 from .line import tag_text
 
 
-def change_fields(kind: str, host: str, change: Mapping[str, Any]) -> dict[str, Any]:
+def change_fields(kind: str, host: str, change: ChangeRecord) -> dict[str, object]:
     before, after, outcome = change.get("before"), change.get("after"), change.get("outcome")
     # A host can fail and be left on the new source.
     moved = bool(before and after and before != after)

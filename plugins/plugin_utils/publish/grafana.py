@@ -9,9 +9,9 @@ from ...module_utils.influx.server import Server
 NAME = "fleetclock"
 
 
-def data_source_file(settings: Mapping[str, Any]) -> dict[str, Any]:
+def data_source_file(settings: Mapping[str, Any]) -> dict[str, object]:
     server = Server.from_arguments({**settings, "username": settings.get("password") and settings.get("username")})
-    options: dict[str, Any] = {"version": "InfluxQL", "httpMode": "POST", "dbName": _literal(server.bucket)}
+    options: dict[str, object] = {"version": "InfluxQL", "httpMode": "POST", "dbName": _literal(server.bucket)}
     secrets = {}
     if server.token:
         options["httpHeaderName1"] = "Authorization"
@@ -34,7 +34,7 @@ def data_source_file(settings: Mapping[str, Any]) -> dict[str, Any]:
     return {"apiVersion": 1, "datasources": [source]}
 
 
-def dashboard_provider_file(folder: str) -> dict[str, Any]:
+def dashboard_provider_file(folder: str) -> dict[str, object]:
     provider = {"name": NAME, "type": "file", "folder": NAME, "options": {"path": _literal(folder)}}
     return {"apiVersion": 1, "providers": [provider]}
 

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping
-
-from ...module_utils.advice.situation import part
 from ...module_utils.kernel.sources import SLOW
+from ...module_utils.records.host_file import HostFile
+from ...module_utils.records.measurement import Measurement
 from ..runs.headline import headline
-from ..runs.host_file import HostFile, current_clocksource, is_change
+from ..runs.host_file import current_clocksource, is_change
 from .line import fingerprint
 
 
-def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
+def in_use(record: HostFile, measurement: Measurement) -> bool:
     """False for the sources that a comparison only tried."""
     current = current_clocksource(record)
     if current is None:
@@ -21,7 +20,7 @@ def in_use(record: HostFile, measurement: Mapping[str, Any]) -> bool:
 
 def switched(record: HostFile) -> bool:
     """Whether a tune or a revert left the host well, and on another source."""
-    change, current = part(record, "change"), current_clocksource(record)
+    change, current = record.get("change", {}), current_clocksource(record)
     return bool(change.get("outcome") == "changed" and current and current != change.get("before"))
 
 
@@ -47,5 +46,5 @@ def _lost_the_tsc(record: HostFile) -> bool:
 
 def _reads_by_syscall(record: HostFile) -> bool | None:
     call = headline(record)
-    path = call.get("path") if call and in_use(record, call) else part(record, "audit").get("path")
+    path = call.get("path") if call and in_use(record, call) else record.get("audit", {}).get("path")
     return bool(path == "syscall") if path else None

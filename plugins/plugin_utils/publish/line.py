@@ -21,7 +21,7 @@ _UNFIT_FOR_TAG = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]|\\(?=\\*(?:[ ,=]|\Z))
 _UNFIT_FOR_KEY = re.compile(r'[\x00-\x1f\x7f\ud800-\udfff\\"]')
 
 
-def line(measurement: str, tags: Mapping[str, Any], fields: Mapping[str, Any], microseconds: int) -> str:
+def line(measurement: str, tags: Mapping[str, object], fields: Mapping[str, object], microseconds: int) -> str:
     point = Point(measurement).time(microseconds * 1000, WritePrecision.NS)
     tag_keys = set()
     for name, value in tags.items():

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections import Counter
 from datetime import datetime, timedelta, timezone
-from typing import Any, Iterable, Iterator, Mapping, NamedTuple
+from typing import Iterable, Iterator, Mapping, NamedTuple
 
-from ..runs.headline import is_single
-from ..runs.host_file import HostFile, is_change, parse_time
+from ...module_utils.records.host_file import FindingRecord, HostFile, Run
+from ...module_utils.records.measurement import Measurement, is_ours, is_single
+from ..regressions.verdicts import Entry, FactChange
+from ..runs.host_file import is_change, parse_time
 from ..runs.measurement import figures, flatten, identity
 from .change import change_fields
 from .host_state import in_use, state, switched
@@ -22,8 +24,8 @@ _REGRESSION_TAGS = ("host", "group", "kind", "subject")
 
 class Row(NamedTuple):
     measurement: str
-    tags: dict[str, Any]
-    fields: dict[str, Any]
+    tags: Mapping[str, object]
+    fields: dict[str, object]
 
 
 def host_lines(record: HostFile, verdict: Verdict | None = None) -> Iterator[str]:
@@ -39,13 +41,13 @@ def host_lines(record: HostFile, verdict: Verdict | None = None) -> Iterator[str
     return _lines(record["run"], rows)
 
 
-def regression_lines(run: Mapping[str, Any], verdict: Verdict) -> Iterator[str]:
+def regression_lines(run: Run, verdict: Verdict) -> Iterator[str]:
     rows = [_regression_row(entry, acknowledged=False) for entry in verdict.regressions]
     rows += [_regression_row(entry, acknowledged=True) for entry in verdict.acknowledged]
     return _lines(run, rows)
 
 
-def run_kind(run: Mapping[str, Any]) -> str:
+def run_kind(run: Run) -> str:
     return str(run.get("kind") or "benchmark")
 
 
@@ -64,7 +66,7 @@ def _microseconds(time: str) -> int:
     return (parse_time(time) - _EPOCH) // timedelta(microseconds=1)
 
 
-def _lines(run: Mapping[str, Any], rows: Iterable[Row], at: str | None = None) -> Iterator[str]:
+def _lines(run: Run, rows: Iterable[Row], at: str | None = None) -> Iterator[str]:
     moment = _microseconds(at or run["started"])
     run_tags = {f"label_{name}": value for name, value in (run.get("labels") or {}).items()}
     run_tags["run_kind"] = run_kind(run)
@@ -77,7 +79,7 @@ def _lines(run: Mapping[str, Any], rows: Iterable[Row], at: str | None = None) -
         yield line(measurement, {**tags, **run_tags, **repeat}, {**fields, "run_id": run["id"]}, moment)
 
 
-def _call_row(record: HostFile, measurement: dict[str, Any], host_tags: Mapping[str, str]) -> Row:
+def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str, str]) -> Row:
     taken = (*host_tags, "run_kind", "repeat")
     tags = {f"variant_{name}" if name in taken else name: value for name, value in identity(measurement).items()}
     fields = {
@@ -86,7 +88,7 @@ def _call_row(record: HostFile, measurement: dict[str, Any], host_tags: Mapping[
         **figures(measurement),
         "in_use": in_use(record, measurement),
         # A query could not leave out variants whose names it does not know.
-        "basic": is_single(measurement) and measurement.get("harness", "native") == "native",
+        "basic": is_single(measurement) and is_ours(measurement),
     }
     return Row("timer_call", {**tags, **host_tags}, fields)
 
@@ -112,16 +114,15 @@ def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
     return Row("timer_host", {"host": host["name"]}, fields)
 
 
-def _finding_row(finding: Mapping[str, Any], host_tags: Mapping[str, str]) -> Row:
+def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str]) -> Row:
     tags = {**host_tags, "id": finding["id"], "severity": finding["severity"]}
     return Row("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
 
 
-def _regression_row(entry: Mapping[str, Any], *, acknowledged: bool) -> Row:
+def _regression_row(entry: Entry, *, acknowledged: bool) -> Row:
     tags = {**{name: entry.get(name) or None for name in _REGRESSION_TAGS}, **_grouping(entry)}
-    changes = entry.get("changes") if isinstance(entry.get("changes"), list) else []
     fields = {
-        "changes": "; ".join(_change(change) for change in changes or () if isinstance(change, Mapping)),
+        "changes": "; ".join(_change(change) for change in entry.get("changes", ())),
         "reason": "",
         **_without(flatten(entry), tags),
         "acknowledged": acknowledged,
@@ -130,14 +131,14 @@ def _regression_row(entry: Mapping[str, Any], *, acknowledged: bool) -> Row:
     return Row("timer_regression", tags, fields)
 
 
-def _change(change: Mapping[str, Any]) -> str:
+def _change(change: FactChange) -> str:
     return f"{change.get('what')}: {change.get('before') or UNKNOWN} → {change.get('after') or UNKNOWN}"
 
 
-def _grouping(source: Mapping[str, Any]) -> dict[str, str]:
+def _grouping(source: Mapping[str, object]) -> dict[str, str]:
     return {name: str(source.get(name) or UNKNOWN) for name in _GROUPING}
 
 
-def _without(fields: Mapping[str, Any], names: Iterable[str]) -> dict[str, Any]:
+def _without(fields: Mapping[str, object], names: Iterable[str]) -> dict[str, object]:
     left_out = set(names)
     return {name: value for name, value in fields.items() if name not in left_out}

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 import gzip
 import ssl
-from pathlib import Path
-from typing import Any, Iterable, Iterator, Sequence
-
-from influxdb_client import InfluxDBClient
-from influxdb_client.rest import ApiException
-from urllib3 import exceptions
-from urllib3.util import Retry
+import time
+from typing import Iterable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.influx.connection import Reply, Unreachable, send
 from ...module_utils.influx.server import Server
 
 BATCH_LINES = 5000
 # 3.x takes 10 MiB in a request by default.
 BATCH_BYTES = 4 * 1024 * 1024
-TIMEOUT_SECONDS = 30
-RETRIES = 5
+RETRIES, CONNECTION_RETRIES = 5, 2
 MAX_RETRY_AFTER_SECONDS = 60
 _PASSING_FAULTS = frozenset((429, *range(500, 600)))
+_TLS_ADVICE = "Check that it speaks TLS under that name; give a private CA in timer_results_influxdb_ca_cert."
+_DOWN_ADVICE = "Check that it is running, and that timer_results_influxdb_url is right."
 _ADVICE = {
     401: "Check timer_results_influxdb_token, or _username and _password.",
     403: "Give these credentials the right to write to the bucket.",
@@ -38,44 +35,13 @@ class PointsRefused(FleetclockError):
         return any(words in str(self) for words in ("retention policy", "retention period"))
 
 
-class _Retry(Retry):
-    def get_retry_after(self, response: Any) -> float | None:
-        try:
-            asked = super().get_retry_after(response)
-        except exceptions.InvalidHeader:
-            return None
-        return asked and min(asked, MAX_RETRY_AFTER_SECONDS)
-
-
 class Writer:
     def __init__(self, server: Server, *, backoff_seconds: float = 0.5) -> None:
         self._server = server
         # Every version has /write, but 2.x finds a bucket through it only by a mapping.
         self._use_v2 = bool(server.org and not server.password)
-        retry = _Retry(
-            total=RETRIES,
-            connect=2,
-            read=2,
-            other=0,
-            # A redirect would take the credentials elsewhere.
-            redirect=0,
-            raise_on_redirect=False,
-            # Sending a batch twice is harmless, as its points overwrite themselves.
-            allowed_methods=None,
-            status_forcelist=_PASSING_FAULTS,
-            raise_on_status=False,
-            backoff_factor=backoff_seconds,
-        )
-        self._client = InfluxDBClient(
-            server.url,
-            timeout=TIMEOUT_SECONDS * 1000,
-            verify_ssl=server.validate_certs,
-            ssl_ca_cert=_checked_ca(server.ca_cert),
-            retries=retry,
-        )
-
-    def close(self) -> None:
-        self._client.close()
+        self._backoff_seconds = backoff_seconds
+        _require_readable_ca(server)
 
     def write(self, batch: Sequence[bytes]) -> None:
         status, answer = self._post(batch)
@@ -90,27 +56,35 @@ class Writer:
             raise self._refusal(status, self._server.quote(answer))
 
     def _post(self, batch: Sequence[bytes]) -> tuple[int, str]:
+        """Sending a batch twice is harmless, as its points overwrite themselves."""
+        body = gzip.compress(b"\n".join(batch), compresslevel=1)
+        retries = failed_connections = 0
+        while True:
+            asked = None
+            try:
+                reply = self._post_once(body)
+            except Unreachable as error:
+                failed_connections += 1
+                if error.by_tls or failed_connections > CONNECTION_RETRIES or retries == RETRIES:
+                    raise FleetclockError(f"{error} {_TLS_ADVICE if error.by_tls else _DOWN_ADVICE}") from None
+            else:
+                if reply.status not in _PASSING_FAULTS or retries == RETRIES:
+                    return reply.status, reply.body.decode(errors="replace")
+                asked = _retry_after(reply)
+            time.sleep(asked or self._backoff_seconds * 2**retries * bool(retries))
+            retries += 1
+
+    def _post_once(self, body: bytes) -> Reply:
         server = self._server
         target = {"org": server.org, "bucket": server.bucket} if self._use_v2 else {"db": server.bucket}
-        headers = {"Content-Type": "text/plain; charset=utf-8", "Content-Encoding": "gzip", **server.authorization()}
-        try:
-            # The client's write_api knows only the 2.x path.
-            response = self._client.api_client.call_api(
-                "/api/v2/write" if self._use_v2 else "/write",
-                "POST",
-                query_params=[*target.items(), ("precision", "ns")],
-                header_params=headers,
-                body=gzip.compress(b"\n".join(batch), compresslevel=1),
-                _preload_content=False,
-                _return_http_data_only=True,
-            )
-            return response.status, response.data.decode(errors="replace")
-        except ApiException as error:
-            if not error.status:
-                raise self._unreachable(exceptions.SSLError(error.reason)) from None
-            return error.status, error.body.decode(errors="replace")
-        except exceptions.HTTPError as error:
-            raise self._unreachable(error) from None
+        return send(
+            server,
+            "POST",
+            "/api/v2/write" if self._use_v2 else "/write",
+            query={**target, "precision": "ns"},
+            body=body,
+            headers={"Content-Type": "text/plain; charset=utf-8", "Content-Encoding": "gzip"},
+        )
 
     def _refusal(self, status: int, reason: str) -> FleetclockError:
         said = f"InfluxDB at {self._server.url} answered {status}: {reason or 'no reason given'}."
@@ -119,15 +93,6 @@ class Writer:
         if status >= 500:
             return FleetclockError(f"{said} It was tried {RETRIES + 1} times; see the server's log.")
         return FleetclockError(f"{said} {_ADVICE.get(status, 'Check that timer_results_influxdb_url is its API.')}")
-
-    def _unreachable(self, error: exceptions.HTTPError) -> FleetclockError:
-        cause = (error.reason if isinstance(error, exceptions.MaxRetryError) else None) or error
-        if isinstance(cause, exceptions.SSLError):
-            advice = "Check that it speaks TLS under that name; give a private CA in timer_results_influxdb_ca_cert."
-        else:
-            advice = "Check that it is running, and that timer_results_influxdb_url is right."
-        reason = self._server.quote(str(cause.__cause__ or cause))
-        return FleetclockError(f"Cannot reach InfluxDB at {self._server.url}: {reason}. {advice}")
 
 
 def batches(lines: Iterable[str]) -> Iterator[list[bytes]]:
@@ -143,14 +108,18 @@ def batches(lines: Iterable[str]) -> Iterator[list[bytes]]:
         yield batch
 
 
-def _checked_ca(name: str) -> str | None:
-    if not name:
-        return None
-    path = Path(name).expanduser().absolute()
+def _retry_after(reply: Reply) -> float | None:
+    """In seconds, which is how InfluxDB gives it."""
+    asked = reply.headers.get("retry-after", "").strip()
+    return min(float(asked), MAX_RETRY_AFTER_SECONDS) if asked.isdecimal() else None
+
+
+def _require_readable_ca(server: Server) -> None:
+    path = server.ca_path()
     try:
-        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+        if path:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
     except OSError as error:
         raise FleetclockError(
             f"Cannot use {path} as timer_results_influxdb_ca_cert: {error.strerror}. Name a PEM file on the controller."
         ) from error
-    return str(path)

@@ -6,8 +6,9 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host import type_of
+from ...module_utils.records.host_file import HostFile
 from ..runs.headline import headline
-from ..runs.host_file import HostFile
 from ..runs.run_folder import RunFolder, find_run, list_runs
 
 
@@ -17,8 +18,8 @@ class Incumbent(NamedTuple):
     hosts: list[HostFile]
 
 
-def type_of(record: HostFile) -> str:
-    return str(record["host"].get("instance_type") or record["host"].get("cpu_model") or "unknown")
+def type_name(record: HostFile) -> str:
+    return type_of(record["host"]) or "unknown"
 
 
 def find_incumbent(results_dir: str, *, run_id: str, instance_type: str, but_not: str = "") -> Incumbent | None:
@@ -46,5 +47,5 @@ def _measured(run: RunFolder) -> dict[str, list[HostFile]]:
     types: dict[str, list[HostFile]] = defaultdict(list)
     for record in run.hosts([]):
         if record["host"]["status"] == "ok" and headline(record):
-            types[type_of(record)].append(record)
+            types[type_name(record)].append(record)
     return types

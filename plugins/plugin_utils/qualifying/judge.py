@@ -4,32 +4,33 @@ from __future__ import annotations
 
 from collections import defaultdict
 from statistics import median
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Sequence
 
 from ...module_utils.advice.advise import advise
 from ...module_utils.advice.boot_rule import source_at_boot
-from ...module_utils.advice.situation import part, situation_of
+from ...module_utils.advice.situation import situation_of
+from ...module_utils.records.host_file import HostFile
 from ..regressions.comparisons import against_baseline
 from ..regressions.samples import sample_of
 from ..runs.headline import headline
-from ..runs.host_file import HostFile
-from .incumbent import Incumbent, type_of
+from .incumbent import Incumbent, type_name
+from .outcome import TypeVerdict
 
 # Worst first. A type's verdict is the worst of its reasons.
 VERDICTS = ("fail", "inconclusive", "pass")
 Reason = tuple[str, str]
 
 
-def judge_types(records: Iterable[HostFile], incumbent: Incumbent | None) -> list[dict[str, Any]]:
+def judge_types(records: Iterable[HostFile], incumbent: Incumbent | None) -> list[TypeVerdict]:
     types: dict[str, list[HostFile]] = defaultdict(list)
     for record in records:
-        types[type_of(record)].append(record)
+        types[type_name(record)].append(record)
     judged = [_judge(name, hosts, incumbent) for name, hosts in sorted(types.items())]
     return sorted(judged, key=lambda entry: VERDICTS.index(entry["verdict"]))
 
 
-def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> dict[str, Any]:
-    finished = [record for record in hosts if record["host"]["status"] == "ok" and part(record, "reboot")]
+def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> TypeVerdict:
+    finished = [record for record in hosts if record["host"]["status"] == "ok" and record.get("reboot")]
     reasons = [_unfinished(record) for record in hosts if record not in finished]
     reasons += [reason for record in finished for reason in _faults(record)]
     advised = {str(advise(situation_of(record)).clocksource) for record in finished}
@@ -56,7 +57,7 @@ def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> dic
 def _unfinished(record: HostFile) -> Reason:
     host = record["host"]
     # A host that was audited and then broke says something about its type. One that was never reached does not.
-    broke = bool(part(record, "audit") and record["measurements"])
+    broke = bool(record.get("audit") and record["measurements"])
     return "fail" if broke else "inconclusive", f"{host['name']} did not finish: {host['error'] or 'no second audit.'}"
 
 

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any, Callable, Mapping, TypedDict
+from typing import Any, Callable
 
-from ..runs.host_file import HostFile, new_host_file
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import ChangeRecord, HostFile, Run
+from ..runs.host_file import new_host_file
 from ..runs.run_folder import MAX_RUN_ID_BYTES, RunFolder, check_run_id
 from ..settings.values import setting_of
 from .inventory import inventory_facts
@@ -25,68 +27,61 @@ _UNTOUCHED = ("unchanged", "left_alone", "waiting")
 _MAX_PREFIX_BYTES = MAX_RUN_ID_BYTES - 40
 
 
-class ChangeRecord(TypedDict):
-    before: str | None
-    after: str | None
-    persist: str
-    outcome: str
-    files: list[str]
-    soak_seconds: int | None
-    boot: str | None
-    drained: bool
-    note: str | None
+class ChangeRun(Run, total=False):
+    # Empty in check mode, when nothing is written.
+    path: str
 
 
-_WAITING = ChangeRecord(
-    before=None,
-    after=None,
-    persist="none",
-    outcome="waiting",
-    files=[],
-    soak_seconds=None,
-    boot=None,
-    drained=False,
-    note=None,
-)
+def no_change(outcome: str) -> ChangeRecord:
+    return ChangeRecord(
+        before=None,
+        after=None,
+        persist="none",
+        outcome=outcome,
+        files=[],
+        soak_seconds=None,
+        boot=None,
+        drained=False,
+        note=None,
+    )
 
 
 def open_change_run(
-    kind: str, hosts: list[str], variable: Callable[[str], object], task_vars: Mapping[str, Any]
-) -> dict[str, Any]:
-    """The run section, with its `path`. In check mode that is empty, and nothing is written.
-
-    The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its local record.
-    """
+    kind: str, hosts: list[str], variable: Callable[[str], object], *, check_mode: bool = False
+) -> ChangeRun:
+    """The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its record."""
     run = run_section(run_id="", kind=kind, profile=None, labels=results_setting(variable, "labels"))
-    if task_vars.get("ansible_check_mode"):
+    if check_mode:
         return {**run, "path": ""}
     name = _name(results_setting(variable, "run_id"), run)
     folder, run, _hosts = start_numbered_run(results_setting(variable, "dir"), run, hosts, None, name)
     for host in hosts:
-        folder.write_host(_host_file(run, host, {}, _WAITING))
+        folder.write_host(_host_file(run, host, {}, no_change("waiting")))
     return {**run, "path": str(folder.path)}
 
 
 def write_change(
-    run: Mapping[str, Any],
+    run: ChangeRun,
     host: str,
     variable: Callable[[str], object],
-    facts: Mapping[str, Any] | None,
+    facts: HostFacts | None,
     change: ChangeRecord,
 ) -> None:
     """`facts` may be from before the change: the source in use is taken from `change`."""
     if run["path"]:
-        section = {name: value for name, value in run.items() if name != "path"}
-        known = {**(facts or {}), **inventory_facts(variable)}
+        section = run.copy()
+        del section["path"]
+        known: HostFacts = {**(facts or {}), **inventory_facts(variable)}
         RunFolder(Path(run["path"])).write_host(_host_file(section, host, known, change))
 
 
-def _host_file(run: Mapping[str, Any], name: str, facts: Mapping[str, Any], change: ChangeRecord) -> HostFile:
+def _host_file(run: Run, name: str, facts: HostFacts, change: ChangeRecord) -> HostFile:
     outcome = change["outcome"]
     status = _STATUS[outcome]
     unexplained = NOT_REACHED if outcome == "waiting" else "No reason was recorded."
     record = new_host_file(run, name, status=status, error=None if status == "ok" else change["note"] or unexplained)
-    host = record["host"] = {**facts, **record["host"]}
+    record["host"] = {**facts, **record["host"]}
+    host = record["host"]
     if outcome == "waiting":
         host["pending"] = True
     if "clocksource" in host and (change["after"] or outcome not in _UNTOUCHED):
@@ -96,7 +91,7 @@ def _host_file(run: Mapping[str, Any], name: str, facts: Mapping[str, Any], chan
     return record
 
 
-def _name(given: str, run: Mapping[str, Any]) -> str:
+def _name(given: str, run: Run) -> str:
     """Never the given id itself: a pipeline passes one id to every playbook, and it belongs to the benchmark."""
     name = f"{run['started'].replace(':', '-')}-{run['kind']}"
     if not given:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Any, Callable, cast
+
+from ...module_utils.records.host import HostFacts
 
 # Our own variable comes first; the others are set by the aws_ec2 inventory plugin, with and without a prefix.
 _VARIABLES = {
@@ -12,7 +14,7 @@ _VARIABLES = {
 }
 
 
-def inventory_facts(variable: Callable[[str], Any]) -> dict[str, str]:
+def inventory_facts(variable: Callable[[str], Any]) -> HostFacts:
     """`variable` gives the value of one of the host's variables, or None."""
     found = {fact: next(filter(None, map(variable, names)), None) for fact, names in _VARIABLES.items()}
-    return {fact: str(value) for fact, value in found.items() if value}
+    return cast(HostFacts, {fact: str(value) for fact, value in found.items() if value})

@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host_file import Run
 from ..bucket import sync
 from ..bucket.store import Store
 from ..collection import version
@@ -23,11 +24,11 @@ _STARTED, _DEFAULT_ID = "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%dT%H-%M-%SZ"
 
 class Opened(NamedTuple):
     folder: RunFolder
-    run: dict[str, Any]
+    run: Run
     hosts_to_visit: list[str]
 
 
-def run_section(*, run_id: str, kind: str, profile: str | None, labels: Mapping[Any, Any]) -> dict[str, Any]:
+def run_section(*, run_id: str, kind: str, profile: str | None, labels: Mapping[Any, Any]) -> Run:
     """The `run` section for a run that starts now. Its id may be empty."""
     return {
         "id": check_run_id(run_id) if run_id else "",
@@ -39,24 +40,23 @@ def run_section(*, run_id: str, kind: str, profile: str | None, labels: Mapping[
     }
 
 
-def start_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+def start_run(results_dir: str, run: Run, hosts: Sequence[str], store: Store | None) -> Opened:
     if run["id"]:
         return _start_as_one_of([run["id"]], results_dir, run, hosts, store)
     return start_numbered_run(results_dir, run, hosts, store, run["started"].replace(":", "-"))
 
 
-def start_numbered_run(
-    results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None, name: str
-) -> Opened:
+def start_numbered_run(results_dir: str, run: Run, hosts: Sequence[str], store: Store | None, name: str) -> Opened:
     """If the name is taken, it gets a number."""
     return _start_as_one_of([name, *(f"{name}-{number}" for number in range(2, 100))], results_dir, run, hosts, store)
 
 
 def _start_as_one_of(
-    names: Sequence[str], results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None
+    names: Sequence[str], results_dir: str, run: Run, hosts: Sequence[str], store: Store | None
 ) -> Opened:
     for name in names:
-        folder, named = RunFolder(results_path(results_dir) / name), {**run, "id": name}
+        folder = RunFolder(results_path(results_dir) / name)
+        named: Run = {**run, "id": name}
         if not os.path.exists(folder.path / "hosts") and not _held_in_bucket(store, named) and _make(folder):
             return Opened(folder, named, list(hosts))
     raise FleetclockError(
@@ -65,7 +65,7 @@ def _start_as_one_of(
     )
 
 
-def join_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+def join_run(results_dir: str, run: Run, hosts: Sequence[str], store: Store | None) -> Opened:
     """Adds a slice. Whichever slice comes first starts the run."""
     _check_divisible(run, "timer_results_slice")
     folder = RunFolder(results_path(results_dir) / run["id"])
@@ -84,7 +84,7 @@ def join_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store:
     return Opened(folder, earlier or run, list(hosts))
 
 
-def resume_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], store: Store | None) -> Opened:
+def resume_run(results_dir: str, run: Run, hosts: Sequence[str], store: Store | None) -> Opened:
     _check_divisible(run, "timer_results_resume")
     if store:
         sync.pull(store, RunFolder(results_path(results_dir) / run["id"]))
@@ -96,7 +96,7 @@ def resume_run(results_dir: str, run: dict[str, Any], hosts: Sequence[str], stor
     return Opened(folder, earlier, [name for name in hosts if not _finished(folder, name)])
 
 
-def expect_hosts(folder: RunFolder, run: Mapping[str, Any], names: Iterable[str]) -> None:
+def expect_hosts(folder: RunFolder, run: Run, names: Iterable[str]) -> None:
     """Even a run whose controller is killed then accounts for every host."""
     for name in names:
         record = new_host_file(run, name, status="failed", error=NOT_REACHED)
@@ -113,7 +113,7 @@ def _finished(folder: RunFolder, name: str) -> bool:
     return record is not None and record["host"]["status"] == "ok"
 
 
-def _held_in_bucket(store: Store | None, run: dict[str, Any]) -> dict[str, Any] | None:
+def _held_in_bucket(store: Store | None, run: Run) -> Run | None:
     return sync.claim(store, run, os.urandom(8).hex()) if store else None
 
 
@@ -130,7 +130,7 @@ def _make(folder: RunFolder) -> bool:
     return True
 
 
-def _awaited_run(folder: RunFolder) -> dict[str, Any] | None:
+def _awaited_run(folder: RunFolder) -> Run | None:
     """The slice that made the folder writes its first file a moment later."""
     deadline = time.monotonic() + 5
     while (run := folder.run()) is None and time.monotonic() < deadline:
@@ -146,14 +146,14 @@ def _start_in_name(run_id: str) -> str | None:
         return None
 
 
-def _check_divisible(run: dict[str, Any], variable: str) -> None:
+def _check_divisible(run: Run, variable: str) -> None:
     if run["kind"] not in _DIVISIBLE_KINDS:
         raise FleetclockError(f"{variable} works with {' and '.join(_DIVISIBLE_KINDS)}. Unset it for {run['kind']}.")
     if not run["id"]:
         raise FleetclockError(f"{variable} needs the run's name. Set timer_results_run_id.")
 
 
-def _check_alike(earlier: Mapping[str, Any], run: Mapping[str, Any]) -> None:
+def _check_alike(earlier: Run, run: Run) -> None:
     made_by, wanted = ((section.get("kind", "benchmark"), section.get("profile")) for section in (earlier, run))
     if made_by != wanted:
         raise FleetclockError(
@@ -162,7 +162,7 @@ def _check_alike(earlier: Mapping[str, Any], run: Mapping[str, Any]) -> None:
         )
 
 
-def _as_text(labels: Mapping[Any, Any]) -> dict[str, str]:
+def _as_text(labels: Mapping[Any, Any]) -> dict[str, object]:
     if len(labels) > MAX_LABELS:
         raise FleetclockError(f"timer_results_labels has {len(labels)} labels, and the limit is {MAX_LABELS}.")
     for name, value in labels.items():

@@ -6,7 +6,8 @@ import hashlib
 from collections import defaultdict
 from typing import Iterable, Mapping
 
-from ..runs.host_file import HostFile
+from ...module_utils.records.host import type_of
+from ...module_utils.records.host_file import HostFile
 
 
 def outside_their_samples(records: Iterable[HostFile], sizes: Mapping[str, int]) -> set[str]:
@@ -19,12 +20,12 @@ def outside_their_samples(records: Iterable[HostFile], sizes: Mapping[str, int])
 
 def left_out(records: Iterable[HostFile], size: int) -> list[HostFile]:
     """The healthy hosts outside the sample. The choice hangs on names alone, so the same hosts build a history."""
-    types: dict[str | None, list[HostFile]] = defaultdict(list)
+    types: dict[tuple[str | None, int | None], list[HostFile]] = defaultdict(list)
     for record in records:
         host = record["host"]
         if host["status"] == "ok":
-            # A host that does not know its type is at least not stood in for by another kind of CPU.
-            types[host.get("instance_type") or f"{host.get('cpu_model')} {host.get('cpus')}"].append(record)
+            # A CPU model alone does not tell a small guest from a large one.
+            types[type_of(host), None if host.get("instance_type") else host.get("cpus")].append(record)
     return [record for alike in types.values() for record in sorted(alike, key=_rank)[size:]]
 
 

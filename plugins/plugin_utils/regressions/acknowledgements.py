@@ -64,7 +64,8 @@ def set_aside(
     regressions: Sequence[Entry], acknowledgements: Sequence[Acknowledgement]
 ) -> tuple[list[Entry], list[Entry], list[Acknowledgement]]:
     """The regressions that stand, those that are accepted, and the acknowledgements that matched none."""
-    standing, accepted = [], []
+    standing: list[Entry] = []
+    accepted: list[Entry] = []
     used: set[int] = set()
     for regression in regressions:
         covering = [one for one in acknowledgements if one.covers(regression)]
@@ -127,9 +128,9 @@ def _fields(node: Any) -> dict[str, str]:
     return fields
 
 
-def _matches(value: str | None, pattern: str) -> bool:
+def _matches(value: object, pattern: str) -> bool:
     # Brackets are part of some host names, so only * and ? are special.
-    return value is not None and fnmatchcase(value, pattern.replace("[", "[[]"))
+    return isinstance(value, str) and fnmatchcase(value, pattern.replace("[", "[[]"))
 
 
 def _line(node: Any) -> int:

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any
 
 from ...module_utils.errors import FleetclockError
-from ..runs.host_file import HostFile, is_change
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import Run
+from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder, check_run_id, find_run, list_runs
 from .judge import Baseline
 from .samples import Sample, sample_of
@@ -20,11 +21,11 @@ _MEASURING_KINDS = ("benchmark", "compare", "qualify")
 
 
 @dataclass
-class Run:
+class ArchivedRun:
     folder: RunFolder
-    record: dict[str, Any] = field(default_factory=dict)
+    record: Run = field(default_factory=Run)
     samples: list[Sample] = field(default_factory=list)
-    failures: list[dict[str, Any]] = field(default_factory=list)
+    failures: list[HostFacts] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     @property
@@ -38,27 +39,27 @@ class Run:
         return self.has_figures or (measuring and bool(self.failures or self.problems))
 
 
-def read_run(folder: RunFolder) -> Run:
-    run = Run(folder)
+def read_run(folder: RunFolder) -> ArchivedRun:
+    run = ArchivedRun(folder)
     for record in folder.hosts(run.problems):
         # A folder may have been copied or renamed, and its name is what operators type.
         run.record = run.record or {**record["run"], "id": folder.id}
         record["run"] = {**record["run"], "id": folder.id}
         run.samples.append(sample_of(record))
         if record["host"]["status"] != "ok":
-            run.failures.append(_failure(record))
+            run.failures.append(record["host"])
     return run
 
 
 class Archive:
     def __init__(self, results_dir: str, run_id: str | None) -> None:
         self._folders = [folder for folder in list_runs(results_dir) if not is_change(folder.run())]
-        self._read: dict[RunFolder, Run] = {}
+        self._read: dict[RunFolder, ArchivedRun] = {}
         self.run = self._run(find_run(results_dir, run_id)) if run_id or not self._folders else self._newest()
         if is_change(self.run.record):
             raise FleetclockError(
                 f"Run {self.run.folder.id} is the record of a {self.run.record['kind']}, and has no figures to judge. "
-                "Run the benchmark playbook, and judge that run."
+                "ArchivedRun the benchmark playbook, and judge that run."
             )
         if not self.run.record:
             raise FleetclockError(f"No host file of run {self.run.folder.id} is readable. {self.run.problems[0]}")
@@ -70,7 +71,7 @@ class Archive:
 
     def history(self) -> list[Sample]:
         """Oldest first. Of the runs without figures, only the newest few are worth their share of the limits."""
-        runs: list[Run] = []
+        runs: list[ArchivedRun] = []
         files = 0
         for folder in self._earlier:
             measured = sum(run.has_figures for run in runs)
@@ -100,12 +101,12 @@ class Archive:
                 runs.append(hosts)
         return Baseline(f"image {image}", [sample for hosts in reversed(runs) for sample in hosts], image)
 
-    def _run(self, folder: RunFolder) -> Run:
+    def _run(self, folder: RunFolder) -> ArchivedRun:
         if folder not in self._read:
             self._read[folder] = read_run(folder)
         return self._read[folder]
 
-    def _newest(self) -> Run:
+    def _newest(self) -> ArchivedRun:
         runs = map(self._run, reversed(self._folders))
         newest = next((run for run in runs if run.meant_to_measure), None) or self._run(self._folders[-1])
         # A run with no readable file has no known start, and sorts first.
@@ -118,10 +119,6 @@ class Archive:
                     f"{self._run(folder).problems[0]} To judge another run, set timer_results_run_id."
                 )
         return newest
-
-
-def _failure(record: HostFile) -> dict[str, Any]:
-    return {name: record["host"].get(name) for name in ("name", "status", "error")}
 
 
 def _written(folder: RunFolder) -> float:

@@ -5,22 +5,22 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Iterator
 
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
-from .archive import Archive, Run
+from .archive import Archive, ArchivedRun
 from .judge import Baseline, judge
 from .junit import junit_xml
-from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, Entry
+from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, Entry, Verdicts
 
 
 @dataclass(frozen=True)
 class Outcome:
     folder: RunFolder
-    verdicts: dict[str, Any]
+    verdicts: Verdicts
     junit: str
     warnings: list[str]
 
@@ -49,9 +49,9 @@ def check(
     judgement = judge(run.samples, history, baseline)
     regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
     inconclusive = [*_gaps(run, baseline), *judgement.inconclusive]
-    verdicts = {
+    verdicts: Verdicts = {
         "schema": SCHEMA,
-        "run": {name: run.record.get(name) for name in ("id", "started", "kind")},
+        "run": {"id": run.record["id"], "started": run.record["started"], "kind": run.record.get("kind")},
         "verdict": "fail" if regressions else "inconclusive" if inconclusive or run.problems else "pass",
         "strict": strict,
         "baseline": baseline.name if baseline else None,
@@ -68,7 +68,7 @@ def check(
     return Outcome(run.folder, verdicts, junit, archive.problems_elsewhere)
 
 
-def _gaps(run: Run, baseline: Baseline | None) -> Iterator[Entry]:
+def _gaps(run: ArchivedRun, baseline: Baseline | None) -> Iterator[Entry]:
     """What kept the run from being judged in full."""
     if not run.has_figures:
         message = f"Run {run.folder.id} has no measurements of a clocksource in use. Run the benchmark playbook."
@@ -77,5 +77,5 @@ def _gaps(run: Run, baseline: Baseline | None) -> Iterator[Entry]:
         message = f"The baseline, {baseline.name}, is not in {run.folder.path.parent}. Check its name."
         yield {"host": None, "kind": "no-baseline", "message": message}
     for host in run.failures:
-        message = f"{host['name']}: {host['status']} ({host['error'] or 'no reason was recorded'})."
+        message = f"{host['name']}: {host['status']} ({host.get('error') or 'no reason was recorded'})."
         yield {"host": host["name"], "kind": "not-measured", "message": message}

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Any, Iterator
+from typing import Iterator
 
 from .movement import Comparison, Movement
 from .samples import Facts, Sample, table
 from .states import StateChange, with_others
-from .verdicts import Entry
+from .verdicts import Chart, Entry, FactChange
 
 _FACT_NAMES = {"jvm": "JVM", "cpu_model": "CPU model", "instance_type": "instance type", "tool_version": "fleetclock"}
 _CHARTED_RUNS = 60
@@ -31,7 +31,7 @@ class Judged:
     def title(self) -> str:
         return self.label if self.is_group else self.sample.name
 
-    def entry(self, kind: str, text: str, **fields: Any) -> Entry:
+    def entry(self, kind: str, text: str) -> Entry:
         facts = self.sample.facts
         return {
             "host": None if self.is_group else self.sample.name,
@@ -41,7 +41,6 @@ class Judged:
             "instance_type": facts.instance_type,
             "cpu_model": facts.cpu_model,
             "image": facts.image,
-            **fields,
         }
 
     def state_entry(self, change: StateChange) -> Entry:
@@ -61,7 +60,7 @@ class Judged:
                 more = len({one.subject.name for one in others} - {worst.subject.name})
                 yield self._slowdown(kind, worst, more, against), worst
 
-    def chart(self, change: Movement) -> dict[str, Any]:
+    def chart(self, change: Movement) -> Chart:
         call, history = change.example.call, change.history[-_CHARTED_RUNS:]
         return {
             "title": f"{self.title}: {change.subject.name}",
@@ -107,18 +106,20 @@ class Judged:
             )
         else:
             text += f". Differences: {listed}." if listed else "."
-        return self.entry(
-            kind,
-            text,
-            subject="",
-            **dict.fromkeys(("ratio", "benchmark", "before_ns", "after_ns")),
-            first_bad_run=bad.run if dated else None,
-            first_bad_started=bad.started if dated else None,
-            changes=changes,
-        )
+        return {
+            **self.entry(kind, text),
+            "subject": "",
+            "ratio": None,
+            "benchmark": None,
+            "before_ns": None,
+            "after_ns": None,
+            "first_bad_run": bad.run if dated else None,
+            "first_bad_started": bad.started if dated else None,
+            "changes": changes,
+        }
 
 
-def changes_between(before: Facts, after: Facts) -> list[dict[str, str]]:
+def changes_between(before: Facts, after: Facts) -> list[FactChange]:
     return [
         {"what": _FACT_NAMES.get(name, name), "before": old, "after": new}
         for name, old, new in zip(Facts._fields, before, after)

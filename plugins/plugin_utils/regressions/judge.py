@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from .peers import against_peers
 from .samples import Sample, merged
 from .states import state_changes
 from .subjects import subjects_of
-from .verdicts import Entry
+from .verdicts import Chart, Entry
 
 MAX_CHARTS = 12
 _ENOUGH_PEERS = 3
@@ -46,7 +46,7 @@ class Judgement:
         if change and change.history:
             self._charted.append((judged, change))
 
-    def charts(self) -> list[dict[str, Any]]:
+    def charts(self) -> list[Chart]:
         """Slowdowns before steady histories, groups before hosts, and the worst first."""
         ranked = sorted(self._charted, key=lambda one: (not one[1].slower, not one[0].is_group, -one[1].ratio))
         return [judged.chart(change) for judged, change in ranked[:MAX_CHARTS]]

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Iterable, Mapping
+from typing import Final, Iterable
 from xml.etree import ElementTree
 
-from .verdicts import Entry
+from .verdicts import Entry, Verdicts
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_SECTIONS = ("regressions", "inconclusive", "acknowledged")
+_SECTIONS: Final = ("regressions", "inconclusive", "acknowledged")
 
 
-def junit_xml(verdicts: Mapping[str, Any], *, groups: Iterable[str], hosts: Iterable[str]) -> str:
+def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]) -> str:
     cases: dict[tuple[str, str], dict[str, list[Entry]]] = {("groups", group): {} for group in groups}
     cases.update({("hosts", host): {} for host in hosts})
     for section in _SECTIONS:

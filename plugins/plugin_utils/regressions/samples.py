@@ -11,7 +11,9 @@ from typing import Any, Iterable, Mapping, NamedTuple, Sequence, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runs.host_file import HostFile, current_clocksource
+from ...module_utils.records.host_file import HostFile
+from ...module_utils.records.measurement import Measurement
+from ..runs.host_file import current_clocksource
 from ..runs.measurement import key
 
 Values = NDArray[np.float64]
@@ -132,7 +134,7 @@ def row_medians(values: Values) -> Values:
     return medians
 
 
-def _rows_in_service(record: HostFile) -> list[dict[str, Any]]:
+def _rows_in_service(record: HostFile) -> list[Measurement]:
     """A comparison of clocksources also holds figures of sources that the host does not run on."""
     current = current_clocksource(record)
     rows = [row for row in record["measurements"] if row["ns_per_call"]["median"] > 0]
@@ -158,7 +160,7 @@ def _text(value: Any) -> str | None:
     return str(value) if value else None
 
 
-def _taking(path: str, rows: Mapping[Call, Mapping[str, Any]]) -> frozenset[str]:
+def _taking(path: str, rows: Mapping[Call, Measurement]) -> frozenset[str]:
     return _shared(frozenset(call.name for call, row in rows.items() if row.get("path") == path))
 
 

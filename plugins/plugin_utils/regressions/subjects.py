@@ -11,20 +11,12 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..runs.clocks import READ_THE_SOURCE
 from .samples import Call, Values, row_medians
 
 MAIN_SUBJECT = "clocksource calls"
 _MAIN_FALSE_ALARMS = 0.006
 _OTHER_FALSE_ALARMS = 0.002
-_CLOCKS = ("realtime", "monotonic", "monotonic_raw", "boottime", "tai")
-_READ_THE_SOURCE = frozenset(
-    (
-        *("gettimeofday", "syscall_gettimeofday", "syscall_clock_gettime"),
-        *("span_naive", "span_realtime_only", "span_tsc_frequency", "span_tsc_period"),
-        *("current_time_millis", "nano_time", "instant_now", "new_date"),
-        *(f"{prefix}_{clock}" for prefix in ("clock_gettime", "jni") for clock in _CLOCKS),
-    )
-)
 
 
 class Scope(NamedTuple):
@@ -87,7 +79,7 @@ def subjects_of(calls: tuple[Call, ...]) -> tuple[Subject, ...]:
     alone = {call.name: index for index, call in enumerate(calls) if call.threads == 1}
     plain = [index for index, call in enumerate(calls) if call.threads == 1 or call.name not in alone]
     plain.sort(key=lambda index: calls[index].benchmark not in ("gettimeofday", "nano_time"))
-    main = [index for index in plain if calls[index].benchmark in _READ_THE_SOURCE] or plain
+    main = [index for index in plain if calls[index].benchmark in READ_THE_SOURCE] or plain
 
     narrower: dict[tuple[str, str], list[int]] = {}
     for index in main:

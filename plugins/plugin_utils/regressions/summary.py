@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Iterator, Sequence
 
 from ..text.formats import counted
+from .verdicts import Verdicts
 
 _LINES_SHOWN = 15
 
 
-def headline(verdicts: Mapping[str, Any]) -> str:
+def headline(verdicts: Verdicts) -> str:
     regressions = verdicts["regressions"]
     if regressions:
         hosts = {entry.get("host") for entry in regressions} - {None}
@@ -21,7 +22,7 @@ def headline(verdicts: Mapping[str, Any]) -> str:
     return f"No regressions in {counted(verdicts['hosts'], 'host')}." if verdicts.get("hosts") else "No regressions."
 
 
-def terminal_text(verdicts: Mapping[str, Any]) -> str:
+def terminal_text(verdicts: Verdicts) -> str:
     against = f", and {verdicts['baseline']} as the baseline" if verdicts["baseline"] else ""
     lines = [f"Run {verdicts['run']['id']}, with {counted(verdicts['earlier_runs'], 'earlier run')}{against}"]
     lines += _listed("REGRESSION", [entry["message"] for entry in verdicts["regressions"]])
@@ -33,7 +34,7 @@ def terminal_text(verdicts: Mapping[str, Any]) -> str:
     return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
 
 
-def failure(verdicts: Mapping[str, Any]) -> str | None:
+def failure(verdicts: Verdicts) -> str | None:
     """Why a pipeline should stop, if it should."""
     reasons = verdicts["unreadable"][:_LINES_SHOWN]
     if verdicts["regressions"]:

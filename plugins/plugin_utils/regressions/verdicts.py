@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, Dict
+from typing import Annotated, TypedDict
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.notes import DETAIL, NEEDED
+from ..runs.shapes import shaped
 
 SCHEMA = 1
 FILE_NAME = "regressions.json"
@@ -15,10 +17,69 @@ KINDS = ("history", "peers", "group", "baseline", "clocksource", "syscall", "sca
 # 10,000 hosts that have each regressed in three ways write about 25 MB.
 MAX_BYTES = 256 * 1024 * 1024
 
-Entry = Dict[str, Any]
+
+class FactChange(TypedDict, total=False):
+    what: str
+    before: str
+    after: str
 
 
-def read_verdicts(run_path: Path) -> dict[str, Any] | None:
+class Entry(TypedDict, total=False):
+    """A regression, or what left a question open."""
+
+    # Null for a whole group, or the whole run.
+    host: str | None
+    kind: Annotated[str, NEEDED]
+    message: Annotated[str, NEEDED]
+    group: str
+    instance_type: str | None
+    cpu_model: str | None
+    image: str | None
+    subject: str
+    ratio: float | None
+    benchmark: str | None
+    before_ns: float | None
+    after_ns: float | None
+    first_bad_run: str | None
+    first_bad_started: str | None
+    changes: Annotated[list[FactChange], DETAIL]
+    # Why it was acknowledged.
+    reason: str
+
+
+class ChartPoint(TypedDict):
+    run: str
+    started: str
+    ns: float
+
+
+class Chart(TypedDict):
+    title: str
+    benchmark: str
+    before_ns: float
+    first_bad_run: str | None
+    points: list[ChartPoint]
+
+
+class Verdicts(TypedDict, total=False):
+    schema: int
+    # Its id, started and kind.
+    run: dict[str, str | None]
+    verdict: str
+    strict: bool
+    baseline: str | None
+    hosts: int
+    earlier_runs: int
+    regressions: Annotated[list[Entry], NEEDED]
+    acknowledged: list[Entry]
+    inconclusive: list[Entry]
+    unreadable: list[str]
+    # Their line numbers.
+    unused_acknowledgements: list[int]
+    charts: list[Chart]
+
+
+def read_verdicts(run_path: Path) -> Verdicts | None:
     """None for a run that has not been checked. Otherwise the verdict and the three lists of entries are there."""
     path = run_path / FILE_NAME
     try:
@@ -33,7 +94,7 @@ def read_verdicts(run_path: Path) -> dict[str, Any] | None:
         raise FleetclockError(f"{path} is damaged: {error}. The regressions playbook writes it again.") from error
 
 
-def _completed(path: Path, content: Any) -> dict[str, Any]:
+def _completed(path: Path, content: object) -> Verdicts:
     if not isinstance(content, dict):
         raise ValueError("it is not a map")
     schema = content.get("schema", SCHEMA)
@@ -41,16 +102,8 @@ def _completed(path: Path, content: Any) -> dict[str, Any]:
         raise FleetclockError(
             f"{path} has schema {schema}, and this release reads up to schema {SCHEMA}. Upgrade fleetclock."
         )
-    verdicts = {"acknowledged": [], "inconclusive": [], **content}
-    for section in ("regressions", "acknowledged", "inconclusive"):
-        if not isinstance(verdicts.get(section), list) or not all(map(_is_entry, verdicts[section])):
-            raise ValueError(f"{section} is not a list of entries that each have a kind and a message")
-    if not isinstance(verdicts.get("verdict"), str):
-        verdicts["verdict"] = "fail" if verdicts["regressions"] else "pass"
+    verdicts = shaped(Verdicts, content)
+    verdicts.setdefault("acknowledged", [])
+    verdicts.setdefault("inconclusive", [])
+    verdicts.setdefault("verdict", "fail" if verdicts["regressions"] else "pass")
     return verdicts
-
-
-def _is_entry(entry: Any) -> bool:
-    return isinstance(entry, dict) and all(
-        isinstance(text, str) for text in (entry.get("kind"), entry.get("message"), entry.get("host") or "")
-    )

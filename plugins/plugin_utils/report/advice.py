@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...module_utils.advice.advise import Advice, advise
 from ...module_utils.advice.situation import situation_of
 from ..text.formats import counted
 from ..text.printing import wrapped
-from .fleet import Fleet, Host
+from .fleet import Context, Fleet, Host
 
 MAX_CARDS, MAX_TERMINAL = 30, 5
 _LEVELS = {"investigate": "warning", "switch": "", "keep": "ok"}
@@ -41,7 +41,7 @@ def shared_advice(fleet: Fleet) -> list[Shared]:
     return sorted(shared, key=lambda one: (list(_LEVELS).index(one.advice.action), -len(one.hosts)))
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     shared = shared_advice(fleet)
     return {"shared": shared[:MAX_CARDS], "left_out": len(shared[MAX_CARDS:])} if shared else None
 

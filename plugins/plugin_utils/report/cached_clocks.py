@@ -3,21 +3,22 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any, Mapping, Sequence
+from typing import Sequence
 
-from .fleet import Fleet, Group
+from ...module_utils.records.measurement import Measurement
+from .fleet import Context, Fleet, Group
 from .runtimes import figures_of, runtime_of, thread_rows, typical
 
 MAX_GROUPS = 20
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, lines) for group in fleet.groups for lines in [_lines(group)] if lines]
     return {"groups": groups[:MAX_GROUPS], "left_out": max(len(groups) - MAX_GROUPS, 0)} if groups else None
 
 
-def _lines(group: Group) -> list[dict[str, Any]]:
-    clocks: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+def _lines(group: Group) -> list[Context]:
+    clocks: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
     for host in group.hosts:
         for row in thread_rows(host):
             if row["benchmark"].startswith("cached_"):
@@ -29,7 +30,7 @@ def _lines(group: Group) -> list[dict[str, Any]]:
     ]
 
 
-def _figures(rows: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+def _figures(rows: Sequence[Measurement]) -> Context:
     readers = sorted({row["threads"] for row in rows})
     return {
         "weak": any(row.get("weak") for row in rows),

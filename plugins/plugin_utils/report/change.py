@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ...module_utils.advice.situation import part
+from ...module_utils.records.host_file import ChangeRecord
 from ..text.formats import ABSENT, counted
 from ..text.printing import printable, table
-from .fleet import Fleet, Host
+from .fleet import Context, Fleet, Host
 
 MAX_ROWS = 30
 # Most in need of attention first: each outcome's words, and the page's CSS class for it.
@@ -26,7 +26,7 @@ BOOTS = {"trial": "trial boot", "plain": "reboot"}
 class Row(NamedTuple):
     host: Host
     outcome: str
-    change: dict[str, Any]
+    change: ChangeRecord
 
     @property
     def words(self) -> str:
@@ -50,7 +50,7 @@ class Row(NamedTuple):
         return ABSENT if seconds is None else f"{seconds} s"
 
 
-def section(fleet: Fleet) -> dict[str, Any]:
+def section(fleet: Fleet) -> Context:
     rows = _rows(fleet)
     levels = {row.level for row in rows}
     troubled = fleet.unreadable or any(row.drained for row in rows) or levels & {"failed", "unreachable"}
@@ -67,7 +67,10 @@ def summary(fleet: Fleet) -> str:
         [
             row.host.name,
             row.words + ", still drained" * row.drained,
-            *(row.change.get(name) or ABSENT for name in ("before", "after", "persist")),
+            *(
+                text or ABSENT
+                for text in (row.change.get("before"), row.change.get("after"), row.change.get("persist"))
+            ),
         ]
         for row in rows[:MAX_ROWS]
     ]
@@ -78,13 +81,13 @@ def summary(fleet: Fleet) -> str:
 
 
 def _rows(fleet: Fleet) -> list[Row]:
-    changes = ((host, dict(part(host.record, "change"))) for host in fleet.hosts)
+    changes = ((host, host.record.get("change", {})) for host in fleet.hosts)
     rows = [Row(host, _outcome(change), change) for host, change in changes]
     order = list(OUTCOMES)
     return sorted(rows, key=lambda row: (not row.drained, order.index(row.outcome), row.host.name))
 
 
-def _outcome(change: dict[str, Any]) -> str:
+def _outcome(change: ChangeRecord) -> str:
     """One that this release does not know must not pass for a success."""
     return str(change["outcome"]) if change.get("outcome") in OUTCOMES else "failed"
 

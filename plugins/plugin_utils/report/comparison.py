@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from statistics import median
-from typing import Any, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
-from ..runs.headline import headline, is_single, own_rows, single
+from ...module_utils.records.measurement import Measurement, is_ours, is_single
+from ..runs.headline import headline, own_rows, single
 from ..text.formats import ABSENT, counted, millions, nanoseconds
 from ..text.printing import table
 from . import scaling
-from .fleet import Fleet, Host
+from .fleet import Context, Fleet, Host
 from .source_gaps import Gap, source_gaps
 
 MAX_GROUPS = 8
@@ -58,7 +59,7 @@ def sources(hosts: Sequence[Host], at_least: int = 2) -> list[Source]:
     return sorted((_source(name, alike) for name, alike in measured.items()), key=lambda one: (one.cost, one.name))
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     compared = [(group, found) for group in fleet.groups if (found := sources(group.hosts))]
     gaps = _shared_gaps(fleet.hosts)
     if not compared and not gaps:
@@ -118,23 +119,23 @@ def _source(name: str, hosts: list[Host]) -> Source:
     )
 
 
-def _speed_up(host: Host, row: dict[str, Any]) -> float | None:
+def _speed_up(host: Host, row: Measurement) -> float | None:
     in_use = single(host.record, row["language"], row["benchmark"])
     return _cost(in_use) / _cost(row) if in_use and _cost(row) > 0 else None
 
 
-def _peak_rate(host: Host, call: dict[str, Any]) -> float | None:
+def _peak_rate(host: Host, call: Measurement) -> float | None:
     rows = (row for row in own_rows(host.record, call["clocksource"]) if row["benchmark"] == call["benchmark"])
     return max(filter(None, (row.get("calls_per_second") for row in rows)), default=None)
 
 
-def _calls(hosts: Sequence[Host]) -> dict[tuple[str, str], dict[str, dict[str, Any]]]:
+def _calls(hosts: Sequence[Host]) -> dict[tuple[str, str], dict[str, Context]]:
     """For each call, its cost and path on each source."""
-    found: dict[tuple[str, str], dict[str, list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    found: dict[tuple[str, str], dict[str, list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for host in hosts:
         for row in host.record["measurements"]:
-            if is_single(row) and row.get("harness", "native") == "native":
-                found[row["language"], row["benchmark"]][row.get("clocksource")].append(row)
+            if is_single(row) and is_ours(row):
+                found[row["language"], row["benchmark"]][row.get("clocksource", "")].append(row)
     return {
         call: {
             name: {"cost": median(map(_cost, rows)), "syscall": all(row.get("path") == "syscall" for row in rows)}
@@ -153,7 +154,7 @@ def _charts(hosts: Sequence[Host], found: Sequence[Source]) -> list[str]:
     return scaling.charts(curves) if curves else []
 
 
-def _cost(row: dict[str, Any]) -> float:
+def _cost(row: Measurement) -> float:
     return float(row["ns_per_call"]["median"])
 
 

@@ -5,16 +5,24 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from statistics import median
-from typing import Any
+from typing import TypedDict
 
-from ..runs.headline import is_single, own_rows
-from .fleet import Fleet, Group
+from ...module_utils.records.measurement import Measurement, is_single
+from ..runs.headline import own_rows
+from .fleet import Context, Fleet, Group
 
 GROUPS_PER_TABLE = 4
 MAX_GROUPS = 40
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+class Cell(TypedDict, total=False):
+    cost: float
+    path: str | None
+    # Of its bar, in percent.
+    width: int
+
+
+def section(fleet: Fleet) -> Context | None:
     measured = [group for group in fleet.groups if group.costs]
     if not measured:
         return None
@@ -30,15 +38,15 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
     }
 
 
-def _cells(group: Group) -> dict[tuple[str, str], dict[str, Any]]:
-    calls: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+def _cells(group: Group) -> dict[tuple[str, str], Cell]:
+    calls: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
     for host in group.hosts:
         for row in filter(is_single, own_rows(host.record)):
             calls[row["language"], row["benchmark"]].append(row)
     return {call: _cell(rows) for call, rows in calls.items()}
 
 
-def _cell(rows: list[dict[str, Any]]) -> dict[str, Any]:
+def _cell(rows: list[Measurement]) -> Cell:
     paths = {row.get("path") for row in rows} - {None}
     return {
         "cost": median(row["ns_per_call"]["median"] for row in rows),

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
 
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 MAX_HOSTS = 25
 # Worst first, with the CSS class of each.
 VERDICTS = {"faulty": "critical", "inconclusive": "warning", "sound": "ok"}
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     checked = [
         (host, counter)
         for verdict in VERDICTS
         for host in fleet.hosts
         for counter in [host.record.get("counter")]
-        if isinstance(counter, dict) and counter.get("verdict") == verdict
+        if counter and counter.get("verdict") == verdict
     ]
     if not checked:
         return None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any
+from typing import TypedDict
 
 from ...module_utils.profiling.folded import CLOCK, Stack, unfold
 
@@ -11,7 +11,15 @@ MAX_FRAMES = 1000
 _MAX_DEPTH, _MAX_NAME = 150, 170
 
 
-def tree(folded: str) -> dict[str, Any] | None:
+class Frame(TypedDict, total=False):
+    name: str
+    value: int
+    # 1 where it reads the time.
+    clock: int
+    children: list[Frame]
+
+
+def tree(folded: str) -> Frame | None:
     """The widest frames, with each one's children in order of name. Those left out still count in their parents."""
     stacks = unfold(folded)
     widths: Counter[Stack] = Counter()
@@ -20,10 +28,12 @@ def tree(folded: str) -> dict[str, Any] | None:
             widths[stack[:depth]] += count
     if not stacks.total():
         return None
-    nodes: dict[Stack, dict[str, Any]] = {(): {"name": "all", "value": stacks.total()}}
+    nodes: dict[Stack, Frame] = {(): {"name": "all", "value": stacks.total()}}
     # A parent is never narrower than its child, so no frame is kept without its parent.
     widest = sorted(widths, key=lambda path: (-widths[path], len(path), path))[:MAX_FRAMES]
     for path in sorted(widest):
-        nodes[path] = {"name": path[-1][:_MAX_NAME], "value": widths[path], **({"clock": 1} if CLOCK in path else {})}
+        nodes[path] = {"name": path[-1][:_MAX_NAME], "value": widths[path]}
+        if CLOCK in path:
+            nodes[path]["clock"] = 1
         nodes[path[:-1]].setdefault("children", []).append(nodes[path])
     return nodes[()]

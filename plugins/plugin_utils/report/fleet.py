@@ -6,14 +6,18 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
-from typing import Any
 
-from ...module_utils.advice.situation import part
+from ...module_utils.records.host import HostFacts, type_of
+from ...module_utils.records.host_file import FindingRecord, HostFile, Run
+from ...module_utils.records.measurement import Measurement
 from ..findings.finding import rank
 from ..runs.headline import headline, single
-from ..runs.host_file import HostFile, current_clocksource
+from ..runs.host_file import current_clocksource
 from ..runs.run_folder import RunFolder
 from .source_gaps import failed_source
+
+# The variables of a template.
+Context = dict[str, object]
 
 # Worst first. These are also the page's CSS classes.
 LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "ok")
@@ -31,8 +35,8 @@ class Host:
     number: int = 0
 
     @property
-    def facts(self) -> dict[str, Any]:
-        return self.record["host"]  # type: ignore[no-any-return]
+    def facts(self) -> HostFacts:
+        return self.record["host"]
 
     @property
     def name(self) -> str:
@@ -43,7 +47,7 @@ class Host:
         return current_clocksource(self.record)
 
     @cached_property
-    def headline(self) -> dict[str, Any] | None:
+    def headline(self) -> Measurement | None:
         return headline(self.record)
 
     @property
@@ -52,7 +56,7 @@ class Host:
 
     @property
     def path(self) -> str | None:
-        return (self.headline or part(self.record, "audit")).get("path")
+        return (self.headline or self.record.get("audit", {})).get("path")
 
     @property
     def java_cost(self) -> float | None:
@@ -60,7 +64,7 @@ class Host:
         return row["ns_per_call"]["median"] if row else None
 
     @cached_property
-    def problems(self) -> list[dict[str, Any]]:
+    def problems(self) -> list[FindingRecord]:
         """Warnings and worse, worst first."""
         serious = [finding for finding in self.record["findings"] if rank(finding["severity"])]
         return sorted(serious, key=lambda finding: -rank(finding["severity"]))
@@ -124,7 +128,7 @@ class Fleet:
     unreadable: list[str]
 
     @property
-    def run(self) -> dict[str, Any]:
+    def run(self) -> Run:
         return self.hosts[0].record["run"] if self.hosts else {"id": self.folder.id}
 
     def count(self, *levels: str) -> int:
@@ -147,7 +151,7 @@ def load_fleet(folder: RunFolder) -> Fleet:
 def _grouped(hosts: list[Host]) -> list[Group]:
     members: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
     for host in hosts:
-        kind = host.facts.get("instance_type") or host.facts.get("cpu_model")
+        kind = type_of(host.facts)
         if kind or host.facts["status"] == "ok":
             members[str(kind or ""), str(host.facts.get("image") or ""), str(host.clocksource or "")].append(host)
     return [Group(*key, hosts=alike) for key, alike in sorted(members.items())]

@@ -3,33 +3,33 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import Any
 
-from .fleet import Fleet, Group
+from ...module_utils.records.measurement import Measurement
+from .fleet import Context, Fleet, Group
 from .runtimes import runtime_of, thread_rows, typical
 
 MAX_GROUPS = 20
 _HARNESSES = {"native": "ours", "jmh": "JMH", "hyperfine": "hyperfine"}
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, tables) for group in fleet.groups for tables in [_tables(group)] if tables]
     return {"groups": groups[:MAX_GROUPS], "left_out": max(len(groups) - MAX_GROUPS, 0)} if groups else None
 
 
-def _tables(group: Group) -> list[dict[str, Any]]:
+def _tables(group: Group) -> list[Context]:
     rows = [row for host in group.hosts for row in thread_rows(host) if row["benchmark"] != "empty_loop"]
     tables = (_table(language, [row for row in rows if row["language"] == language]) for language in ("java", "c"))
     return [table for table in tables if table]
 
 
-def _table(language: str, rows: list[dict[str, Any]]) -> dict[str, Any] | None:
+def _table(language: str, rows: list[Measurement]) -> Context | None:
     # A call is shown where there is something to set beside our figure for the default JVM.
     others = [row for row in rows if _column(row) != (runtime_of({"language": language}), "ours")]
     calls = {(row["benchmark"], row["threads"]) for row in others if row["threads"] == 1 or _column(row)[1] != "ours"}
     if not calls:
         return None
-    cells: dict[tuple[str, int], dict[tuple[str, str], list[dict[str, Any]]]] = defaultdict(lambda: defaultdict(list))
+    cells: dict[tuple[str, int], dict[tuple[str, str], list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for row in rows:
         if (row["benchmark"], row["threads"]) in calls:
             cells[row["benchmark"], row["threads"]][_column(row)].append(row)
@@ -43,12 +43,12 @@ def _table(language: str, rows: list[dict[str, Any]]) -> dict[str, Any] | None:
     return {"weak": any(row.get("weak") for row in rows), "columns": columns, "lines": lines}
 
 
-def _column(row: dict[str, Any]) -> tuple[str, str]:
+def _column(row: Measurement) -> tuple[str, str]:
     harness = row.get("harness", "native")
     return runtime_of(row), _HARNESSES.get(harness, harness)
 
 
-def _cell(costs: dict[tuple[str, str], float | None], column: tuple[str, str]) -> dict[str, Any]:
+def _cell(costs: dict[tuple[str, str], float | None], column: tuple[str, str]) -> Context:
     runtime, harness = column
     cost, ours = costs[column], costs.get((runtime, "ours"))
     return {"cost": cost, "difference": cost / ours - 1 if cost and ours and harness != "ours" else None}

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 # These keep a page for thousands of hosts small. Hosts come worst first, and results.csv has every figure.
 HOSTS_IN_FULL = 100
@@ -28,9 +26,9 @@ _FACTS = {
 }
 
 
-def table_section(fleet: Fleet) -> dict[str, Any] | None:
+def table_section(fleet: Fleet) -> Context | None:
     return {"with_detail": HOSTS_IN_BRIEF} if fleet.hosts else None
 
 
-def detail_section(fleet: Fleet) -> dict[str, Any] | None:
+def detail_section(fleet: Fleet) -> Context | None:
     return {"in_full": HOSTS_IN_FULL, "in_brief": HOSTS_IN_BRIEF, "labels": _FACTS} if fleet.hosts else None

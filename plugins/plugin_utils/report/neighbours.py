@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from .fleet import Fleet
+from .fleet import Context, Fleet
 from .runtimes import rows_having, typical
 
 MAX_LINES = 40
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     lines = [
         {
             "label": group.label,

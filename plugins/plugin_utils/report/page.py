@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any, Callable, NamedTuple
+from typing import Callable, NamedTuple
 
 import jinja2
 
-from ..runs.headline import is_single
+from ...module_utils.records.measurement import is_single
 from ..runs.host_file import is_change
 from ..text import formats
 from . import (
@@ -29,7 +29,7 @@ from . import (
     verdict,
     which_clock,
 )
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 
 class Section(NamedTuple):
@@ -37,7 +37,7 @@ class Section(NamedTuple):
 
     name: str
     title: str
-    content: Callable[[Fleet], dict[str, Any] | None]
+    content: Callable[[Fleet], Context | None]
 
 
 SECTIONS = (

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from typing import Any, Mapping, NamedTuple
 
-from ...module_utils.advice.situation import part, words
+from ...module_utils.records.profile import Caller, EarlierProfile, Estimate, Profile
 from ..text.formats import ABSENT, counted, text, whole
 from ..text.printing import table, wrapped
 from ..workloads import history
-from ..workloads.estimate import figure, share_of
+from ..workloads.estimate import share_of
 from . import flame
-from .fleet import Fleet, Host
+from .fleet import Context, Fleet, Host
 
 MAX_RANKED, MAX_IN_DETAIL, MAX_TERMINAL_ROWS, MAX_TERMINAL_SENTENCES = 1000, 10, 15, 3
 _PARTS = {
@@ -24,21 +24,20 @@ _PARTS = {
 
 class Profiled(NamedTuple):
     host: Host
-    profile: Mapping[str, Any]
-    estimate: Mapping[str, Any]
+    profile: Profile
+    estimate: Estimate
 
     @property
-    def before(self) -> Mapping[str, Any]:
-        return part(self.profile, "before")
+    def before(self) -> EarlierProfile:
+        return self.profile.get("before", {})
 
     @property
-    def callers(self) -> list[Mapping[str, Any]]:
-        listed = self.profile.get("callers")
-        return [caller for caller in listed if isinstance(caller, Mapping)] if isinstance(listed, list) else []
+    def callers(self) -> list[Caller]:
+        return self.profile.get("callers", [])
 
     @property
     def parts(self) -> str:
-        shares = {label: figure(part(self.profile, "parts"), name) for name, label in _PARTS.items()}
+        shares = {label: self.profile.get("parts", {}).get(name) for name, label in _PARTS.items()}
         return ", ".join(f"{label} {_percent(share)}" for label, share in shares.items() if share)
 
     @property
@@ -46,7 +45,7 @@ class Profiled(NamedTuple):
         estimate, current = self.estimate, self.host.clocksource
         if not estimate:
             return f"No estimate: no comparison of this host has {current} and another source. Run compare."
-        calls = f"Estimate: about {_rounded(figure(estimate, 'calls_per_second'))} calls a second."
+        calls = f"Estimate: about {_rounded(estimate.get('calls_per_second'))} calls a second."
         if estimate.get("clocksource") == current:
             return f"{calls} No source that was compared is cheaper than {current}."
         risk = "" if estimate.get("safe") else f" {estimate.get('clocksource')} is not advised on this platform."
@@ -57,7 +56,7 @@ class Profiled(NamedTuple):
 
     @property
     def outcome(self) -> str:
-        before, estimate = self.before, part(self.before, "estimate")
+        before, estimate = self.before, self.before.get("estimate")
         measured = (
             f"Measured: {_share(before)} on {before.get('clocksource')} in the run {before.get('run')}, and now "
             f"{_share(self.profile)} on {self.host.clocksource}, which gives back {_cores(before)} cores "
@@ -71,29 +70,29 @@ class Profiled(NamedTuple):
 def ranked(fleet: Fleet) -> list[Profiled]:
     """A profile that was taken before the host's comparison gets its estimate here."""
     hosts = [host for host in fleet.hosts if share_of(host.record) is not None]
-    lacking = any(not part(host.record["profile"], "estimate") for host in hosts)
+    lacking = any(not host.record["profile"].get("estimate") for host in hosts)
     comparisons = history.earlier_runs(str(fleet.folder.path.parent))["compare"] if lacking else []
     found = [
         Profiled(
             host,
             host.record["profile"],
-            part(host.record["profile"], "estimate") or history.newest_estimate(host.record, comparisons) or {},
+            host.record["profile"].get("estimate") or history.newest_estimate(host.record, comparisons) or {},
         )
         for host in hosts
     ]
     return sorted(found, key=_rank)
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     found = ranked(fleet)
     if not found:
         return None
-    regained = [figure(one.estimate, "cores_regained") or 0 for one in found if one.estimate]
+    regained = [one.estimate.get("cores_regained") or 0 for one in found if one.estimate]
     return {
         "ranking": found[:MAX_RANKED],
         "left_out": len(found[MAX_RANKED:]),
         "details": [(one, _graphs(fleet, one)) for one in found[:MAX_IN_DETAIL]],
-        "clock_cores": sum(figure(one.profile, "clock_cores") or 0 for one in found),
+        "clock_cores": sum(one.profile.get("clock_cores") or 0 for one in found),
         "regained": sum(regained),
         "estimated": len(regained),
         "percent": _percent,
@@ -128,7 +127,7 @@ def _row(one: Profiled) -> list[str]:
     ]
 
 
-def _graphs(fleet: Fleet, one: Profiled) -> list[tuple[str, dict[str, Any]]]:
+def _graphs(fleet: Fleet, one: Profiled) -> list[tuple[str, flame.Frame]]:
     titles = {False: f"On {one.host.clocksource}"}
     if one.before:
         titles = {True: f"Before, on {one.before.get('clocksource')}", False: f"After, on {one.host.clocksource}"}
@@ -138,25 +137,25 @@ def _graphs(fleet: Fleet, one: Profiled) -> list[tuple[str, dict[str, Any]]]:
 
 
 def _rank(one: Profiled) -> tuple[float, float, str]:
-    return -(figure(one.estimate, "cores_regained") or 0), -(figure(one.profile, "clock_cores") or 0), one.host.name
+    return -(one.estimate.get("cores_regained") or 0), -(one.profile.get("clock_cores") or 0), one.host.name
 
 
 def _percent(share: Any) -> str:
     return f"{share:.1%}" if isinstance(share, (int, float)) else ABSENT
 
 
-def _share(section: Mapping[str, Any]) -> str:
+def _share(section: Profile | EarlierProfile | Estimate) -> str:
     return _percent(section.get("clock_cpu_share"))
 
 
-def _interval(section: Mapping[str, Any]) -> str:
-    low, high = figure(section, "ci_low"), figure(section, "ci_high")
+def _interval(section: Profile | EarlierProfile) -> str:
+    low, high = section.get("ci_low"), section.get("ci_high")
     return ABSENT if low is None or high is None else f"{low * 100:.1f} to {high:.1%}"
 
 
-def _cores(section: Mapping[str, Any], name: str = "cores_regained") -> str:
-    cores = figure(section, name)
-    return ABSENT if cores is None else f"{cores:z.2f}"
+def _cores(section: Mapping[str, object], name: str = "cores_regained") -> str:
+    cores = section.get(name)
+    return f"{cores:z.2f}" if isinstance(cores, (int, float)) else ABSENT
 
 
 def _rounded(estimate: Any) -> str:
@@ -164,6 +163,6 @@ def _rounded(estimate: Any) -> str:
     return whole(float(f"{estimate:.2g}")) if isinstance(estimate, (int, float)) else ABSENT
 
 
-def _weakness(estimate: Mapping[str, Any]) -> str:
-    weak = words(estimate.get("weak"))
+def _weakness(estimate: Estimate) -> str:
+    weak = estimate.get("weak")
     return f" (from weak figures: {', '.join(weak)})" if weak else ""

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from ..qualifying.outcome import read_outcome
+from ..qualifying.outcome import TypeVerdict, read_outcome
 from ..text.formats import ABSENT, nanoseconds
 from ..text.printing import table, wrapped
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     outcome = read_outcome(fleet.folder.path)
-    return outcome and {**outcome, "setting": setting}
+    return {**outcome, "setting": setting} if outcome else None
 
 
-def setting(entry: dict[str, Any]) -> str:
+def setting(entry: TypeVerdict) -> str:
     return f"clocksource_name={entry['bake']}{' (or auto)' * entry['auto_agrees']}" if entry["bake"] else ABSENT
 
 
 def terminal_lines(fleet: Fleet) -> list[str]:
-    types = (read_outcome(fleet.folder.path) or {}).get("types")
+    outcome = read_outcome(fleet.folder.path)
+    types = outcome["types"] if outcome else []
     if not types:
         return []
     rows = [

@@ -3,21 +3,20 @@
 from __future__ import annotations
 
 from datetime import datetime, timezone
-from typing import Any, Mapping
 
 from ...module_utils.errors import FleetclockError
 from ..regressions.summary import headline
-from ..regressions.verdicts import FILE_NAME, read_verdicts
+from ..regressions.verdicts import FILE_NAME, Chart, read_verdicts
 from ..runs.host_file import parse_time
 from .charts import as_svg, new_chart
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 MAX_ROWS = 100
 _LEVELS = {"fail": "critical", "inconclusive": "warning", "pass": "ok"}
 _DATES_SHOWN = 5
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     try:
         verdicts = read_verdicts(fleet.folder.path)
         if verdicts is None:
@@ -35,7 +34,7 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
         return {"problem": f"{FILE_NAME} is damaged. The regressions playbook writes it again."}
 
 
-def _history_chart(history: Mapping[str, Any]) -> str:
+def _history_chart(history: Chart) -> str:
     runs = [point["run"] for point in history["points"]]
     first_bad = history["first_bad_run"]
     # The first bad run may be older than any that is charted.
@@ -59,7 +58,7 @@ def _history_chart(history: Mapping[str, Any]) -> str:
     return as_svg(chart)
 
 
-def _date_labels(moments: list[datetime]) -> list[dict[str, Any]]:
+def _date_labels(moments: list[datetime]) -> list[dict[str, object]]:
     pattern = "%Y-%m-%d" if len({moment.date() for moment in moments}) > 1 else "%H:%M:%S"
     places = {round(step * (len(moments) - 1) / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)}
     return [{"value": place, "label": moments[place].strftime(pattern)} for place in sorted(places)]

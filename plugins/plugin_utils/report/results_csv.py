@@ -6,7 +6,8 @@ import csv
 import io
 from typing import Any, Iterable, Iterator
 
-from ..runs.host_file import HostFile, current_clocksource
+from ...module_utils.records.host_file import HostFile
+from ..runs.host_file import current_clocksource
 from ..runs.measurement import IDENTITY_FIELDS, figures, flatten, identity
 
 _HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
@@ -26,7 +27,7 @@ def render_csv(records: Iterable[HostFile]) -> str:
     return text.getvalue()
 
 
-def _rows(record: HostFile) -> Iterator[dict[str, Any]]:
+def _rows(record: HostFile) -> Iterator[dict[str, object]]:
     run, host = record["run"], record["host"]
     shared = {
         "run_id": run["id"],

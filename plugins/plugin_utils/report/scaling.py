@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections import defaultdict
 from statistics import median
-from typing import Any, Callable, Iterable
+from typing import Callable, Iterable
 
-from ..runs.headline import is_single, own_rows
+from ...module_utils.records.measurement import Measurement, is_single
+from ..runs.headline import own_rows
 from .charts import line_chart
-from .fleet import Fleet
+from .fleet import Context, Fleet
 
 MAX_GROUPS = 8
 CALLS = ("gettimeofday", "current_time_millis")
 
-Curves = dict[str, dict[int, list[dict[str, Any]]]]
+Curves = dict[str, dict[int, list[Measurement]]]
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, curves(row for host in group.hosts for row in own_rows(host.record))) for group in fleet.groups]
     scaled = [(group, found) for group, found in groups if found]
     if not scaled:
@@ -27,10 +28,10 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
     }
 
 
-def curves(measurements: Iterable[dict[str, Any]]) -> Curves:
+def curves(measurements: Iterable[Measurement]) -> Curves:
     """The rows at each worker count, for each way of adding workers."""
     found: Curves = defaultdict(lambda: defaultdict(list))
-    starts: dict[tuple[str, str], list[dict[str, Any]]] = defaultdict(list)
+    starts: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
     origins: dict[str, tuple[str, str]] = {}
     for row in measurements:
         variant = row.get("variant") or {}
@@ -55,7 +56,7 @@ def curves(measurements: Iterable[dict[str, Any]]) -> Curves:
 def charts(found: Curves) -> list[str]:
     """Cost per call, and total rate."""
 
-    def series(figure: Callable[[dict[str, Any]], float]) -> dict[str, list[tuple[float, float]]]:
+    def series(figure: Callable[[Measurement], float]) -> dict[str, list[tuple[float, float]]]:
         return {
             name: [(workers, median(map(figure, rows))) for workers, rows in sorted(points.items())]
             for name, points in found.items()
@@ -72,6 +73,6 @@ def charts(found: Curves) -> list[str]:
     ]
 
 
-def _million_calls(row: dict[str, Any]) -> float:
+def _million_calls(row: Measurement) -> float:
     rate = row.get("calls_per_second") or row["threads"] * 1e9 / max(row["ns_per_call"]["median"], 1e-3)
     return float(rate / 1e6)

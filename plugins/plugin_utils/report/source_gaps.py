@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ...module_utils.advice.situation import part, words
 from ...module_utils.kernel.sources import KNOWN_SOURCES
-from ..runs.host_file import HostFile
+from ...module_utils.records.host import offered_by
+from ...module_utils.records.host_file import HostFile
 
 _ON_SOURCE = re.compile(r"On ([\w.-]+), ")
 
@@ -30,10 +30,10 @@ def failed_source(record: HostFile) -> str | None:
 def source_gaps(record: HostFile) -> dict[str, Gap]:
     gaps = {row["what"]: Gap(False, row["reason"]) for row in record["skipped"] if is_source(record, row["what"])}
     if failed := failed_source(record):
-        gaps[failed] = Gap(True, record["host"]["error"])
+        gaps[failed] = Gap(True, record["host"]["error"] or "")
     return dict(sorted(gaps.items(), key=lambda item: not item[1].failed))
 
 
 def is_source(record: HostFile, name: str) -> bool:
     """`skipped` also names languages and single calls."""
-    return name in KNOWN_SOURCES or name in words(part(record["host"], "clocksource").get("available"))
+    return name in KNOWN_SOURCES or name in offered_by(record["host"])

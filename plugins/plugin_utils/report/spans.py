@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
+from ...module_utils.records.measurement import Measurement
 from .charts import line_chart
-from .fleet import Fleet
+from .fleet import Context, Fleet
 from .runtimes import figures_of, rows_having, typical
 
 MAX_GROUPS = 8
 AGES = {"error_fresh_ns": 0, "error_10ms_ns": 0.01, "error_100ms_ns": 0.1, "error_1s_ns": 1, "error_10s_ns": 10}
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Measurement]
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, timers) for group in fleet.groups for timers in [rows_having(group.hosts, "span")] if timers]
     if not groups:
         return None
@@ -27,7 +28,7 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
     }
 
 
-def _line(benchmark: str, rows: Rows) -> dict[str, Any]:
+def _line(benchmark: str, rows: Rows) -> Context:
     load, overhead, short, read = (
         typical(rows, "span", name) for name in ("load_ns", "overhead_ns", "short_load_ns", "short_read_ns")
     )

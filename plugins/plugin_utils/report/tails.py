@@ -5,10 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any, Mapping, Sequence
 
-from ...module_utils.advice.situation import part
+from ...module_utils.records.measurement import Measurement, Tail
 from ..text.formats import duration
 from .charts import as_svg, new_chart
-from .fleet import Fleet, Group
+from .fleet import Context, Fleet, Group
 from .runtimes import figures_of, rows_having, typical
 
 MAX_GROUPS = 6
@@ -18,10 +18,10 @@ _OTHERS = ("page_update_ns", "tick_interrupt_ns", "other_interrupts", "instructi
 # Three that read the data page and one that does not. More lines would hide each other.
 _PLOTTED = ("gettimeofday", "span_naive", "span_vvar", "span_tsc_cached")
 
-Rows = Sequence[Mapping[str, Any]]
+Rows = Sequence[Measurement]
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, calls) for group in fleet.groups for calls in [rows_having(group.hosts, "tail")] if calls]
     if not groups:
         return None
@@ -32,7 +32,7 @@ def section(fleet: Fleet) -> dict[str, Any] | None:
     }
 
 
-def _of_group(group: Group, calls: Mapping[str, Rows]) -> dict[str, Any]:
+def _of_group(group: Group, calls: Mapping[str, Rows]) -> Context:
     lines = {name: _figures(rows) for name, rows in calls.items()}
     measured = [host for host in group.hosts if rows_having([host], "tail")]
     example = measured[len(measured) // 2]
@@ -46,7 +46,7 @@ def _of_group(group: Group, calls: Mapping[str, Rows]) -> dict[str, Any]:
         "lines": lines,
         "has_events": any(line["instructions"] for line in lines.values()),
         "example": example,
-        "conditions": part(example.record, "tails"),
+        "conditions": example.record.get("tails", {}),
         "charts": list(filter(None, charts)),
     }
 
@@ -62,12 +62,12 @@ def _distribution(lines: Mapping[str, Mapping[str, float | None]]) -> str | None
     return _log_chart(series, x_title="Percentile of batches", x_labels=labels)
 
 
-def _timeline(tails: Mapping[str, Mapping[str, Any]]) -> str | None:
+def _timeline(tails: Mapping[str, Tail]) -> str | None:
     series = {}
     ticks: list[float] = []
     for name, tail in tails.items():
-        slot_ns, slots, ticked = (tail.get(key) for key in ("slot_ns", "timeline_ns", "tick_slots"))
-        if isinstance(slot_ns, (int, float)) and isinstance(slots, list) and isinstance(ticked, list):
+        slot_ns, slots, ticked = tail.get("slot_ns"), tail.get("timeline_ns"), tail.get("tick_slots")
+        if slot_ns is not None and slots is not None and ticked is not None:
             series[name] = [(slot * slot_ns / 1e6, ns) for slot, ns in enumerate(slots[:MAX_SLOTS])]
             # Every timeline is aligned to a tick, so one call's ticks stand for all.
             ticks = ticks or [round(slot * slot_ns / 1e6, 2) for slot in range(MAX_SLOTS) if slot in ticked]

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from contextlib import suppress
 from statistics import median
-from typing import Any
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host_file import FindingRecord
 from ..findings.finding import rank
 from ..qualifying.outcome import read_outcome
 from ..regressions.summary import headline as regression_headline
 from ..regressions.verdicts import read_verdicts
 from ..text.formats import counted, nanoseconds
-from .fleet import Fleet, Host
+from .fleet import Context, Fleet, Host
 
 
 def verdict_sentence(fleet: Fleet) -> str:
@@ -29,7 +29,8 @@ def _failed_gates(fleet: Fleet) -> list[str]:
         if verdicts and verdicts["regressions"]:
             sentences.append(regression_headline(verdicts))
     with suppress(FleetclockError):
-        refused = sum(entry["verdict"] == "fail" for entry in (read_outcome(fleet.folder.path) or {}).get("types", []))
+        outcome = read_outcome(fleet.folder.path)
+        refused = sum(entry["verdict"] == "fail" for entry in outcome["types"]) if outcome else 0
         if refused:
             sentences.append(f"{counted(refused, 'instance type')} did not qualify.")
     return sentences
@@ -55,7 +56,7 @@ def _about_hosts(fleet: Fleet) -> list[str]:
     return sentences
 
 
-def section(fleet: Fleet) -> dict[str, Any]:
+def section(fleet: Fleet) -> Context:
     costs = [host.cost for host in fleet.hosts if host.cost is not None]
     gates = _failed_gates(fleet)
     return {
@@ -69,9 +70,9 @@ def section(fleet: Fleet) -> dict[str, Any]:
     }
 
 
-def shared_findings(fleet: Fleet) -> list[tuple[dict[str, Any], list[Host]]]:
+def shared_findings(fleet: Fleet) -> list[tuple[FindingRecord, list[Host]]]:
     """Each kind of finding once, as the worst host has it, with all the hosts that share it."""
-    examples: dict[tuple[str, str], dict[str, Any]] = {}
+    examples: dict[tuple[str, str], FindingRecord] = {}
     hosts: dict[tuple[str, str], dict[int, Host]] = defaultdict(dict)
     for host in fleet.hosts:
         for finding in host.record["findings"]:

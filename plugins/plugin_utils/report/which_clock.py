@@ -5,26 +5,28 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import Any, Mapping, Sequence
+from typing import Mapping, Sequence
 
-from ..runs.clock_choice import CLOCKS, Choice, candidates, choose, step_of
+from ...module_utils.records.measurement import Measurement
+from ..runs.clock_choice import Choice, candidates, choose, step_of
+from ..runs.clocks import ADVISED
 from ..text import formats
-from .fleet import Fleet, Group, Host
+from .fleet import Context, Fleet, Group, Host
 from .runtimes import figures_of, runtime_of, thread_rows, typical
 
 MAX_GROUPS = 40
 MAX_TABLES_PER_GROUP = 12
 
-Rows = Mapping[str, Sequence[Mapping[str, Any]]]
+Rows = Mapping[str, Sequence[Measurement]]
 
 
 @dataclass
 class _Alike:
     hosts: list[Host] = field(default_factory=list)
-    rows: dict[str, list[dict[str, Any]]] = field(default_factory=lambda: defaultdict(list))
+    rows: dict[str, list[Measurement]] = field(default_factory=lambda: defaultdict(list))
 
 
-def section(fleet: Fleet) -> dict[str, Any] | None:
+def section(fleet: Fleet) -> Context | None:
     groups = [(group, tables) for group in fleet.groups for tables in [_alike(group)] if tables]
     if not groups:
         return None
@@ -50,7 +52,7 @@ def _alike(group: Group) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alike]]:
     return sorted(found.items(), key=lambda item: (-len(item[1].hosts), item[0][0]))
 
 
-def _table(runtime: str, choices: Sequence[Choice], alike: _Alike) -> dict[str, Any]:
+def _table(runtime: str, choices: Sequence[Choice], alike: _Alike) -> Context:
     lines = [
         {
             "purpose": purpose,
@@ -66,10 +68,10 @@ def _table(runtime: str, choices: Sequence[Choice], alike: _Alike) -> dict[str, 
     return {"weak": weak, "runtime": runtime, "hosts": alike.hosts, "lines": lines, "precision": precision}
 
 
-def _call(benchmark: str | None, rows: Rows) -> dict[str, Any] | None:
+def _call(benchmark: str | None, rows: Rows) -> Context | None:
     if benchmark is None:
         return None
-    clock, measured = CLOCKS[benchmark], rows[benchmark]
+    clock, measured = ADVISED[benchmark], rows[benchmark]
     worst = max(figures_of(measured, "cache", "stale_worst_ns"), default=None)
     gives_up = [
         clock.gives_up,

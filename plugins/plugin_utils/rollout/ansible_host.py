@@ -7,25 +7,25 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Any, Iterator, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.kernel import sysfs
+from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
 from ...module_utils.switching.pending import BEAT, END, pulse_path
 from ...module_utils.system.tree import Tree
-from ..runtime.action import ControllerAction, say
-from ..runtime.side_channel import ask, progress_of_modules
+from ..runtime.action import say
+from ..runtime.host_action import HostAction
 from ..runtime.watchdog import Progress, in_background, watched
 from ..settings.values import setting_of
 from ..text.printing import printable
 from . import counter
 from .rate import Reading
-from .visit import Result, Vanished
+from .visit import Vanished
 
 _CLOCK_READINGS = 3
 # For the connection, Python's start and the boot files.
@@ -46,29 +46,25 @@ _DOING_WITH_COMMAND = {**_DOING, "prepare_boot": "draining", "run": "running you
 
 
 class AnsibleHost:
-    def __init__(self, action: ControllerAction, task_vars: dict[str, Any]) -> None:
-        self._action, self._task_vars = action, task_vars
+    def __init__(self, action: HostAction[Any]) -> None:
+        self._action = action
         self._playbook_pid = os.getppid()
-        self.name = str(task_vars["inventory_hostname"])
+        self.name = action.host_name
         # The interpreter that Ansible discovered, which saves later tasks a round trip.
-        self.discovered: dict[str, Any] = {}
+        self.discovered: dict[str, object] = {}
 
-    def step(self, step: str, **arguments: Any) -> Result:
+    def step(self, step: str, **arguments: Any) -> StepResult:
         given = {name: value for name, value in arguments.items() if value not in (None, "")}
         seconds = given.get("seconds", 0)
         if "command" in given:
             seconds += given.get("attempts", 1) * (given["timeout"] + RETRY_PAUSE_SECONDS)
         action, doing = self._action, (_DOING_WITH_COMMAND if "command" in given else _DOING).get(step, "checking")
-        with progress_of_modules(action._task, action._connection) as progress, self._reaching(
-            doing, seconds, progress
-        ):
-            result = action._execute_module(
-                "fleetclock.timers.clocksource_host", {"step": step, **given}, task_vars=self._task_vars
-            )
+        with action.progress_of_modules() as progress, self._reaching(doing, seconds, progress):
+            result = action.run_module("clocksource_host", {"step": step, **given})
         self.discovered.update(result.get("ansible_facts") or {})
         if result.get("failed"):
             raise FleetclockError(" ".join(filter(None, (result.get("msg"), result.get("module_stderr")))))
-        return dict(result["outcome"])
+        return cast(StepResult, dict(result["outcome"]))
 
     def read_clock(self) -> Reading:
         """By a bare command, since a module takes too long to start. The quickest answer is the most exact."""
@@ -92,7 +88,7 @@ class AnsibleHost:
 
         def beat() -> None:
             while not over.wait(every_seconds) and not self._orphaned():
-                ask(self._action._connection, _add_to_pulse(token, BEAT), _SLACK_SECONDS)
+                self._action.ask_meanwhile(_add_to_pulse(token, BEAT), _SLACK_SECONDS)
 
         in_background(beat)
         try:
@@ -112,26 +108,22 @@ class AnsibleHost:
 
     def measure(self) -> None:
         action = self._action
-        arguments = {"run": self._variable("timer_results_run"), "programs": self._variable("timer_bench_programs")}
-        # The benchmarks run as they would without the task's own `become`.
-        wanted = self._variable("ansible_become")
-        become = action._connection.become
-        if not boolean(action._templar.template(action._task._parent.become) if wanted is None else wanted, False):
-            action._connection.set_become_plugin(None)
-        try:
+        arguments = {
+            "run": self._action.variable("timer_results_run"),
+            "programs": self._action.variable("timer_bench_programs"),
+        }
+        with action.without_own_become():
             result = self._run_action("fleetclock.timers.timer_measure", **arguments)
-        finally:
-            action._connection.set_become_plugin(become)
         if result.get("status") != "ok":
             kind = Vanished if result.get("status") == "unreachable" else FleetclockError
             raise kind(result.get("error") or result.get("msg"))
 
-    def check_counter(self) -> Result:
+    def check_counter(self) -> CounterCheck:
         names = ("timer_bench_cache_dir", "timer_bench_max_workers")
-        return counter.gather_evidence(self, *(setting_of(name, self.name, self._variable) for name in names))
+        return counter.gather_evidence(self, *(setting_of(name, self.name, self._action.variable) for name in names))
 
     def is_controller(self, boot_id: str | None) -> str | None:
-        if self._action._connection.transport == "local":
+        if self._action.is_local:
             return "The connection is local"
         if boot_id and boot_id == Tree(Path("/")).boot_id():
             return "This host runs on the controller's own kernel"
@@ -148,30 +140,13 @@ class AnsibleHost:
     def warn(self, text: str) -> None:
         Display().warning(printable(f"{self.name}: {text}"))
 
-    def _variable(self, name: str) -> Any:
-        return self._action.variable(self._task_vars, name)
-
     def _last_line(self, command: str) -> str:
-        """A login script may print lines of its own first."""
         with self._reaching("checking", 0):
-            answer = self._action._low_level_execute_command(command, sudoable=False)
-        return str((answer["stdout_lines"] or [answer["stderr"]])[-1]).strip()
+            return self._action.last_line_of(command)
 
-    def _run_action(self, name: str, /, **arguments: Any) -> dict[str, Any]:
+    def _run_action(self, name: str, /, **arguments: object) -> dict[str, Any]:
         self._end_if_orphaned()
-        own = self._action
-        task = own._task.copy()
-        task.action, task.args = name, arguments
-        parts = {part: getattr(own, f"_{part}") for part in ("connection", "play_context", "loader", "templar")}
-        loaders = own._shared_loader_obj
-        action = loaders.action_loader.get(name, task=task, shared_loader_obj=loaders, **parts)
-        # Without pipelining each action has a folder on the host, which suits one user and may not outlast a reboot.
-        own.cleanup()
-        try:
-            return dict(action.run(task_vars=self._task_vars))
-        finally:
-            own.cleanup(force=True)
-            own._connection._shell.tmpdir = None
+        return self._action.run_action(name, **arguments)
 
     @contextmanager
     def _reaching(self, doing: str, work_seconds: float, progress: Progress | None = None) -> Iterator[None]:

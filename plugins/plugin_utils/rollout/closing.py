@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Sequence
 
-from ..recording.change_run import ChangeRecord
+from ...module_utils.records.host_file import ChangeRecord
 from ..report.change import BOOTS, MAX_ROWS, OUTCOMES
 from ..text.formats import ABSENT, counted
 from ..text.printing import printable, table, wrapped

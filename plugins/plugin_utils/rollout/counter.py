@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import base64
-from typing import Any, Mapping
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.answers import CounterCheck, Outlook
 from ...module_utils.switching.counter import UNCHECKED
 from ..build.c_program import build_c
 from ..build.cache import BuildCache
@@ -13,14 +13,14 @@ from ..runtime.neighbours import alone_among
 from .visit import Host
 
 
-def moves_to_tsc(goal: str, outlook: Mapping[str, Any]) -> bool:
+def moves_to_tsc(goal: str, outlook: Outlook) -> bool:
     """A revert only gives back what the host had."""
     if goal in ("compare", "qualify"):
         return "tsc" in outlook["sources"]
     return bool(goal == "tune" and outlook["name"] == "tsc" != outlook["before"]["name"])
 
 
-def gather_evidence(host: Host, cache_dir: str, max_workers: int) -> Mapping[str, Any]:
+def gather_evidence(host: Host, cache_dir: str, max_workers: int) -> CounterCheck:
     try:
         # Every host's worker comes here at once, and one build serves them all.
         with alone_among(__name__):
@@ -30,7 +30,7 @@ def gather_evidence(host: Host, cache_dir: str, max_workers: int) -> Mapping[str
     return host.step("preflight_counter", program=base64.b64encode(program).decode(), max_workers=max_workers)
 
 
-def judged(outlook: Mapping[str, Any], evidence: Mapping[str, Any], *, force: bool) -> dict[str, Any]:
+def judged(outlook: Outlook, evidence: CounterCheck, *, force: bool) -> Outlook:
     """The outlook, with a note or without tsc. Only a proved fault refuses."""
     verdict, summary = evidence["verdict"], evidence["summary"]
     if verdict == "faulty" and not force:
@@ -49,4 +49,4 @@ def judged(outlook: Mapping[str, Any], evidence: Mapping[str, Any], *, force: bo
         "inconclusive": [f"The counter is not proved sound. {summary}"],
         UNCHECKED: [f"The counter could not be checked: {summary.rstrip('.')}. Only the soak will test tsc."],
     }
-    return {**outlook, "counter": dict(evidence), "notes": [*outlook["notes"], *notes[verdict]]}
+    return {**outlook, "counter": evidence, "notes": [*outlook["notes"], *notes[verdict]]}

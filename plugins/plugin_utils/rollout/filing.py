@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-from contextlib import closing
 from typing import Callable
 
 from ...module_utils.errors import FleetclockError
@@ -60,7 +59,6 @@ def _publish(folder: RunFolder, variable: Variable) -> None:
     from ..publish.publishing import publish
     from ..publish.writer import Writer
 
-    with closing(Writer(server)) as writer:
-        outcome = publish([folder], writer.write)
+    outcome = publish([folder], Writer(server).write)
     if left_out := [*outcome.problems, *outcome.warnings]:
         raise FleetclockError(left_out[0])

@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import Iterator
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.answers import Before, StepResult
 from ...module_utils.switching.mark import Mark
 from . import rate
 from .rate import Rate, Reading
 from .settings import Settings
 from .standing import Standing
-from .visit import CLOSED, Closing, Result, Vanished, Visit
+from .visit import CLOSED, Closing, Vanished, Visit
 
 _MAX_BASELINE_SECONDS = 5
 _PULSES_PER_DELAY = 4
@@ -93,7 +94,7 @@ class HostChange:
 
     def abandon(self) -> None:
         """Puts the source and the boot files back as they were before the unproved change."""
-        before = self._mark.before or {}
+        before = self._unproved
         given_up = self._mark._replace(boot=None, before=None, baseline=None, canary=False)
         self._record["after"] = None
         # Going back is no matter of judgement.
@@ -111,6 +112,12 @@ class HostChange:
         if self._visit.mark is None:
             raise AssertionError("The change has not begun.")
         return self._visit.mark
+
+    @property
+    def _unproved(self) -> Before:
+        if self._mark.before is None:
+            raise AssertionError("The mark has no change to go back from.")
+        return self._mark.before
 
     def _begin(self, goal: str, canary: bool) -> None:
         settings, earlier = self._settings, self._visit.mark
@@ -139,7 +146,7 @@ class HostChange:
         return self._held() or CLOSED
 
     @contextmanager
-    def _switch(self, name: str) -> Iterator[tuple[str | None, Result]]:
+    def _switch(self, name: str) -> Iterator[tuple[str | None, StepResult]]:
         """Gives the token, or None if the host already ran that source. The timer waits for as long as the body."""
         settings, token, uid = self._settings, secrets.token_hex(8), self._host.login_uid()
         self._visit.note(self._mark._replace(token=token))
@@ -168,7 +175,7 @@ class HostChange:
         self._record["soak_seconds"] = seconds
 
     def _confirm(
-        self, token: str | None, before: Result, persist: str, *, opening: Mark | None, closing: Closing | None = None
+        self, token: str | None, before: Before, persist: str, *, opening: Mark | None, closing: Closing | None = None
     ) -> None:
         name, force = self._mark.name, self._settings.force
         result = self._visit.step(
@@ -208,7 +215,7 @@ class HostChange:
         # NTP is still settling after a boot, so its offset says nothing about the source.
         self._soak(None, None, self._host.read_clock(), Rate(*mark.baseline or rate.EXACT))
         proved = mark._replace(state="drained", boot=None, before=None, baseline=None)
-        self._confirm(None, mark.before or {}, mark.persist, opening=None, closing=proved)
+        self._confirm(None, self._unproved, mark.persist, opening=None, closing=proved)
         self._record["boot"] = mark.boot
         self._undrain(self._at_rest())
 
@@ -233,7 +240,7 @@ class HostChange:
             rest = f" Not measured: {', '.join(waiting)}." if waiting else ""
             raise type(error)(f"On {name}, the comparison failed: {error}{rest}") from error
 
-    def _borrow(self, name: str, before: Result) -> None:
+    def _borrow(self, name: str, before: Before) -> None:
         with self._switch(name) as (token, _switched):
             if token is None:
                 raise FleetclockError(f"Something else had switched the host to {name}. Run this again.")

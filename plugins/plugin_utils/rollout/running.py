@@ -3,30 +3,44 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import Any, Callable, Mapping
+from typing import Any, Callable, Mapping, TypedDict
 
 from ansible.utils.display import Display
 
-from ..recording.change_run import write_change
-from ..runtime.action import scratch_folder
+from ..recording.change_run import ChangeRun, write_change
+from ..runtime.action import ControllerAction, scratch_folder
 from ..text.printing import printable
 from .closing import change_record
 from .ledger import Ledger, Owner
+from .settings import Goal
 from .standing import Board, Standing
 from .survey import Terms
 
 
-class Running:
-    """`rollout` is what the stage `open` returned."""
+class Rollout(TypedDict):
+    """What the stage `open` returns, and the later tasks pass on."""
 
-    def __init__(self, rollout: Mapping[str, Any], task_vars: Mapping[str, Any], *, check_mode: bool) -> None:
-        self._rollout, self._task_vars = rollout, task_vars
+    id: str
+    goal: Goal
+    owner: dict[str, Any]
+    reboots_among_others: bool
+    ledger_dirs: list[str]
+    written_off: list[str]
+    # Empty unless the goal is tune or revert.
+    run: ChangeRun
+
+
+class Running:
+    def __init__(self, rollout: Rollout, action: ControllerAction[Any]) -> None:
+        self._rollout, self._action = rollout, action
         self.board = Board(scratch_folder() / f"rollout-{rollout['id']}")
-        self.terms = Terms(rollout["goal"], check_mode, rollout["reboots_among_others"], tuple(rollout["written_off"]))
+        self.terms = Terms(
+            rollout["goal"], action.check_mode, rollout["reboots_among_others"], tuple(rollout["written_off"])
+        )
 
     def ledger(self, folder: str) -> Ledger:
-        inventory = [str(source) for source in self._task_vars["ansible_inventory_sources"] or []]
-        return Ledger(folder, inventory, Owner(*self._rollout["owner"]), partial(_address, self._task_vars["hostvars"]))
+        address_of = partial(_address, self._action.task_vars["hostvars"])
+        return Ledger(folder, self._action.inventory_sources, Owner(**self._rollout["owner"]), address_of)
 
     def ledgers(self) -> list[Ledger]:
         return [self.ledger(folder) for folder in self._rollout["ledger_dirs"]]

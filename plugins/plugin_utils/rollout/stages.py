@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import time
 from contextlib import contextmanager
-from typing import Any, Callable, Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.answers import Outlook
 from . import machine
 from .host_change import HostChange
 from .ledger import Ledger
@@ -17,7 +18,7 @@ from .survey import Survey, Terms
 from .visit import Host, Vanished, Visit
 
 
-def survey(board: Board, terms: Terms, ledger: Ledger, host: Host, settings: Callable[[], Settings]) -> dict[str, Any]:
+def survey(board: Board, terms: Terms, ledger: Ledger, host: Host, settings: Callable[[], Settings]) -> Outlook:
     """Returns the host's outlook, or nothing if it was refused."""
     standing = board.standing(host.name)
     with _posting(board, standing):

@@ -8,24 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from ...module_utils.records.host_file import ChangeRecord
+from ...module_utils.switching.answers import Outlook
 from ...module_utils.switching.mark import Mark
 from ...module_utils.system.atomic import replace_file
-from ..recording.change_run import ChangeRecord
+from ..recording.change_run import no_change
 from .machine import Member, Plan, Status, Turn
-
-
-def _no_change() -> ChangeRecord:
-    return ChangeRecord(
-        before=None,
-        after=None,
-        persist="none",
-        outcome="unchanged",
-        files=[],
-        soak_seconds=None,
-        boot=None,
-        drained=False,
-        note=None,
-    )
 
 
 @dataclass
@@ -35,9 +23,9 @@ class Standing:
     status: Status = "failed"
     error: str | None = "The host's task ended with no result."
     # What its preflight returned.
-    outlook: dict[str, Any] = field(default_factory=dict)
+    outlook: Outlook = field(default_factory=Outlook)
     mark: Mark | None = None
-    change: ChangeRecord = field(default_factory=_no_change)
+    change: ChangeRecord = field(default_factory=lambda: no_change("unchanged"))
     # Sources that a comparison did not measure, and why.
     left_out: dict[str, str] = field(default_factory=dict)
     # The last turn that it came through, and when its last work ended, on the monotonic clock.

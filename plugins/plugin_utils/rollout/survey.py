@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.answers import Outlook, StepResult, WhatIsOpen
 from ...module_utils.switching.mark import Mark
 from . import counter
 from .host_change import HostChange
@@ -12,7 +13,7 @@ from .ledger import Ledger, left, ways_out
 from .machine import Member
 from .settings import Goal, Settings
 from .standing import Standing
-from .visit import CLOSED, Host, Result, Vanished, Visit
+from .visit import CLOSED, Host, Vanished, Visit
 
 
 class Terms(NamedTuple):
@@ -34,7 +35,7 @@ class Survey:
         self._ailment: str | None = None
         self._health_checked = False
 
-    def run(self) -> dict[str, Any]:
+    def run(self) -> Outlook:
         """Fills in the standing, and returns the outlook with its diff. Raises if the host stops the rollout."""
         self._refuse_controller(None)
         try:
@@ -49,7 +50,7 @@ class Survey:
         self._describe(outlook, reopened)
         return outlook
 
-    def _mend_and_look(self) -> tuple[dict[str, Any], bool]:
+    def _mend_and_look(self) -> tuple[Outlook, bool]:
         if self._host.name in self._terms.written_off and not self._terms.check_mode:
             self._host.step("run", closing={})
         entry = self._ledger.entry(self._host.name)
@@ -63,8 +64,8 @@ class Survey:
             self._mend(found)
             found = self._preflight(unless_open=False)
         self._refuse_controller(found["before"]["boot_id"])
-        outlook = self._with_owed_boot({**found, "goal": self._terms.goal})
-        self._standing.outlook.update({name: value for name, value in outlook.items() if name != "diff"})
+        outlook = self._with_owed_boot({**cast(Outlook, found), "goal": self._terms.goal})
+        self._keep(outlook)
         if counter.moves_to_tsc(self._terms.goal, outlook):
             outlook = counter.judged(outlook, self._host.check_counter(), force=self._settings.force)
         for note in outlook.pop("notes"):
@@ -73,14 +74,18 @@ class Survey:
             self._check_health(due=self._is_due(outlook))
         return outlook, reopened
 
-    def _preflight(self, *, unless_open: bool) -> Result:
+    def _keep(self, outlook: Outlook) -> None:
+        self._standing.outlook.update(outlook)
+        self._standing.outlook.pop("diff", None)
+
+    def _preflight(self, *, unless_open: bool) -> StepResult:
         settings, goal = self._settings, self._terms.goal
         wanted = {name: getattr(settings, name) for name in ("name", "persist", "reboot", "force", "compare")}
         return self._host.step(
             f"preflight_{'compare' if goal == 'qualify' else goal}", unless_open=unless_open, **wanted
         )
 
-    def _mend(self, found: Result) -> None:
+    def _mend(self, found: WhatIsOpen) -> None:
         """Never drains or reboots. It ends with the host in service and healthy, or else ailing."""
         mark = self._visit.mark = _joined(Mark(**found["mark"]) if found["mark"] else None, self._visit.mark)
         if mark is None:
@@ -95,8 +100,8 @@ class Survey:
         self._visit.note(mark)
         self._health_checked = True
         try:
-            if rebooted and self._can_finish(mark, found["booted_trial"]):
-                self._standing.change.update({"before": (mark.before or {})["name"], "persist": mark.persist})
+            if rebooted and mark.before and self._can_finish(mark, found["booted_trial"]):
+                self._standing.change.update({"before": mark.before["name"], "persist": mark.persist})
                 self._change.finish_tune()
             else:
                 self._put_back(mark, rebooted=rebooted)
@@ -120,7 +125,7 @@ class Survey:
         settings = self._settings
         still_wanted = self._terms.goal == "tune" and settings.name in (mark.name, "auto")
         came_up = mark.state == "drained" or (mark.state == "on_trial" and booted_trial == mark.name)
-        return mark.before is not None and came_up and still_wanted and settings.persist == mark.persist
+        return came_up and still_wanted and settings.persist == mark.persist
 
     def _put_back(self, mark: Mark, *, rebooted: bool) -> None:
         self._visit.step("roll_back", token=mark.token)
@@ -136,7 +141,7 @@ class Survey:
         else:
             self._change.return_to_service("Now", CLOSED)
 
-    def _with_owed_boot(self, outlook: dict[str, Any]) -> dict[str, Any]:
+    def _with_owed_boot(self, outlook: Outlook) -> Outlook:
         """A revert that was cut off has restored the files, so they no longer show that a reboot is owed."""
         goal, mark = self._terms.goal, self._visit.mark
         owed = mark and mark.goal == goal == "revert" and mark.boot and mark.boot_id == outlook["before"]["boot_id"]
@@ -144,7 +149,7 @@ class Survey:
             return {**outlook, "boot": "plain", "changed": True}
         return outlook
 
-    def _is_due(self, outlook: Result) -> bool:
+    def _is_due(self, outlook: Outlook) -> bool:
         return bool(outlook["changed"]) or self._terms.goal == "compare"
 
     def _check_health(self, *, due: bool) -> None:
@@ -164,7 +169,7 @@ class Survey:
             raise FleetclockError(message)
         self._ailment = message
 
-    def _describe(self, outlook: Result, reopened: bool) -> None:
+    def _describe(self, outlook: Outlook, reopened: bool) -> None:
         settings, standing, mark = self._settings, self._standing, self._visit.mark
         due, source = self._is_due(outlook), outlook["before"]["name"]
         standing.member = Member(
@@ -183,7 +188,7 @@ class Survey:
             drained=mark is not None and mark.drained and not self._terms.check_mode,
             sick=self._ailment is not None,
         )
-        standing.outlook.update({name: value for name, value in outlook.items() if name != "diff"})
+        self._keep(outlook)
         standing.left_out.update(outlook.get("left_out", {}))
         record = standing.change
         record.update({"before": record["before"] or source, "after": source})

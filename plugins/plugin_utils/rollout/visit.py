@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, ContextManager, Final, Literal, Mapping, Protocol, Union
+from typing import Any, ContextManager, Final, Literal, Protocol, Union
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import Command
 from ...module_utils.switching.mark import Mark
 from .ledger import Ledger
 from .rate import Reading
 
-Result = Mapping[str, Any]
 CLOSED: Final = "closed"
 Closing = Union[Mark, Literal["closed"]]
 
@@ -22,7 +22,7 @@ class Vanished(FleetclockError):
 class Host(Protocol):
     name: str
 
-    def step(self, step: str, **arguments: Any) -> Result: ...
+    def step(self, step: str, **arguments: Any) -> StepResult: ...
 
     def read_clock(self) -> Reading: ...
 
@@ -38,7 +38,7 @@ class Host(Protocol):
 
     def measure(self) -> None: ...
 
-    def check_counter(self) -> Result: ...
+    def check_counter(self) -> CounterCheck: ...
 
     def is_controller(self, boot_id: str | None) -> str | None:
         """How that shows. With no `boot_id`, it goes by the connection alone."""
@@ -83,7 +83,7 @@ class Visit:
         opening: Mark | None = None,
         closing: Closing | None = None,
         **arguments: Any,
-    ) -> Result:
+    ) -> StepResult:
         """`opening` is recorded before the step, and `closing` once it has succeeded."""
         if command:
             arguments.update(command=command.text, timeout=command.timeout, attempts=command.attempts)

@@ -3,23 +3,25 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Iterator, Mapping
+from typing import Iterator, Mapping
+
+from ...module_utils.records.measurement import Measurement
 
 IDENTITY_FIELDS = ("clocksource", "language", "harness", "benchmark", "threads", "workers")
 
 
-def identity(measurement: Mapping[str, Any]) -> dict[str, str]:
+def identity(measurement: Measurement) -> dict[str, str]:
     """The names and values that identify a measurement within its host, variant included."""
     names = {name: measurement.get(name) for name in IDENTITY_FIELDS}
     names.update(sorted((measurement.get("variant") or {}).items()))
     return {name: str(value) for name, value in names.items() if value is not None}
 
 
-def key(measurement: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
+def key(measurement: Measurement) -> tuple[tuple[str, str], ...]:
     return tuple(identity(measurement).items())
 
 
-def figures(measurement: Mapping[str, Any]) -> dict[str, Any]:
+def figures(measurement: Measurement) -> dict[str, object]:
     """Everything but the identity, flat: `ns_per_call.median` becomes `median_ns`, any other `a.b` becomes `a_b`."""
     costs = {f"{name}_ns": value for name, value in (measurement.get("ns_per_call") or {}).items()}
     others = {
@@ -28,12 +30,12 @@ def figures(measurement: Mapping[str, Any]) -> dict[str, Any]:
     return flatten({**costs, **others})
 
 
-def flatten(nested: Mapping[str, Any]) -> dict[str, Any]:
+def flatten(nested: Mapping[str, object]) -> dict[str, object]:
     """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
     return dict(_scalars(nested, ""))
 
 
-def _scalars(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:
+def _scalars(nested: Mapping[str, object], prefix: str) -> Iterator[tuple[str, object]]:
     for name, value in nested.items():
         if isinstance(value, Mapping):
             yield from _scalars(value, f"{prefix}{name}_")
@@ -44,6 +46,12 @@ def _scalars(nested: Mapping[str, Any], prefix: str) -> Iterator[tuple[str, Any]
             yield prefix + name, value
 
 
-def backward_steps(row: Mapping[str, Any]) -> int:
+def backward_steps(row: Measurement) -> int:
     cache = row.get("cache") or {}
     return int(max(cache.get("backwards_within", 0), cache.get("backwards_between", 0)))
+
+
+def jvm_of(row: Measurement) -> str | None:
+    """None for C and for the default JVM."""
+    jvm = row.get("variant", {}).get("jvm")
+    return str(jvm) if jvm else None

@@ -7,12 +7,13 @@ import json
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
-from typing import Any, Iterator
+from typing import Iterator
 from urllib.parse import quote
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host_file import HostFile, Run
 from .files import write_atomically
-from .host_file import HostFile, is_change, parse_time, read_host_file
+from .host_file import is_change, parse_time, read_host_file
 
 MAX_RUN_ID_BYTES = 200
 _MAX_STEM = 200
@@ -47,7 +48,7 @@ class RunFolder:
             except FleetclockError as error:
                 problems.append(str(error))
 
-    def run(self) -> dict[str, Any] | None:
+    def run(self) -> Run | None:
         """The `run` section, which all of a run's host files share; None if no file is readable."""
         return next((record["run"] for record in self.hosts([])), None)
 

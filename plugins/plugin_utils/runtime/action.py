@@ -1,69 +1,114 @@
-"""What all of the collection's action plugins share."""
+"""What all of the collection's action plugins share. Only this package uses ansible-core's private names."""
 
 from __future__ import annotations
 
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, Callable, ClassVar, Iterable, Iterator
+from typing import Any, Generic, Iterable, Iterator, Mapping, TypeVar, get_args
 
 from ansible import constants
-from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
 from ..settings.host_variables import HostVariables
-from .watchdog import watched
+from .arguments import argument_spec
+from .inventory_sources import require_loaded
 
-_CLEANUP_SECONDS = 30
+Arguments = TypeVar("Arguments")
+TaskResult = dict[str, object]
+
 _HOST_LISTS = ("ansible_play_hosts_all", "ansible_play_hosts", "ansible_play_batch", "play_hosts")
 
 
-class ControllerAction(ActionBase):
-    """Subclasses set ARGUMENT_SPEC and write act(). Those that reach the host set _requires_connection."""
+class ControllerAction(ActionBase, Generic[Arguments]):
+    """A subclass names the NamedTuple of its arguments in the brackets, and writes act()."""
 
-    ARGUMENT_SPEC: ClassVar[dict[str, dict[str, Any]]] = {}
     _requires_connection = False
 
-    def act(self, arguments: dict[str, Any], task_vars: dict[str, Any]) -> dict[str, Any]:
+    def act(self, arguments: Arguments) -> TaskResult:
         raise NotImplementedError
 
-    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        result: dict[str, Any] = super().run(tmp, task_vars)
-        _validation, arguments = self.validate_argument_spec(argument_spec=self.ARGUMENT_SPEC)
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> TaskResult:
+        result = super().run(tmp, task_vars)
+        self.task_vars = task_vars or {}
+        [kind] = get_args(self.__orig_bases__[0])
+        _validation, arguments = self.validate_argument_spec(argument_spec=argument_spec(kind))
         try:
-            return {**result, "changed": False, **self.act(arguments, task_vars or {})}
+            return {**result, "changed": False, **self.act(kind(**arguments))}
         except FleetclockError as error:
             return {**result, "failed": True, "msg": str(error)}
 
-    def cleanup(self, force: bool = False) -> None:
-        """Without pipelining this visits the host. A host that is lost or hangs must not replace the task's result."""
-        if self._connection._shell.tmpdir:
-            with suppress(AnsibleConnectionFailure, FleetclockError), watched(lambda _: None, limit=_CLEANUP_SECONDS):
-                super().cleanup(force)
+    @property
+    def check_mode(self) -> bool:
+        return bool(self._task.check_mode)
 
-    def variable(self, task_vars: dict[str, Any], name: str) -> Any:
+    @property
+    def shows_diff(self) -> bool:
+        return bool(self._task.diff)
+
+    @property
+    def task_id(self) -> str:
+        """The same in every batch of a play."""
+        return str(self._task._uuid)
+
+    @property
+    def strategy(self) -> str:
+        return str(self._task.get_play().strategy).rpartition(".")[2]
+
+    @property
+    def host_name(self) -> str:
+        return str(self.task_vars["inventory_hostname"])
+
+    @property
+    def batch(self) -> list[str]:
+        return [str(name) for name in self.task_vars["ansible_play_batch"]]
+
+    @property
+    def play_hosts(self) -> list[str]:
+        """Of all batches, those that have failed included."""
+        return list(self.task_vars["ansible_play_hosts_all"])
+
+    @property
+    def inventory_sources(self) -> list[str]:
+        return [str(source) for source in self.task_vars.get("ansible_inventory_sources") or ()]
+
+    def was_given(self, argument: str) -> bool:
+        """Even as null."""
+        return argument in self._task.args
+
+    def require_loaded_inventory(self) -> None:
+        require_loaded(self._inventory)
+
+    def is_implicit(self, name: str) -> bool:
+        """The localhost that stands in for a missing inventory."""
+        return bool(self._inventory.get_host(name).implicit)
+
+    def variable(self, name: str) -> Any:
         """One of this host's variables, templated; None if it is not set."""
-        return self._templar.template(task_vars[name]) if name in task_vars else None
+        return self._templar.template(self.task_vars[name]) if name in self.task_vars else None
 
-    def batch_variables(self, task_vars: dict[str, Any]) -> Iterator[tuple[str, Callable[[str], Any]]]:
+    def batch_variables(self) -> Iterator[tuple[str, HostVariables]]:
         """Each host of the batch, with what variable() would give if this task ran for it."""
-        for variables in self.host_variables(task_vars, task_vars["ansible_play_batch"]):
+        for variables in self.host_variables(self.batch):
             yield variables.host, variables
 
-    def host_variables(self, task_vars: dict[str, Any], names: Iterable[str]) -> Iterator[HostVariables]:
+    def host_variables(self, names: Iterable[str]) -> Iterator[HostVariables]:
         """hostvars will not do: it lacks role defaults and play variables."""
         manager, play = self._task.get_variable_manager(), self._task.get_play()
         # Ansible would build these lists anew for each host, at a cost that grows with the square of the fleet.
-        lists = {key: task_vars[key] for key in _HOST_LISTS if key in task_vars}
+        lists = {key: self.task_vars[key] for key in _HOST_LISTS if key in self.task_vars}
         for name in names:
-            host = manager._inventory.get_host(name)
+            host = self._inventory.get_host(name)
             variables = manager.get_vars(play=play, host=host, task=self._task, _hosts=[name], _hosts_all=[name])
             variables.update(lists)
             yield HostVariables(name, variables, partial(self._templated, variables))
 
-    def _templated(self, variables: dict[str, Any], value: Any) -> Any:
+    @property
+    def _inventory(self) -> Any:
+        return self._task.get_variable_manager()._inventory
+
+    def _templated(self, variables: Mapping[str, object], value: object) -> Any:
         return self._templar.copy_with_new_env(available_variables=variables).template(value)
 
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable, Mapping
+from typing import Any, Callable
 
 from ...module_utils.bench.jvms import ALL
-from ...module_utils.bench.request import LANGUAGES
 from ...module_utils.profiling.options import problems as profile_problems
+from ...module_utils.records.measurement import LANGUAGES
 
 Limit = Callable[[Any], Any]
 
@@ -80,7 +80,7 @@ LIMITS: dict[str, Limit] = {
 }
 
 # Checks of a role's options together. The profiler's are in code for hosts, since its module makes them too.
-JOINT_PROBLEMS: dict[str, Callable[[Mapping[str, Any]], list[str]]] = {"timer_profile": profile_problems}
+JOINT_PROBLEMS: dict[str, Callable[[Any], list[str]]] = {"timer_profile": profile_problems}
 
 # A JVM's flag can hold commas.
 SEPARATED_BY_SPACES = ("timer_bench_jvm_flags",)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from typing import Any, Callable
+from typing import Callable, cast
 
-from ...module_utils.bench.request import OPTIONS
-from ...module_utils.profiling.options import OPTIONS as PROFILE_OPTIONS
+from ...module_utils.bench.options import BenchOptions
+from ...module_utils.profiling.options import ProfileOptions
 from .values import setting_of, settings_of
 
 PREFIX = "timer_bench_"
 
 
-def bench_options(host: str, variable: Callable[[str], object]) -> dict[str, Any]:
-    return {name: setting_of(PREFIX + name, host, variable) for name in OPTIONS}
+def bench_options(host: str, variable: Callable[[str], object]) -> BenchOptions:
+    return cast(
+        BenchOptions, {name: setting_of(PREFIX + name, host, variable) for name in BenchOptions.__annotations__}
+    )
 
 
-def profile_options(host: str, variable: Callable[[str], object]) -> dict[str, Any]:
+def profile_options(host: str, variable: Callable[[str], object]) -> ProfileOptions:
     settings = settings_of("timer_profile", host, variable)
-    return {name: settings[name] for name in PROFILE_OPTIONS}
+    return cast(ProfileOptions, {name: settings[name] for name in ProfileOptions.__annotations__})

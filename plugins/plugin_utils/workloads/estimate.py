@@ -2,38 +2,36 @@
 
 from __future__ import annotations
 
-import math
-from typing import Any, Mapping
+from typing import Mapping
 
 from ...module_utils.advice.advise import safe_sources
-from ...module_utils.advice.situation import part, situation_of, words
+from ...module_utils.advice.situation import situation_of
 from ...module_utils.kernel.sources import TICKING
+from ...module_utils.records.host import offered_by
+from ...module_utils.records.host_file import HostFile
+from ...module_utils.records.measurement import Measurement
+from ...module_utils.records.profile import Estimate, Profile
 from ..runs.headline import headline, single
-from ..runs.host_file import HostFile, current_clocksource
+from ..runs.host_file import current_clocksource
 
 # Sources are measured one after the other, so a smaller difference may be only noise.
 _CHEAPER_BY = 1.1
 
 
-def figure(section: Mapping[str, Any], name: str) -> float | None:
-    value = section.get(name)
-    return float(value) if isinstance(value, (int, float)) and math.isfinite(value) else None
-
-
 def share_of(record: HostFile) -> float | None:
-    return figure(part(record, "profile"), "clock_cpu_share")
+    return record.get("profile", {}).get("clock_cpu_share")
 
 
-def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> dict[str, Any] | None:
+def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> Estimate | None:
     """For a switch to `source`, or else to the best that was compared. None if the comparison cannot tell."""
-    profile, current = part(profiled, "profile"), current_clocksource(profiled)
-    share, cores = share_of(profiled), figure(profile, "cores")
+    profile, current = profiled.get("profile", {}), current_clocksource(profiled)
+    share, cores = share_of(profiled), profile.get("cores")
     calls = _calls_by_source(compared, current, java=bool(profile.get("jvm")))
     if share is None or cores is None or current not in calls or len(calls) < 2:
         return None
     costs = {name: float(row["ns_per_call"]["median"]) for name, row in calls.items()}
     safe = safe_sources(situation_of(compared))
-    offered = words(part(profiled["host"], "clocksource").get("available"))
+    offered = offered_by(profiled["host"])
     source = source or _best(current, {name: costs[name] for name in costs if name in (current, *offered)}, safe)
     if source not in calls:
         return None
@@ -49,19 +47,19 @@ def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) 
         "cores_regained": round(saved * cores, 4),
         # The same work then takes less CPU in all.
         "clock_cpu_share": round((share - saved) / (1 - saved), 5),
-        "weak": sorted({word for name in (current, source) for word in words(calls[name].get("weak"))}),
+        "weak": sorted({word for name in (current, source) for word in calls[name].get("weak", [])}),
     }
 
 
 def measured_gain(before: HostFile, after: HostFile) -> float | None:
     """Cores given back for the work done before. CPU outside the clock is the yardstick, as the load may differ."""
-    earlier, later, cores = share_of(before), share_of(after), figure(part(before, "profile"), "cores")
+    earlier, later, cores = share_of(before), share_of(after), before.get("profile", {}).get("cores")
     if earlier is None or later is None or cores is None or later >= 1:
         return None
     return round(cores * (earlier - (1 - earlier) * later / (1 - later)), 4)
 
 
-def _calls_by_source(compared: HostFile, current: str | None, *, java: bool) -> dict[str, dict[str, Any]]:
+def _calls_by_source(compared: HostFile, current: str | None, *, java: bool) -> dict[str, Measurement]:
     """One call, as measured on each source."""
     call = (java and single(compared, "java", "current_time_millis", current)) or headline(compared, current)
     if not call:
@@ -77,7 +75,7 @@ def _best(current: str, costs: Mapping[str, float], safe: tuple[str, ...]) -> st
     return min([name for name in cheaper if name in safe] or cheaper, key=costs.__getitem__, default=current)
 
 
-def _affected_share(profile: Mapping[str, Any], share: float, path: str | None) -> float:
+def _affected_share(profile: Profile, share: float, path: str | None) -> float:
     """No source changes the CPU-time clocks, nor system calls that are made although the vDSO works."""
     untouched = ("cpu_time", "syscall") if path == "vdso" else ("cpu_time",)
-    return max(share - sum(figure(part(profile, "parts"), name) or 0 for name in untouched), 0)
+    return max(share - sum(profile.get("parts", {}).get(name) or 0 for name in untouched), 0)

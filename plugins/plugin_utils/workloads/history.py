@@ -4,18 +4,28 @@ from __future__ import annotations
 
 import contextlib
 from pathlib import Path
-from typing import Any, Iterable, Iterator, Sequence
+from typing import Iterable, Iterator, Sequence, TypedDict
 
-from ...module_utils.advice.situation import part
 from ...module_utils.errors import FleetclockError
-from ..runs.host_file import HostFile, current_clocksource
+from ...module_utils.records.host_file import HostFile
+from ...module_utils.records.profile import EarlierProfile, Estimate
+from ..runs.host_file import current_clocksource
 from ..runs.run_folder import RunFolder, file_stem, list_runs
 from .estimate import estimate, measured_gain, share_of
 
 MAX_RUNS = {"compare": 200, "profile": 20}
 _SAME_MACHINE = ("machine_id", "instance_type", "cpu_model")
-_KEPT_OF_BEFORE = ("target", "clock_cpu_share", "ci_low", "ci_high", "cores")
 _MAX_STACKS_BYTES = 8 * 1024 * 1024
+
+
+class Earlier(TypedDict, total=False):
+    """The paths of the runs that a play's profiles are held against, newest first."""
+
+    compare: list[str]
+    profile: list[str]
+    # The operator named that profile, for all hosts or for some.
+    named: bool
+    by_name: dict[str, str]
 
 
 def earlier_runs(results_dir: str) -> dict[str, list[RunFolder]]:
@@ -27,9 +37,7 @@ def earlier_runs(results_dir: str) -> dict[str, list[RunFolder]]:
     return {wanted: [run for kind, run in kinds if kind == wanted][:most] for wanted, most in MAX_RUNS.items()}
 
 
-def newest_estimate(
-    profiled: HostFile, comparisons: Iterable[RunFolder], source: str | None = None
-) -> dict[str, Any] | None:
+def newest_estimate(profiled: HostFile, comparisons: Iterable[RunFolder], source: str | None = None) -> Estimate | None:
     for _folder, compared in _records(profiled, comparisons):
         # A name outlives a resize or a rebuild, and the costs do not.
         facts = [(profiled["host"].get(name), compared["host"].get(name)) for name in _SAME_MACHINE]
@@ -43,19 +51,24 @@ def newest_estimate(
 def find_before(record: HostFile, runs: Iterable[RunFolder], *, named: bool) -> tuple[RunFolder, HostFile] | None:
     """Unless the operator named the run, it is the newest of the same target on another clocksource."""
     for folder, earlier in _records(record, runs):
-        same_target = part(earlier, "profile").get("target") == record["profile"]["target"]
+        same_target = earlier.get("profile", {}).get("target") == record["profile"]["target"]
         switched = current_clocksource(earlier) != current_clocksource(record)
         if share_of(earlier) is not None and (named or (same_target and switched)):
             return folder, earlier
     return None
 
 
-def before_section(earlier: HostFile, record: HostFile, comparisons: Sequence[RunFolder]) -> dict[str, Any]:
+def before_section(earlier: HostFile, record: HostFile, comparisons: Sequence[RunFolder]) -> EarlierProfile:
+    profile = earlier["profile"]
     then, now = current_clocksource(earlier), current_clocksource(record)
     return {
         "run": earlier["run"]["id"],
         "clocksource": then,
-        **{name: earlier["profile"].get(name) for name in _KEPT_OF_BEFORE},
+        "target": profile.get("target"),
+        "clock_cpu_share": profile.get("clock_cpu_share"),
+        "ci_low": profile.get("ci_low"),
+        "ci_high": profile.get("ci_high"),
+        "cores": profile.get("cores"),
         "cores_regained": measured_gain(earlier, record),
         "estimate": newest_estimate(earlier, comparisons, now) if now and now != then else None,
     }

@@ -44,7 +44,7 @@ argument_specs:
         default: []
         description: >-
           The sources that C(compare) measures besides the one in use, or C(all). By default, those offered except
-          C(hpet), C(acpi_pm) and those advised against.
+          the slow ones, such as C(hpet) and C(acpi_pm), and those advised against.
       clocksource_incumbent_type:
         type: str
         default: ""

@@ -5,6 +5,7 @@ import socket
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.influx import connection
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish import writer
 
 from tests.support.influxdb import publish_folder, running_influxdb, scripted_server, self_signed_certificate
@@ -108,7 +109,7 @@ def test_a_batch_that_is_too_large_is_split(results):
 
 
 def test_a_server_that_never_answers_is_given_up(results, monkeypatch):
-    monkeypatch.setattr(writer, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(FleetclockError, match="timed out"):
         publish_folder(results, f"http://127.0.0.1:{silent.getsockname()[1]}", "b")
 
@@ -118,7 +119,6 @@ def test_a_missing_database_is_named(results, influxdb):
         publish_folder(results, influxdb.url, "absent")
 
 
-@pytest.mark.filterwarnings("ignore:Unverified HTTPS")
 def test_tls_is_verified_unless_turned_off(results, tmp_path):
     certificate = self_signed_certificate(tmp_path)
     with running_influxdb(tmp_path / "influxdb", certificate=certificate) as server:

@@ -12,7 +12,7 @@ from tests.support.runs import host_files
 from tests.support.tuning import SMOKE, boot_files, succeed
 
 pytestmark = pytest.mark.slow
-# An emulated TSC runs fast while two CPUs read it in a loop, and the watchdog drops it for that.
+# With two workers on an emulated TSC, the watchdog drops it unasked.
 ONE_WORKER = {**SMOKE, "timer_bench_max_workers": 1}
 # Bit 0 of the register at 0x10 lets the HPET count. It waits in the guest, so that it strikes without delay.
 STALL_HPET_ON = """
@@ -25,7 +25,10 @@ while pathlib.Path("{folder}/current_clocksource").read_text().strip() != "{sour
     time.sleep(0.1)
 time.sleep({delay})
 configuration.value &= ~1
-time.sleep(0.2)
+# No sleep: a kernel whose timers run on the HPET would never wake us.
+end = time.monotonic() + 0.2
+while time.monotonic() < end:
+    pass
 configuration.value |= 1
 """
 

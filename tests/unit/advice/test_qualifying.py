@@ -91,3 +91,8 @@ def test_the_incumbent_is_found_by_run_or_by_type(tmp_path):
     for asked, words in (((two,), "c5; m5. Name one"), (("", "m6"), "none for m6"), ((audit,), "has no figures")):
         with pytest.raises(FleetclockError, match=words):
             find(*asked)
+
+
+def test_a_host_that_comes_back_on_another_source_says_so():
+    found = {one["id"]: one["message"] for one in candidate("a", after=["tsc", "kvm-clock"])["findings"]}
+    assert found["changed-at-reboot"] == "The host ran on kvm-clock, and came back from a reboot on tsc."

@@ -100,4 +100,4 @@ def test_a_cached_clock_that_ran_backwards_is_a_finding():
     assert not list(cross_checks.cache_ran_backwards(record_with([row("cached_sleep", 1, cache=CACHE)])))
     broken = row("cached_sleep", 1, cache={**CACHE, "backwards_between": 3})
     (finding,) = cross_checks.cache_ran_backwards(record_with([broken]))
-    assert finding.evidence == "java cached_sleep: 3 of 5,000,000 readings."
+    assert (finding.id, finding.evidence) == ("cached-clock-backwards", "java cached_sleep: 3 of 5,000,000 readings.")

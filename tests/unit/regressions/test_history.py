@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judge import judge
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import Call, sample_of
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.subjects import subjects_of
 
 from tests.support.regression_trials import NOISES, history, host_rates, judged, samples
 from tests.support.synthetic import CALLS, Host, Noise, changed, fleet, host_file, run_record
@@ -215,3 +216,10 @@ def test_a_move_to_system_calls_is_one_slowdown_with_the_costs_that_were_measure
     judgement = judged([[DB]] * 4 + slowed(1, by_syscall=True), noise=EXACT)
     assert found(judgement, "kind", "before_ns", "after_ns") == [("syscall", None, None), ("history", 30, 510)]
     assert [point["ns"] for point in judgement.charts()[0]["points"]] == [30, 30, 30, 30, 510]
+
+
+@pytest.mark.parametrize("interface", ["jni", "ffm"])
+def test_a_native_call_is_judged_with_the_calls_that_read_the_source(interface):
+    names = ("nano_time", f"{interface}_realtime", f"{interface}_monotonic", f"{interface}_monotonic_coarse")
+    main, *_narrower = subjects_of(tuple(Call("java", name, name, 1, "") for name in names))
+    assert [call.benchmark for call in main.calls] == list(names[:3])

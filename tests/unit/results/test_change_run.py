@@ -26,7 +26,7 @@ from tests.unit.results.test_sync import MemoryStore
 
 def test_every_host_has_a_file_from_the_start_and_the_roles_defaults_apply(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    run = json.loads(json.dumps(open_change_run("revert", ["a", "b"], {}.get, {})))
+    run = json.loads(json.dumps(open_change_run("revert", ["a", "b"], {}.get)))
     assert run["path"] == str(tmp_path / "results" / run["id"])
     files = host_files(run["path"])
     assert {name: record["change"]["outcome"] for name, record in files.items()} == {"a": "waiting", "b": "waiting"}
@@ -35,7 +35,7 @@ def test_every_host_has_a_file_from_the_start_and_the_roles_defaults_apply(tmp_p
 
 def test_check_mode_writes_nothing(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_change(open_change_run("tune", ["a"], {}.get, {"ansible_check_mode": True}), "a", {}.get, None, CHANGED)
+    write_change(open_change_run("tune", ["a"], {}.get, check_mode=True), "a", {}.get, None, CHANGED)
     assert not list(tmp_path.iterdir())
 
 
@@ -107,7 +107,7 @@ def test_filing_sends_the_record_and_its_report_to_the_bucket(tmp_path, monkeypa
 
 
 def test_the_last_word_on_a_host_wins_in_the_bucket_too(tmp_path):
-    run = open_change_run("tune", ["db"], {"timer_results_dir": str(tmp_path)}.get, {})
+    run = open_change_run("tune", ["db"], {"timer_results_dir": str(tmp_path)}.get)
     store, folder = MemoryStore(), RunFolder(Path(run["path"]))
     write_change(run, "db", {}.get, None, CHANGED)
     sync.push(store, folder)

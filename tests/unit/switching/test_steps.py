@@ -287,3 +287,10 @@ def test_a_revert_removes_the_record_of_a_change_that_a_reboot_has_undone(host, 
     assert host.files() != found
     assert not take_step(system(), "preflight_revert", {})["changed"]
     assert host.files() == found
+
+
+def test_compare_leaves_out_every_source_that_tune_warns_of_as_slow(host, system):
+    host.offer("tsc hyperv_clocksource_tsc_page hyperv_clocksource_msr")
+    outlook = preflight.for_compare(system(), compare=[], force=False)
+    assert outlook["sources"] == ["hyperv_clocksource_tsc_page"]
+    assert "It is slow" in outlook["left_out"]["hyperv_clocksource_msr"]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from .journal import Journal
 from .root import Root, encode
@@ -24,6 +24,15 @@ class FileEdit(NamedTuple):
     before: str | None
     after: str | None
     medium: Medium = Medium.FILE
+
+
+class Diff(TypedDict):
+    """In the form that Ansible's --diff prints."""
+
+    before_header: str
+    after_header: str
+    before: str
+    after: str
 
 
 class Effect(NamedTuple):
@@ -66,8 +75,7 @@ class Plan:
     def paths(self) -> list[str]:
         return [change.path for change in self.changes]
 
-    def diff(self) -> list[dict[str, str]]:
-        """In the form that Ansible's --diff prints."""
+    def diff(self) -> list[Diff]:
         return [
             {
                 "before_header": change.path if change.before is not None else f"{change.path} (absent)",

@@ -6,4 +6,7 @@ from .base import Loader
 from .grub.loader import Grub
 from .systemd_boot.loader import SystemdBoot
 
-LOADERS: tuple[type[Loader], ...] = (Grub, SystemdBoot)
+LOADERS: tuple[type[Loader], ...] = (
+    Grub,
+    SystemdBoot,
+)

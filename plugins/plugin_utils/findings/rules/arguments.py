@@ -6,8 +6,8 @@ from typing import Callable, Iterator, NamedTuple
 
 from ....module_utils.advice.advise import is_costly
 from ....module_utils.advice.situation import DISABLE_TSC, Situation, situation_of
-from ...runs.host_file import HostFile
-from ..finding import Finding
+from ....module_utils.records.host_file import HostFile
+from ..finding import Finding, rule
 
 
 class Argument(NamedTuple):
@@ -50,6 +50,13 @@ ARGUMENTS = (
 )
 
 
+@rule(
+    {
+        "kernel-argument": "The command line has an argument that bears on timekeeping, such as `tsc=reliable`, "
+        "`notsc`, `vdso=0` or `no-kvmclock`. It is a warning where that does harm on this "
+        "host.",
+    }
+)
 def kernel_arguments(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     for word in dict.fromkeys(host.arguments):

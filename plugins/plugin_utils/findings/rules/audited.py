@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Iterator
+from typing import Iterator, cast
 
 from ....module_utils.advice.advise import MAX_FREQUENCY_PPM
-from ....module_utils.advice.situation import part, situation_of, words
-from ...runs.host_file import HostFile, current_clocksource
-from ..finding import Finding
+from ....module_utils.advice.situation import situation_of
+from ....module_utils.records.host_file import HostFile
+from ...runs.host_file import current_clocksource
+from ..finding import Finding, Severity, rule
 from .source import next_step
 
 MAX_OFFSET_SECONDS = 0.1
@@ -15,15 +16,21 @@ _NO_DAEMON = "No time daemon is visible, and the kernel's clock is flagged as un
 
 
 def chrony_figures(record: HostFile) -> str:
-    sync = part(part(record, "audit"), "time")
+    sync = record.get("audit", {}).get("time", {})
     if sync.get("offset_seconds") is None:
         return ""
     offset, frequency = sync["offset_seconds"], sync["frequency_ppm"]
     return f"chrony puts the offset at {offset:+.6f} s and the frequency at {frequency:+.1f} ppm."
 
 
+@rule(
+    {
+        "time-unsynchronised": "No daemon keeps the clock in step, or chrony puts it more than 0.1 s off. It is "
+        "information in a guest with no daemon, whose hypervisor may set the time.",
+    }
+)
 def unsynchronised(record: HostFile) -> Iterator[Finding]:
-    sync = part(part(record, "audit"), "time")
+    sync = record.get("audit", {}).get("time", {})
     if not sync:
         return
     daemon, figures = sync["daemon"], chrony_figures(record)
@@ -46,6 +53,11 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "clock-rate": "chrony finds the clock's rate off by more than 500 ppm, which the kernel cannot correct.",
+    }
+)
 def wrong_rate(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     if abs(host.frequency_ppm or 0) > MAX_FREQUENCY_PPM:
@@ -54,11 +66,17 @@ def wrong_rate(record: HostFile) -> Iterator[Finding]:
         yield Finding("clock-rate", "warning", message, evidence, next_step(host))
 
 
+@rule(
+    {
+        "audit-incomplete": "The audit could not read the kernel's log, the boot files or a file that could set "
+        "the source. Run it as root.",
+    }
+)
 def incomplete(record: HostFile) -> Iterator[Finding]:
-    audit = part(record, "audit")
+    audit = record.get("audit", {})
     if not audit:
         return
-    problem, files = part(audit, "next_boot").get("problem"), words(audit.get("unreadable"))
+    problem, files = audit.get("next_boot", {}).get("problem"), audit.get("unreadable", [])
     gaps = {
         "the kernel's log, which says why a TSC was given up": audit.get("kernel_log") is None,
         "the next boot's command line": bool(problem),
@@ -72,9 +90,14 @@ def incomplete(record: HostFile) -> Iterator[Finding]:
         yield Finding("audit-incomplete", "info", f"The audit could not read: {'; '.join(unseen)}.", cause, fix)
 
 
+@rule(
+    {
+        "changed-at-reboot": "The host came back from `qualify`'s reboot on another source.",
+    }
+)
 def changed_at_reboot(record: HostFile) -> Iterator[Finding]:
     """What a second audit, after a reboot, saw that the first did not."""
-    after = part(record, "reboot")
+    after = record.get("reboot", {})
     if after and after.get("clocksource") != current_clocksource(record):
         yield Finding(
             "changed-at-reboot",
@@ -84,4 +107,5 @@ def changed_at_reboot(record: HostFile) -> Iterator[Finding]:
             "Find what chose each of the two, and bake the one that you want.",
         )
     for found in after.get("findings") or []:
-        yield Finding(**{**found, "message": f"After the reboot: {found['message']}"})
+        severity, message = cast(Severity, found["severity"]), f"After the reboot: {found['message']}"
+        yield Finding(found["id"], severity, message, found.get("evidence", ""), found.get("fix", ""))

@@ -6,16 +6,21 @@ from typing import Iterator, Sequence
 
 from ....module_utils.advice.boot_rule import source_at_boot
 from ....module_utils.advice.next_source import next_source
-from ....module_utils.advice.situation import part, situation_of
+from ....module_utils.advice.situation import situation_of
 from ....module_utils.kernel import cmdline
 from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
 from ....module_utils.records.audit import KERNEL_UPDATE
-from ...runs.host_file import HostFile
-from ..finding import Finding
+from ....module_utils.records.host_file import HostFile
+from ..finding import Finding, rule
 
 _PERSIST = "Run the tune playbook with the source that you want: it sets both the running source and later boots."
 
 
+@rule(
+    {
+        "cmdline-mismatch": "The command line asks for one source, and the host runs on another.",
+    }
+)
 def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
     host, asked = situation_of(record), cmdline.clocksource(str(record["host"].get("cmdline") or ""))
     if asked in (None, host.current) or host.current in (None, BOOT_STAND_IN):
@@ -37,8 +42,13 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
     yield Finding("cmdline-mismatch", "info" if explained else "warning", message, evidence, fix)
 
 
+@rule(
+    {
+        "next-boot-differs": "A reboot will change the source. Run `tune` with the one that you want.",
+    }
+)
 def next_boot_differs(record: HostFile) -> Iterator[Finding]:
-    host, audit = situation_of(record), part(record, "audit")
+    host, audit = situation_of(record), record.get("audit", {})
     if "next_boot" not in audit or host.current in (None, BOOT_STAND_IN):
         return
     expected, cause = next_source(host, audit)
@@ -53,9 +63,15 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "next-kernel-differs": "A kernel update, or regenerating GRUB's menu, will change the `clocksource=` "
+        "argument. It is a warning if the source changes with it.",
+    }
+)
 def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
-    host, audit = situation_of(record), part(record, "audit")
-    boot = part(audit, "next_boot")
+    host, audit = situation_of(record), record.get("audit", {})
+    boot = audit.get("next_boot", {})
     later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
     if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
         return
@@ -80,9 +96,16 @@ def _as_kernel_picks(offered: Sequence[str], asked: str | None) -> str:
     return asked if asked and asked in offered else offered[0]
 
 
+@rule(
+    {
+        "other-setter": "A script, unit, `tuned` profile or the like also writes the source at boot. Keep the"
+        " choice in one place.",
+    }
+)
 def other_setters(record: HostFile) -> Iterator[Finding]:
-    host, audit = situation_of(record), part(record, "audit")
-    asked = {part(audit, "next_boot").get(key) for key in ("clocksource", "unit_clocksource")} - {None}
+    host, audit = situation_of(record), record.get("audit", {})
+    boot = audit.get("next_boot", {})
+    asked = {boot.get("clocksource"), boot.get("unit_clocksource")} - {None}
     for setter in audit.get("setters") or []:
         name = setter["clocksource"]
         agrees = name in (None, host.current) and asked <= {name}
@@ -96,9 +119,14 @@ def other_setters(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "baked-image": "The image came from `bake`. The finding says whether this host has overridden that.",
+    }
+)
 def baked_image(record: HostFile) -> Iterator[Finding]:
-    audit = part(record, "audit")
-    baked, boot = part(audit, "baked"), part(audit, "next_boot")
+    audit = record.get("audit", {})
+    baked, boot = audit.get("baked"), audit.get("next_boot", {})
     if not baked:
         return
     name = baked["clocksource"]

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from ....module_utils.advice.situation import part, situation_of
+from ....module_utils.advice.situation import situation_of
 from ....module_utils.kernel.sources import COUNTER_SOURCES
+from ....module_utils.records.host_file import HostFile
 from ...runs.headline import headline
-from ...runs.host_file import HostFile
-from ..finding import Finding, Severity
+from ..finding import Finding, Severity, rule
 
 _NEIGHBOUR_RATIO, _NEIGHBOUR_NS = 1.5, 50
 
 
+@rule(
+    {
+        "counter-faulty": "The benchmark proved the CPU's counter faulty. It is critical where the kernel keeps"
+        " time by that counter.",
+    }
+)
 def counter_faulty(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     if not host.counter_fault:
@@ -27,9 +33,15 @@ def counter_faulty(record: HostFile) -> Iterator[Finding]:
         yield Finding("counter-faulty", severity, message, host.counter_fault, f"Do not switch to tsc. {repair}")
 
 
+@rule(
+    {
+        "counter-inconclusive": "The counter could not be proved sound, on a host that could move to `tsc`. Measure "
+        "again when it is quiet.",
+    }
+)
 def counter_inconclusive(record: HostFile) -> Iterator[Finding]:
     """It matters only where a move to tsc is possible."""
-    counter, host = part(record, "counter"), situation_of(record)
+    counter, host = record.get("counter", {}), situation_of(record)
     if counter.get("verdict") == "inconclusive" and "tsc" in host.offered and host.current != "tsc":
         yield Finding(
             "counter-inconclusive",
@@ -40,11 +52,17 @@ def counter_inconclusive(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "noisy-neighbours": "A call costs over 1.5 times as much, and 50 ns more, while other processes read the "
+        "clock. Run `compare`.",
+    }
+)
 def noisy_neighbours(record: HostFile) -> Iterator[Finding]:
     call = headline(record) or {}
-    seen = part(call, "neighbours")
+    seen = call.get("neighbours", {})
     quiet, noisy = seen.get("quiet_ns"), seen.get("noisy_ns")
-    if call.get("weak") or not isinstance(quiet, (int, float)) or not isinstance(noisy, (int, float)):
+    if call.get("weak") or quiet is None or noisy is None:
         return
     if noisy > quiet * _NEIGHBOUR_RATIO and noisy - quiet > _NEIGHBOUR_NS:
         yield Finding(

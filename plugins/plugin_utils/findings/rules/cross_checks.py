@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Any, Iterator, Mapping
+from typing import Iterator
 
-from ...runs.host_file import HostFile
+from ....module_utils.records.host_file import HostFile
+from ....module_utils.records.measurement import Costs, Measurement
 from ...runs.measurement import backward_steps, key
-from ..finding import Finding
+from ..finding import Finding, rule
 
 TOLERANCE = 0.10
 # Below this, the harnesses' own loops make the difference.
@@ -15,7 +16,7 @@ _REFERENCES = {"jmh": "JMH", "hyperfine": "hyperfine"}
 _EXAMPLES = 4
 
 
-def paired(record: HostFile, harness: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+def paired(record: HostFile, harness: str) -> Iterator[tuple[Measurement, Measurement]]:
     """Each of that harness's rows, after the row of ours that measures the same."""
     theirs = [row for row in record["measurements"] if row.get("harness") == harness]
     ours = {key(row): row for row in record["measurements"]} if theirs else {}
@@ -25,13 +26,20 @@ def paired(record: HostFile, harness: str) -> Iterator[tuple[dict[str, Any], dic
             yield own, row
 
 
-def disagree(ours: Mapping[str, float], theirs: Mapping[str, float]) -> bool:
+def disagree(ours: Costs, theirs: Costs) -> bool:
     """Costs that differ by more than the tolerance, and by more than their intervals allow."""
     cheaper, dearer = sorted((ours, theirs), key=lambda cost: cost["median"])
     apart = cheaper.get("ci_high", cheaper["median"]) < dearer.get("ci_low", dearer["median"])
     return apart and dearer["median"] - cheaper["median"] > max(TOLERANCE * theirs["median"], _LEAST_NS)
 
 
+@rule(
+    {
+        "jmh-disagrees": "JMH and our own harness differ by more than 10%, and by more than their intervals allow.",
+        "hyperfine-disagrees": "hyperfine and our own harness differ by more than 10%, and by more than their "
+        "intervals allow.",
+    }
+)
 def harness_disagreement(record: HostFile) -> Iterator[Finding]:
     for harness, name in _REFERENCES.items():
         pairs = list(paired(record, harness))
@@ -57,6 +65,12 @@ def harness_disagreement(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "cached-clock-backwards": "A cached clock ran backwards: the wall clock was set back during the run, or differs"
+        " between CPUs.",
+    }
+)
 def cache_ran_backwards(record: HostFile) -> Iterator[Finding]:
     backwards = [row for row in record["measurements"] if backward_steps(row)]
     if backwards:
@@ -72,7 +86,7 @@ def cache_ran_backwards(record: HostFile) -> Iterator[Finding]:
         )
 
 
-def _described(row: Mapping[str, Any]) -> str:
+def _described(row: Measurement) -> str:
     threads = [f"{row['threads']} threads"] if row["threads"] > 1 else []
     return ", ".join(
         [f"{row['language']} {row['benchmark']}", *threads, *map(str, (row.get("variant") or {}).values())]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Iterator
 
 from ....module_utils.advice.situation import situation_of
+from ....module_utils.records.host_file import HostFile
 from ...runs.headline import headline, own_rows
-from ...runs.host_file import HostFile
-from ..finding import Finding
+from ..finding import Finding, rule
 from .source import next_step
 
 # SMT siblings alone can halve each worker's rate, so the line is drawn below a half.
@@ -21,6 +21,12 @@ _WEAKNESSES = {
 }
 
 
+@rule(
+    {
+        "syscall-fallback": "Reading the time enters the kernel, at many times the usual cost. Follow the host's "
+        "advice.",
+    }
+)
 def syscall_fallback(record: HostFile) -> Iterator[Finding]:
     call = headline(record)
     if call and call.get("path") == "syscall":
@@ -34,6 +40,12 @@ def syscall_fallback(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "scaling-ceiling": "With the most workers, each manages under 40% of the rate of one alone: readers "
+        "queue for one device. Run `compare`.",
+    }
+)
 def scaling_ceiling(record: HostFile) -> Iterator[Finding]:
     one = headline(record)
     if not one or one.get("weak") or not one.get("calls_per_second"):
@@ -52,6 +64,11 @@ def scaling_ceiling(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "weak-figures": "Steal time, other work, a CPU quota, emulation or a change of source disturbed the figures.",
+    }
+)
 def weak_figures(record: HostFile) -> Iterator[Finding]:
     seen = {word for row in record["measurements"] for word in row.get("weak") or []}
     causes = [_WEAKNESSES[word] for word in _WEAKNESSES if word in seen]

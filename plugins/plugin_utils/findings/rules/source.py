@@ -6,10 +6,10 @@ from typing import Iterator
 
 from ....module_utils.advice.advise import advise, is_costly, risk_of, safe_sources
 from ....module_utils.advice.platforms import INVARIANT
-from ....module_utils.advice.situation import DISABLE_TSC, Situation, part, situation_of, words
+from ....module_utils.advice.situation import DISABLE_TSC, Situation, situation_of
 from ....module_utils.kernel.sources import SLOW
-from ...runs.host_file import HostFile
-from ..finding import Finding, Severity
+from ....module_utils.records.host_file import HostFile
+from ..finding import Finding, Severity, rule
 
 
 def next_step(host: Situation) -> str:
@@ -19,6 +19,11 @@ def next_step(host: Situation) -> str:
     return advice.sentence + ("" if host.in_container else tune)
 
 
+@rule(
+    {
+        "syscall-fallback": "An audit sees this too, without the cost.",
+    }
+)
 def probed_fallback(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     # Where there are measurements, their own rule reports this with the cost.
@@ -32,6 +37,12 @@ def probed_fallback(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "slow-clocksource": "The host runs on a slow source, although a safe and faster one is offered. Run "
+        "`tune` with `auto`.",
+    }
+)
 def slow_source(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     safe = safe_sources(host)
@@ -46,6 +57,12 @@ def slow_source(record: HostFile) -> Iterator[Finding]:
         )
 
 
+@rule(
+    {
+        "tsc-unstable": "The kernel has given up on the TSC. It is critical where the host still runs on it, "
+        "or fell from a sound one to a slow source. Only a reboot brings it back.",
+    }
+)
 def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     slow, fault = host.current in SLOW, host.tsc_lost in ("warp", "watchdog")
@@ -64,7 +81,7 @@ def tsc_unstable(record: HostFile) -> Iterator[Finding]:
 
 
 def _sign_of_loss(record: HostFile, host: Situation) -> str:
-    log = words(part(record, "audit").get("kernel_log"))
+    log = record.get("audit", {}).get("kernel_log")
     if log:
         return "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
     if host.tsc_lost == "argument":
@@ -73,6 +90,12 @@ def _sign_of_loss(record: HostFile, host: Situation) -> str:
     return f"The kernel {offers}. Its reason was not seen in its log."
 
 
+@rule(
+    {
+        "tsc-not-invariant": "The CPU does not promise that its TSC keeps one rate. It is a warning where the host"
+        " runs on it against the advice.",
+    }
+)
 def tsc_not_invariant(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     if "tsc" not in host.flags or host.is_invariant or "tsc" not in host.offered:

@@ -5,10 +5,15 @@ from __future__ import annotations
 from typing import Iterator
 
 from ....module_utils.advice.situation import situation_of
-from ...runs.host_file import HostFile
-from ..finding import Finding
+from ....module_utils.records.host_file import HostFile
+from ..finding import Finding, rule
 
 
+@rule(
+    {
+        "tsc-unwatched": "The kernel does not check the TSC against another clock, so a quiet log proves nothing.",
+    }
+)
 def tsc_unwatched(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
     if host.current == "tsc" and host.tsc_unwatched and not host.tsc_lost:

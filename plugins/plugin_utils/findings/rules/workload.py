@@ -4,17 +4,22 @@ from __future__ import annotations
 
 from typing import Iterator
 
-from ....module_utils.advice.situation import part
-from ...runs.host_file import HostFile, current_clocksource
-from ...workloads.estimate import figure, share_of
-from ..finding import Finding
+from ....module_utils.records.host_file import HostFile
+from ...runs.host_file import current_clocksource
+from ...workloads.estimate import share_of
+from ..finding import Finding, rule
 
 HEAVY_SHARE = 0.05
 
 
+@rule(
+    {
+        "clock-heavy": "A profile shows at least 5% of the workload's CPU going to reading the time. Run `compare`.",
+    }
+)
 def clock_heavy(record: HostFile) -> Iterator[Finding]:
-    profile = part(record, "profile")
-    share, at_least = share_of(record), figure(profile, "ci_low")
+    profile = record.get("profile", {})
+    share, at_least = share_of(record), profile.get("ci_low")
     if share is not None and at_least is not None and at_least >= HEAVY_SHARE:
         yield Finding(
             "clock-heavy",

@@ -1,0 +1,57 @@
+"""The `host` section of a host file."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, TypedDict
+
+from .notes import ALWAYS, NEEDED, one_of, such_as
+
+if TYPE_CHECKING:
+    from typing import Annotated
+
+STATUSES = ("ok", "failed", "unreachable")
+_MACHINES = "bare-metal kvm nitro xen-hvm xen-pv xen-pvh hyperv vmware virtualbox wsl qemu unknown-vm unknown"
+
+
+class Clocksources(TypedDict, total=False):
+    current: Annotated[str | None, ALWAYS]
+    available: Annotated[list[str], ALWAYS, "Best rating first."]
+
+
+class HostFacts(TypedDict, total=False):
+    name: Annotated[str, NEEDED, "The inventory's name for the host."]
+    status: Annotated[str, NEEDED, one_of(*STATUSES)]
+    error: Annotated[str | None, ALWAYS]
+    pending: Annotated[bool, one_of(True), "The run has not reached this host."]
+    sampled: Annotated[bool, one_of(False), "The host is outside the run's sample."]
+    platform: Annotated[str | None, "container, or else the same as machine."]
+    machine: Annotated[str | None, such_as(*_MACHINES.split())]
+    cloud: Annotated[str | None, such_as("aws", "azure", "gcp")]
+    emulated: bool
+    instance_type: str | None
+    instance_id: str | None
+    machine_id: Annotated[str | None, "A digest of /etc/machine-id."]
+    image: str | None
+    os: str | None
+    arch: str
+    cpu_model: str | None
+    cpu_flags: Annotated[list[str], "Those that bear on the counter."]
+    cpus: Annotated[int | None, {"minimum": 1}]
+    sockets: int | None
+    memory_nodes: int | None
+    governor: str | None
+    steal_share: Annotated[float | None, "Since boot, from 0 to 1."]
+    kernel: str
+    cmdline: Annotated[str, "With passwords and tokens masked."]
+    libc: str | None
+    jvm: Annotated[object, {"type": ["object", "null"]}, "The default JVM's vendor and version."]
+    clocksource: Clocksources
+
+
+def type_of(host: HostFacts) -> str | None:
+    """The instance type. A host that does not know its own is at least not taken for one with another CPU."""
+    return host.get("instance_type") or host.get("cpu_model")
+
+
+def offered_by(host: HostFacts) -> list[str]:
+    return host.get("clocksource", {}).get("available", [])

@@ -1,0 +1,73 @@
+"""What the steps of a change tell the controller. It hands `Before` back to later ones."""
+
+from __future__ import annotations
+
+from typing import Any, TypedDict
+
+from ..boot.files.plan import Diff
+from ..records.host import HostFacts
+
+
+class PersistedChoice(TypedDict):
+    name: str
+    method: str
+    # The name that we have on the command line, which can differ beside a TPM.
+    argument: str | None
+
+
+class Before(TypedDict):
+    """A host as this run found it. A mark stores this."""
+
+    name: str
+    pinned: bool
+    boot_id: str
+    tuned: bool
+    persisted: PersistedChoice | None
+
+
+class CounterCheck(TypedDict, total=False):
+    verdict: str
+    summary: str
+
+
+class Outlook(TypedDict, total=False):
+    """What a run would do to a host."""
+
+    changed: bool
+    diff: list[Diff]
+    notes: list[str]
+    # The source that it is to run, and the boot that is to prove it: trial or plain.
+    name: str
+    boot: str | None
+    facts: HostFacts
+    instance_type: str | None
+    offered: list[str]
+    before: Before
+    # Why `auto` does nothing here.
+    left_alone: str
+    # For a comparison: what it measures, and why it leaves out or refuses the others.
+    sources: list[str]
+    left_out: dict[str, str]
+    refused: dict[str, str]
+    # The controller adds these.
+    goal: str
+    counter: CounterCheck
+
+
+class WhatIsOpen(TypedDict, total=False):
+    # The fields of a Mark, or none.
+    mark: dict[str, Any]
+    boot_id: str
+    booted_trial: str | None
+    going_down: bool
+
+
+class Done(TypedDict, total=False):
+    changed: bool
+    current: str
+    files: list[str]
+    ntp_offset: float | None
+
+
+class StepResult(Outlook, WhatIsOpen, CounterCheck, Done):
+    """Any of them, as the controller gets it."""

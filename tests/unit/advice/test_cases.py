@@ -46,7 +46,7 @@ def test_a_minimal_host_file_gets_no_riskier_advice_and_no_new_alarm(case, tmp_p
 
 
 def test_the_manual_names_every_rule_of_advice():
-    manual = (ROOT / "docs/advice.md").read_text()
+    manual = (ROOT / "docs/reference/advice.md").read_text()
     for rule in {row.rule for row in PLATFORMS} | {case["advice"].split()[-1] for case in CASES}:
         assert f"`{rule}`" in manual
 

@@ -25,8 +25,7 @@ class Arguments(NamedTuple):
 class ActionModule(RecordingAction[Arguments]):
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
         name = record["host"]["name"]
-        variable = self.variable
-        options = profile_options(name, variable)
+        options = profile_options(name, self.variable)
         sections = self.call_module(
             "timer_perf", {"options": options}, seconds=longest_seconds(options), doing="profiling"
         )
@@ -39,7 +38,7 @@ class ActionModule(RecordingAction[Arguments]):
                 "skipped": sections["skipped"],
             }
             earlier = arguments.earlier
-            own = earlier.get("by_name", {}).get(setting_of("timer_profile_before", name, variable))
+            own = earlier.get("by_name", {}).get(setting_of("timer_profile_before", name, self.variable))
             _relate(profiled, folder, {**earlier, "profile": [own], "named": True} if own else earlier)
         return sections
 

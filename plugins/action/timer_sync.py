@@ -16,7 +16,7 @@ from ..plugin_utils.runtime.watchdog import watched
 class Arguments(NamedTuple):
     direction: Literal["pull", "push"]
     dir: str
-    run_ids: tuple[str, ...] = ()
+    run_ids: list[str] | None = None
     newest: int = 0
     own_hosts_only: bool = False
     s3_url: str = ""
@@ -31,7 +31,7 @@ class ActionModule(ControllerAction[Arguments]):
         if self.check_mode:
             return {"skipped": True}
         root = results_path(arguments.dir)
-        named = [check_run_id(run_id) for run_id in arguments.run_ids if run_id]
+        named = [check_run_id(run_id) for run_id in arguments.run_ids or () if run_id]
         with watched(lambda spent: say(f"Syncing with {store.url}: {spent} s so far")):
             if arguments.direction == "pull":
                 newest = sync.runs_in(store, arguments.newest) if arguments.newest > 0 else []

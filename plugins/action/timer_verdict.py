@@ -29,11 +29,8 @@ class ActionModule(ControllerAction[Arguments]):
         status, error = record["host"]["status"], record["host"]["error"]
         if status == "unreachable":
             limit = arguments.max_unreachable_percent
-            allowed = (
-                0
-                < arguments.unreachable_percent
-                <= (arguments.run["max_unreachable_percent"] if limit is None else limit)
-            )
+            limit = arguments.run["max_unreachable_percent"] if limit is None else limit
+            allowed = 0 < arguments.unreachable_percent <= limit
             return {"skipped" if allowed else "unreachable": True, "msg": error}
         if status != "ok":
             raise FleetclockError(error)

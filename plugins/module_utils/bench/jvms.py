@@ -72,12 +72,12 @@ def label_for(described: JvmFacts, java: str, taken: Iterable[str]) -> str:
 
 def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list[str]:
     """As Jvm.java chooses for our own forks: no files left behind, and the operator's collector and heap or ours."""
-    flags = ["-:-UsePerfData", "-:+SuppressFatalErrorMessage"]
-    if not any(re.fullmatch(r"-:\+Use\w+GC", flag) for flag in operators):
-        flags.append("-:+UseSerialGC")
-    if not any(re.fullmatch(r"-Xm[nsx].*|-:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
+    flags = ["-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"]
+    if not any(re.fullmatch(r"-XX:\+Use\w+GC", flag) for flag in operators):
+        flags.append("-XX:+UseSerialGC")
+    if not any(re.fullmatch(r"-Xm[nsx].*|-XX:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
         fixed = [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m", f"-Xmn{heap_megabytes - 16}m"]
-        flags += [*fixed, "-:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
+        flags += [*fixed, "-XX:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
     return [*flags, *operators]
 
 

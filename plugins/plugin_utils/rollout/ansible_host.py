@@ -125,7 +125,7 @@ class AnsibleHost:
     def is_controller(self, boot_id: str | None) -> str | None:
         if self._action.is_local:
             return "The connection is local"
-        if boot_id and boot_id == Tree(Path("/")).boot_id():
+        if boot_id and boot_id == Tree().boot_id():
             return "This host runs on the controller's own kernel"
         return None
 

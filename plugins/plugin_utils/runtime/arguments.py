@@ -26,5 +26,5 @@ def _option(hint: Any) -> dict[str, object]:
         return _option(inner[0])
     if origin is Literal:
         return {"type": "str", "choices": list(inner)}
-    elements = {"elements": _NAMES[inner[0]]} if origin in (list, tuple) else {}
-    return {"type": _NAMES.get(list if origin is tuple else origin or hint, "dict"), **elements}
+    elements = {"elements": _NAMES[inner[0]]} if origin is list else {}
+    return {"type": _NAMES.get(origin or hint, "dict"), **elements}

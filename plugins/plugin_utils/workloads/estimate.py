@@ -1,4 +1,4 @@
-"""What a switch of clocksource would give back, and what one did. docs/profiling.md has the reasoning."""
+"""What a switch of clocksource would give back, and what one did. docs/method/profiling.md has the reasoning."""
 
 from __future__ import annotations
 

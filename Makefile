@@ -48,9 +48,10 @@ lint: test-tools ## Run the linters, mypy and the check of the layers
 perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by name
 	PYTHONPATH=.collections python -m tests.perf $(ARGS)
 
-generated docs: $(VENV)/.dev
+generated: $(VENV)/.dev ## Rebuild the JSON Schema, and the lists of variables, findings and boot loaders
 	python -m tools.generated
-generated: ## Rebuild the JSON Schema, and the lists of variables, findings and boot loaders
+
+docs: generated
 
 dashboards: $(VENV)/.dev ## Rebuild the Grafana dashboards and alert rules
 	python -m dashboards.build

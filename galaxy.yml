@@ -16,8 +16,8 @@ build_ignore:
   - .ci
   - .collections
   - .env
-  - .env
   - .hypothesis
+  - .importlinter
   - .mypy_cache
   - .pytest_cache
   - .ruff_cache

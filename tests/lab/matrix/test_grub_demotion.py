@@ -1,4 +1,4 @@
-"""The kernel's watchdog really drops the TSC, because the HPET that it is held against stands still."""
+"""The kernel's watchdog really drops the TSC, because the HPET that it is held against loses 0.2 s."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -14,22 +14,25 @@ from tests.support.tuning import SMOKE, boot_files, succeed
 pytestmark = pytest.mark.slow
 # With two workers on an emulated TSC, the watchdog drops it unasked.
 ONE_WORKER = {**SMOKE, "timer_bench_max_workers": 1}
-# Bit 0 of the register at 0x10 lets the HPET count. It waits in the guest, so that it strikes without delay.
-STALL_HPET_ON = """
+# It waits in the guest, so that it strikes without delay. The HPET is set back, and not left stopped for a while:
+# a kernel that fell back to it meanwhile would freeze.
+SET_HPET_BACK_ON = """
 import ctypes, mmap, os, pathlib, time
 registers = mmap.mmap(os.open("/dev/mem", os.O_RDWR | os.O_SYNC), 4096, offset=0xFED00000)
-configuration = ctypes.c_uint32.from_buffer(registers, 0x10)
-while pathlib.Path("{folder}/current_clocksource").read_text().strip() != "{source}":
-    if "tsc" not in pathlib.Path("{folder}/available_clocksource").read_text():
+femtoseconds, enabled, low, high = (ctypes.c_uint32.from_buffer(registers, at) for at in (0x4, 0x10, 0xF0, 0xF4))
+def sources(which):
+    return pathlib.Path("{folder}", which + "_clocksource").read_text().split()
+while sources("current") != ["{source}"]:
+    if "tsc" not in sources("available"):
         raise SystemExit("The kernel dropped the TSC unasked. Try again when the machine is less busy.")
     time.sleep(0.1)
 time.sleep({delay})
-configuration.value &= ~1
-# No sleep: a kernel whose timers run on the HPET would never wake us.
-end = time.monotonic() + 0.2
-while time.monotonic() < end:
-    pass
-configuration.value |= 1
+# The watchdog skips a check that comes late.
+while sources("available")[0] == "tsc":
+    enabled.value &= ~1
+    high.value, low.value = divmod((high.value << 32) + low.value - int(0.2e15 / femtoseconds.value), 1 << 32)
+    enabled.value |= 1
+    time.sleep(3)
 """
 
 
@@ -47,12 +50,12 @@ def boot_watched(guest, arguments=""):
 
 def demoted_during(guest, source, delay, playbook, inventory, **variables):
     """Runs the playbook, and has the TSC dropped `delay` seconds after the guest has moved to `source`."""
-    script = STALL_HPET_ON.format(folder=CLOCKSOURCE, source=source, delay=delay)
+    script = SET_HPET_BACK_ON.format(folder=CLOCKSOURCE, source=source, delay=delay)
     with ThreadPoolExecutor() as pool:
-        stall = pool.submit(guest.run, "python3 -", stdin=script, timeout=300)
+        strike = pool.submit(guest.run, "python3 -", stdin=script, timeout=300)
         result = run_playbook(playbook, "-i", inventory, **variables)
         print(result.stdout, guest.run("dmesg | tail -n 20").stdout)
-        stall.result()
+        strike.result()
     wait_until(lambda: "tsc" not in offered_sources(guest), pause=1)
     return result
 
@@ -113,7 +116,7 @@ def test_while_compare_is_away_from_the_tsc_it_says_that_there_is_no_way_back(gu
 
 def test_with_a_periodic_tick_the_dropped_tsc_stays_in_use_and_is_still_named(guest, inventory, tmp_path):
     boot_watched(guest, "nohz=off highres=off clocksource=tsc printk.devkmsg=on")
-    guest.run("python3 -", stdin=STALL_HPET_ON.format(folder=CLOCKSOURCE, source="tsc", delay=0))
+    guest.run("python3 -", stdin=SET_HPET_BACK_ON.format(folder=CLOCKSOURCE, source="tsc", delay=0))
     wait_until(lambda: guest.run(f"cat {CLOCKSOURCE}/available_clocksource").stdout.split()[-1] == "tsc", pause=1)
     assert current_source(guest) == "tsc"
     assert "jiffies" in offered_sources(guest)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Mapping, cast
+from typing import Any, Dict, Mapping, cast
 
 from .host_file import Sections
 
 
 def merge_sections(into: Sections, sections: Sections) -> None:
     """Lists grow and maps gain keys, so a new section needs no code here. What is known already stays."""
-    record = cast("dict[str, Any]", into)
+    record = cast(Dict[str, Any], into)
     for name, section in sections.items():
         if isinstance(section, list):
             known = record.setdefault(name, [])

@@ -29,13 +29,16 @@ class Misshapen(ValueError):
         super().__init__(fault)
         self.fault, self.place = fault, place
 
+    def within(self, place: object) -> Misshapen:
+        return Misshapen(self.fault, place, *self.place)
+
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.place)) or 'it'} {self.fault}"
 
 
 def shaped(kind: type[Record], content: object) -> Record:
     """Fields that the type does not name pass. A null that it does not allow is dropped, unless the field is needed."""
-    _checker(kind, False)(content)
+    _checker(kind, in_detail=False)(content)
     return cast(Record, content)
 
 
@@ -64,10 +67,12 @@ def _checker(hint: Any, in_detail: bool) -> _Check:
         return _collection_checker(get_origin(hint), *without_null(get_args(hint)[-1]), in_detail)
 
     def check(value: Any) -> None:
-        if type(value) is int and hint in (int, float):
-            sound = abs(value) < 2**63
+        if isinstance(value, bool):
+            sound = hint is bool
+        elif isinstance(value, int):
+            sound = hint in (int, float) and abs(value) < 2**63
         else:
-            sound = type(value) is hint and (hint is not float or math.isfinite(value))
+            sound = isinstance(value, hint) and (hint is not float or math.isfinite(value))
         if not sound and hint is not object:
             raise Misshapen(f"is not {_WORDS[hint]}")
 
@@ -75,12 +80,17 @@ def _checker(hint: Any, in_detail: bool) -> _Check:
 
 
 def _collection_checker(kind: Any, item: Any, nullable: bool, in_detail: bool) -> _Check:
+    check_item = _checker(item, in_detail)
+
     def check(value: Any) -> None:
-        if type(value) is not kind:
+        if not isinstance(value, kind):
             raise Misshapen(f"is not {_WORDS[kind]}")
         for place, one in () if item is object else value.items() if kind is dict else enumerate(value):
-            if one is not None or not nullable:
-                _check_at(place, item, one, in_detail)
+            try:
+                if one is not None or not nullable:
+                    check_item(one)
+            except Misshapen as error:
+                raise error.within(place) from None
 
     return check
 
@@ -88,36 +98,28 @@ def _collection_checker(kind: Any, item: Any, nullable: bool, in_detail: bool) -
 def _record_checker(kind: Any, in_detail: bool) -> _Check:
     fields = fields_of(kind)
     needed = {name for name, field in fields.items() if field.needed}
+    details = {name for name, field in fields.items() if in_detail or DETAIL in field.notes}
+    checks = {name: _checker(field.type, name in details) for name, field in fields.items()}
+    # A fleet's history has millions of fields, and most can be passed without a call.
+    plain = {name: field.type for name, field in fields.items() if field.type in (str, float)}
 
     def check(record: Any) -> None:
-        if type(record) is not dict:
+        if not isinstance(record, dict):
             raise Misshapen("is not a map")
         for name, value in list(record.items()):
-            field = fields.get(name)
-            # Most fields are settled here. A fleet's history has millions.
-            if field is None or (field.type is str and type(value) is str):
+            expected = plain.get(name)
+            if name not in checks or (expected is value.__class__ and (expected is str or math.isfinite(value))):
                 continue
-            if not (field.nullable if value is None else _fits(name, field, value, in_detail)):
+            try:
+                if value is not None:
+                    checks[name](value)
+                elif not fields[name].nullable:
+                    del record[name]
+            except Misshapen as error:
+                if name not in details:
+                    raise error.within(name) from None
                 del record[name]
         if not needed <= record.keys():
             raise Misshapen("is missing", min(needed - record.keys()))
 
     return check
-
-
-def _fits(name: str, field: Field, value: object, in_detail: bool) -> bool:
-    in_detail = in_detail or DETAIL in field.notes
-    try:
-        _check_at(name, field.type, value, in_detail)
-    except Misshapen:
-        if not in_detail:
-            raise
-        return False
-    return True
-
-
-def _check_at(place: object, hint: Any, value: object, in_detail: bool) -> None:
-    try:
-        _checker(hint, in_detail)(value)
-    except Misshapen as error:
-        raise Misshapen(error.fault, place, *error.place) from None

@@ -2,6 +2,8 @@
 - name: Measure what reading the time costs
   hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
+  vars:
+    timer_results_must_publish: true
   tasks:
     - name: Benchmark
       ansible.builtin.import_role:

@@ -2,6 +2,8 @@
 - name: Qualify new instance types, on disposable instances
   hosts: "{{ lookup('fleetclock.timers.targets') }}"
   gather_facts: false
+  vars:
+    timer_results_must_publish: true
   tasks:
     - name: Qualify
       ansible.builtin.import_role:

@@ -3,6 +3,8 @@
   # No host is contacted. One lends its variables, and localhost stands in where there is no inventory.
   hosts: "{{ lookup('fleetclock.timers.targets', contacts_hosts=false) }}"
   gather_facts: false
+  vars:
+    timer_results_must_publish: true
   tasks:
     - name: Judge the run named, or else the newest
       ansible.builtin.import_role:

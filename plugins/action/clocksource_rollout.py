@@ -12,13 +12,14 @@ from ..module_utils.errors import FleetclockError
 from ..plugin_utils.recording.change_run import open_change_run
 from ..plugin_utils.rollout import closing, stages
 from ..plugin_utils.rollout.ledger import Owner, left
-from ..plugin_utils.rollout.machine import Turn, some
+from ..plugin_utils.rollout.machine import Turn
 from ..plugin_utils.rollout.next_command import NextCommands
 from ..plugin_utils.rollout.running import Rollout, Running, warn_of_lost_record
 from ..plugin_utils.rollout.settings import Goal
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
+from ..plugin_utils.runtime.terminal import say_last
 from ..plugin_utils.settings.values import setting_of
-from ..plugin_utils.text.printing import printable
+from ..plugin_utils.text.printing import printable, some
 
 _COMPARE_WARNING = (
     "compare switches each host's clocksource while it measures. A slow source slows the host's real workload "
@@ -46,7 +47,7 @@ class ActionModule(ControllerAction[Arguments]):
         standings = stages.conclude(running.board, hosts)
         if running.terms.goal in _LASTING and not self.check_mode:
             folder = arguments.rollout["run"].get("path", "")
-            say(closing.summary(standings, running.terms.goal, folder, NextCommands(sys.argv[1:])))
+            say_last(closing.summary(standings, running.terms.goal, folder, NextCommands(sys.argv[1:])))
         return {}
 
     def _open(self, goal: Goal, hosts: list[str]) -> Rollout:
@@ -103,7 +104,8 @@ class ActionModule(ControllerAction[Arguments]):
             warning = [] if running.terms.goal in _LASTING else [_COMPARE_WARNING]
             lines = [printable(f"  {turn.title}: {some(turn.hosts)}") for turn in plan.turns]
             say("\n".join([*warning, "Turns:", *lines]))
-        return {"turns_of": _turns_of(hosts, [] if self.check_mode else plan.turns)}
+        due = sum(len(turn.hosts) for turn in plan.turns if turn.kind != "hold")
+        return {"turns_of": _turns_of(hosts, [] if self.check_mode else plan.turns), "due": due}
 
 
 def _turns_of(hosts: list[str], turns: list[Turn]) -> dict[str, list[dict[str, object]]]:

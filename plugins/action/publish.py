@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 from ..module_utils.errors import FleetclockError
 from ..module_utils.influx.server import Server
 from ..plugin_utils.libraries import require_library
+from ..plugin_utils.recording.own_runs import newest_runs, only_pretended
 from ..plugin_utils.runs.run_folder import find_run, list_runs, results_path
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 from ..plugin_utils.runtime.arguments import SECRET
@@ -19,6 +20,8 @@ _MAX_PROBLEMS_SHOWN = 20
 class Arguments(NamedTuple):
     results_dir: str
     run_id: str | None = None
+    own_runs: bool = False
+    required: bool = True
     url: Annotated[str | None, SECRET] = None
     bucket: str = "fleetclock"
     org: str | None = None
@@ -31,10 +34,23 @@ class Arguments(NamedTuple):
 
 class ActionModule(ControllerAction[Arguments]):
     def act(self, arguments: Arguments) -> TaskResult:
+        if arguments.own_runs and only_pretended():
+            return {"skipped": True, "msg": "Check mode wrote no run to publish."}
+        try:
+            return {"published": not self.check_mode, **self._publish(arguments)}
+        except FleetclockError as error:
+            if arguments.required:
+                raise
+            return {"published": False, "warnings": [f"The run was not published. {error}"]}
+
+    def _publish(self, arguments: Arguments) -> TaskResult:
         if not arguments.url:
             raise FleetclockError("There is nowhere to publish to. Set timer_results_influxdb_url.")
         results_dir, run_id = arguments.results_dir, arguments.run_id
-        runs = [find_run(results_dir, run_id)] if run_id else list_runs(results_dir)
+        runs = newest_runs(self.play_hosts, or_of_any=False) if arguments.own_runs else []
+        if len(runs) > 1:
+            arguments = arguments._replace(run_id=None)
+        runs = runs or ([find_run(results_dir, run_id)] if run_id else list_runs(results_dir))
         server = None
         try:
             server = Server.from_arguments(arguments._asdict())
@@ -52,8 +68,10 @@ class ActionModule(ControllerAction[Arguments]):
         verb = "Would publish" if self.check_mode else "Published"
         summary = f"{verb} {outcome.points} points of {outcome.runs} run(s) to {server.bucket} at {server.url}."
         result: TaskResult = {"runs": outcome.runs, "points": outcome.points, "warnings": outcome.warnings}
+        if outcome.problems and not arguments.required:
+            raise FleetclockError(_listed(summary, outcome.problems))
         if outcome.problems:
-            return {**result, "failed": True, "msg": _listed(summary, outcome.problems)}
+            return {**result, "failed": True, "published": False, "msg": _listed(summary, outcome.problems)}
         say(summary)
         return result
 

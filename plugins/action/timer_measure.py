@@ -24,6 +24,7 @@ class Arguments(NamedTuple):
     run: OpenRun
     programs: dict[str, Program]
     facts_only: bool = False
+    source: str = ""
 
 
 class ActionModule(RecordingAction[Arguments]):
@@ -31,13 +32,14 @@ class ActionModule(RecordingAction[Arguments]):
         name = record["host"]["name"]
         options = bench_options(name, self.variable)
         if arguments.facts_only:
-            return self._call(Request({**options, "languages": []}), {})
+            return self._call(Request({**options, "languages": []}), {}, "reading its facts")
         request = Request(options, arguments.programs)
+        doing = f"measuring on {arguments.source}" if arguments.source else "measuring"
         with alone_among(self.variable("timer_bench_neighbours")):
-            sections = self._call(request, {})
+            sections = self._call(request, {}, doing)
             if "missing" in sections:
                 payloads = {program: _payload(request, program) for program in sections["missing"]}
-                sections = self._call(request, payloads)
+                sections = self._call(request, payloads, doing)
         if "missing" in sections:
             raise FleetclockError(
                 f"{', '.join(sections['missing'])} did not stay in the work folder. "
@@ -47,13 +49,13 @@ class ActionModule(RecordingAction[Arguments]):
         self.result["lock_path"] = sections.get("lock_path")
         return sections
 
-    def _call(self, request: Request, payloads: dict[str, str]) -> Answer:
+    def _call(self, request: Request, payloads: dict[str, str], doing: str) -> Answer:
         options = request.options
         seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * request.most_steps
         if options["install_tools"] or options["build"] == "host":
             seconds += INSTALL_SECONDS
         arguments = {"options": options, "programs": request.programs, "payloads": payloads}
-        return self.call_module("timer_run_programs", arguments, seconds=seconds, doing="measuring")
+        return self.call_module("timer_run_programs", arguments, seconds=seconds, doing=doing)
 
 
 def _payload(request: Request, program: str) -> str:

@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-import json
-from typing import Mapping, NamedTuple, cast
+from pathlib import Path
+from typing import Mapping, NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.bucket.store import store_from
 from ..plugin_utils.bucket.sync import push
+from ..plugin_utils.findings.acceptance import checked_content, keep_copy
 from ..plugin_utils.findings.finding import FailOn
 from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.recording.opening import expect_hosts, join_run, resume_run, run_section, start_run
-from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say, scratch_folder
+from ..plugin_utils.recording.own_runs import note_run, run_of_task
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runs.way_in import write_way_in
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
+from ..plugin_utils.runtime.command_line import way_in
 
 
 class Arguments(NamedTuple):
@@ -28,6 +33,7 @@ class Arguments(NamedTuple):
     # Taken here, so that a mistake in them shows before the run and not after it.
     max_unreachable_percent: float = 0
     fail_on: FailOn = "never"
+    acknowledgements: str = ""
 
 
 class ActionModule(ControllerAction[Arguments]):
@@ -38,12 +44,19 @@ class ActionModule(ControllerAction[Arguments]):
         return {"run": run, **({"ansible_facts": {"timer_results_run": run}} if arguments.as_fact else {})}
 
     def _run(self, arguments: Arguments) -> OpenRun:
+        accepted = checked_content(arguments.acknowledgements) if arguments.acknowledgements else None
         if self.check_mode:
-            return {"id": "", "path": "", "kind": arguments.kind}
-        opened = scratch_folder() / f"run-{self.task_id}.json"
-        if not opened.exists():
-            opened.write_text(json.dumps(self._open(arguments, self.play_hosts)))
-        return cast(OpenRun, json.loads(opened.read_text()))
+            pretended: OpenRun = {"id": "", "path": "", "kind": arguments.kind}
+            note_run(self.task_id, pretended, [])
+            return pretended
+        run = run_of_task(self.task_id)
+        if run is None:
+            run = self._open(arguments, self.play_hosts)
+            note_run(self.task_id, run, self.play_hosts)
+            folder = RunFolder(Path(run["path"]))
+            write_way_in(folder, way_in())
+            keep_copy(folder, accepted)
+        return run
 
     def _open(self, arguments: Arguments, hosts: list[str]) -> OpenRun:
         wanted = run_section(

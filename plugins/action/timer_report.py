@@ -1,4 +1,4 @@
-"""Writes report.html and results.csv from a run folder, and prints the run's table."""
+"""Writes all that is made from a run folder, and prints the run's summary."""
 
 from __future__ import annotations
 
@@ -6,14 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
+from ..plugin_utils.findings.acceptance import checked_content, keep_copy
 from ..plugin_utils.rollout.filing import file_change_run
 from ..plugin_utils.runs.run_folder import RunFolder, find_run
-from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
+from ..plugin_utils.runtime.action import ControllerAction, TaskResult
+from ..plugin_utils.runtime.terminal import say_last
 
 
 class Arguments(NamedTuple):
     dir: str
     run_id: str = ""
+    acknowledgements: str = ""
     filing: bool = False
 
 
@@ -27,13 +30,17 @@ class ActionModule(ControllerAction[Arguments]):
         from ..plugin_utils.report.outputs import write_outputs
         from ..plugin_utils.report.terminal import summary
 
-        fleet = write_outputs(find_run(arguments.dir, arguments.run_id))
+        folder = find_run(arguments.dir, arguments.run_id)
+        if arguments.acknowledgements:
+            keep_copy(folder, checked_content(arguments.acknowledgements))
+        fleet = write_outputs(folder)
         report = str(fleet.folder.path / "report.html")
-        say(f"{summary(fleet)}\nReport: {report}\n")
+        say_last(summary(fleet))
         if fleet.unreadable:
             raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
         return {
             "report": report,
             "run_id": fleet.folder.id,
             "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts),
+            "warnings": fleet.warnings,
         }

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
+from ..plugin_utils.findings.acceptance import accepted_in, is_accepted
 from ..plugin_utils.findings.finding import FailOn, rank
 from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.runs.run_folder import RunFolder
@@ -23,7 +24,8 @@ class ActionModule(ControllerAction[Arguments]):
     def act(self, arguments: Arguments) -> TaskResult:
         if self.check_mode:
             return {"skipped": True}
-        record = RunFolder(Path(arguments.run["path"])).read_host(self.host_name)
+        folder = RunFolder(Path(arguments.run["path"]))
+        record = folder.read_host(self.host_name)
         if record is None:
             raise FleetclockError("The run has no file for this host.")
         status, error = record["host"]["status"], record["host"]["error"]
@@ -36,6 +38,8 @@ class ActionModule(ControllerAction[Arguments]):
             raise FleetclockError(error)
         level = arguments.fail_on or arguments.run["fail_on"]
         failing = [found for found in record["findings"] if level != "never" and rank(found["severity"]) >= rank(level)]
+        accepted = accepted_in(folder) if failing else []
+        failing = [found for found in failing if not is_accepted(found["id"], record["host"], accepted)]
         if failing:
             raise FleetclockError(" ".join(f"{found['id']}: {found['message']}" for found in failing))
         return {}

@@ -44,4 +44,8 @@ turns_of:
   description: For each host, the turns that it must include. They are empty in check mode.
   type: dict
   returned: by plan
+due:
+  description: How many hosts are to have a turn.
+  type: int
+  returned: by plan
 """

@@ -19,6 +19,14 @@ options:
   run_id:
     description: The run to send. Without it, every run is sent.
     type: str
+  own_runs:
+    description: If this command wrote runs for the play's hosts, send each host's newest in place of O(run_id).
+    type: bool
+    default: false
+  required:
+    description: If false, a failure to publish is a warning.
+    type: bool
+    default: true
   url:
     description: The server's address, such as V(https://influxdb.example.com:8086). The task fails without it.
     type: str
@@ -62,6 +70,10 @@ EXAMPLES = r"""
 """
 
 RETURN = r"""
+published:
+  description: Whether all was sent.
+  returned: unless the task failed
+  type: bool
 runs:
   description: How many runs were read.
   returned: when the server could be written to

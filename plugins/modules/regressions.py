@@ -19,6 +19,12 @@ options:
   run_id:
     description: The run to judge. Without it, the newest one that set out to measure.
     type: str
+  own_runs:
+    description:
+      - Where this command has measured the play's hosts, judge each of their newest runs in place of O(run_id).
+      - Without O(run_id), a play on other hosts judges the runs of all hosts that were measured.
+    type: bool
+    default: false
   baseline_run:
     description: A run to hold each group against, in place of its own past.
     type: str
@@ -26,7 +32,7 @@ options:
     description: An image to hold each group against, in place of its own past.
     type: str
   acknowledgements:
-    description: A YAML file on the controller that lists accepted changes.
+    description: A YAML file on the controller that lists accepted regressions and findings.
     type: str
   strict:
     description: Whether an inconclusive verdict is a failure too.
@@ -51,9 +57,14 @@ EXAMPLES = r"""
 
 RETURN = r"""
 run:
-  description: The C(id), C(path), C(started) and C(kind) of the run that was judged.
+  description: The C(id), C(path), C(started) and C(kind) of the run that was judged, or of the worst one.
   returned: success
   type: dict
+runs:
+  description: The same for each run that was judged.
+  returned: success
+  type: list
+  elements: dict
 verdict:
   description: V(pass), V(fail) or V(inconclusive).
   returned: success

@@ -20,6 +20,10 @@ options:
     description: Record the host's facts and measure nothing.
     type: bool
     default: false
+  source:
+    description: The name of the source in use, for the lines that show progress.
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""

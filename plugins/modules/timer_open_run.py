@@ -43,6 +43,10 @@ options:
     type: str
     default: never
     choices: [never, info, warning, critical]
+  acknowledgements:
+    description: A YAML file on the controller that lists accepted findings. The run keeps a copy.
+    type: str
+    default: ""
   as_fact:
     description: >-
       Also return RV(run) as the fact C(timer_results_run). Ansible makes a variable of it only if it injects facts, and

@@ -2,15 +2,20 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_report
-short_description: Write a run's report and CSV
+short_description: Write a run's report, CSVs and to-do lists
 description:
-  - Works from the run folder alone, and prints a table of the hosts. Use it with C(run_once).
+  - Works from the run folder alone, rebuilds C(index.html) beside it, and prints a summary.
+  - Use it with C(run_once).
   - If a host file is damaged, it reports on the others and then fails.
 author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment: fleetclock.timers.runs
 options:
   run_id:
     description: The run's name. If empty, the newest run.
+    type: str
+    default: ""
+  acknowledgements:
+    description: A YAML file on the controller that lists accepted findings. It replaces the copy that the run has.
     type: str
     default: ""
   filing:

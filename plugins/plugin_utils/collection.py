@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+from functools import lru_cache
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 
 
+@lru_cache(maxsize=None)
 def version() -> str:
     # Installing a collection replaces galaxy.yml with MANIFEST.json.
     manifest = ROOT / "MANIFEST.json"

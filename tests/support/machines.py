@@ -3,7 +3,7 @@
 from unittest.mock import patch
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import SYSFS
@@ -66,7 +66,8 @@ def audited(folder, path="vdso", ppm=12.0, costs=None, **machine):
         record = gather.gather(folder)
     current = record["host"]["clocksource"]["current"]
     record["measurements"] = [call(name, ns, path if name == current else "vdso") for name, ns in (costs or {}).items()]
-    return {**record, "findings": findings_for(record)}
+    judge_host(record)
+    return record
 
 
 def call(source, ns, path="vdso", **others):

@@ -154,7 +154,7 @@ class ModelHost(FakeHost):
             self.boot()
             self.down = self.flaw == "hangs at boot" and self._booted_with_argument
 
-    def measure(self):
+    def measure(self, _source):
         with self._reached("measure"):
             if self.flaw == "allergic" and self.source != self.first_source:
                 raise FleetclockError("java did not finish.")

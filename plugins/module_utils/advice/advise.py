@@ -22,12 +22,12 @@ _TSC_LOSSES = {
     "warp": (
         "The CPUs' counters were out of step at boot, a fault of the firmware or the hypervisor. Update that. "
         "tsc=reliable would only hide the fault, and spans timed by the raw counter are unsafe here.",
-        "RPCS3/rpcs3#16382",
+        "Linux, arch/x86/kernel/tsc_sync.c",
     ),
     "watchdog": (
         "The kernel's watchdog gave up on the TSC. Only a reboot brings it back, and clocksource_force cannot. "
         "Look for a firmware update, or for a stall, suspend or migration at that moment.",
-        "sozu-proxy/sozu#500",
+        KERNEL_CORE,
     ),
     "boot-check": ("The kernel judged this machine's TSC unfit at boot. Look for a firmware update.", KERNEL_TSC),
     "unknown": (
@@ -91,6 +91,11 @@ def is_costly(host: Situation) -> bool:
     return host.current in SLOW or host.path == "syscall" or (host.current == "xen" and host.path is None)
 
 
+def is_worth_it(host: Situation, target: str | None) -> bool:
+    """Whether an advised switch brings more than a few nanoseconds: it ends a high cost, or a risk."""
+    return is_costly(host) or host.current not in safe_sources(host) or _is_cheaper(host, target, host.current)
+
+
 def _stay(host: Situation, action: str, rule: str, reference: str, *reasons: str) -> Advice:
     return Advice(action, host.current, rule, list(reasons), reference)
 
@@ -122,7 +127,7 @@ def _wrong_rate(host: Situation) -> Advice | None:
         f"The clock's rate is off by {abs(host.frequency_ppm):,.0f} ppm. Under a hypervisor, every source can share "
         "such an error: time each against an outside clock before you blame this one."
     )
-    return _stay(host, "investigate", "wrong-rate", "microsoft/WSL#11790", reason)
+    return _stay(host, "investigate", "wrong-rate", "Linux, include/linux/timex.h", reason)
 
 
 def _tsc_lost(host: Situation) -> Advice | None:
@@ -134,8 +139,7 @@ def _tsc_lost(host: Situation) -> Advice | None:
         return None
     reason, reference = _TSC_LOSSES[host.tsc_lost]
     if "vmware" in host.traits and host.tsc_lost == "watchdog":
-        reference = f"{KERNEL_VMWARE}; fbelavenuto/arpl#244"
-        return _stay(host, "investigate", "tsc-lost", reference, reason, _VMWARE_STALL)
+        return _stay(host, "investigate", "tsc-lost", KERNEL_VMWARE, reason, _VMWARE_STALL)
     return _stay(host, "investigate", "tsc-lost", reference, reason)
 
 
@@ -210,7 +214,7 @@ def _off_best(host: Situation, platform: Platform, best: str) -> Advice:
         chosen = f"Someone chose {host.current} on purpose, in {host.chosen_by}."
         if harmless:
             reason = "It is safe here, and guests that are restored from snapshots can depend on it."
-            return _stay(host, "keep", "deliberate", "deeplethe/forkd#288", chosen, reason)
+            return _stay(host, "keep", "deliberate", platform.reference, chosen, reason)
         reason = f"If their reason no longer holds, tune to {best} by name."
         return _stay(host, "investigate", "deliberate", platform.reference, chosen, reason, platform.reason)
     if host.current == "tsc" and not host.flags:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..kernel import cmdline
 from ..kernel.sources import SLOW
-from ..records.audit import Audit
+from ..records.audit import Audit, LaterKernel, Setter
 from .boot_rule import source_at_boot
 from .situation import DISABLE_TSC, Situation
 
@@ -15,6 +15,34 @@ class NextSource(NamedTuple):
     # None where it cannot be told.
     name: str | None
     cause: str
+
+
+class LaterSource(NamedTuple):
+    """The source at boot before and after the boot entries are next made anew."""
+
+    entry: LaterKernel
+    old: str | None
+    new: str | None
+
+
+def later_source(host: Situation, audit: Audit) -> LaterSource | None:
+    """None unless later entries will ask for another source than today's, and their word counts."""
+    boot = audit.get("next_boot", {})
+    later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
+    if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
+        return None
+    by_rule = boot.get("unit_clocksource") == "auto"
+    old, new = (
+        source_at_boot(host, name) if by_rule else name if name in host.offered else host.offered[0]
+        for name in (later["instead_of"], later["clocksource"])
+    )
+    return LaterSource(later, old, new)
+
+
+def rival_setter(host: Situation, audit: Audit, wanted: str | None) -> Setter | None:
+    """A file that sets another source at boot, after all that tune can arrange."""
+    rivals = (one for one in audit.get("setters") or [] if one["clocksource"] != wanted)
+    return next((one for one in rivals if one["clocksource"] in host.offered), None)
 
 
 def next_source(host: Situation, audit: Audit) -> NextSource:

@@ -15,7 +15,7 @@ KERNEL_ARM = "Linux, drivers/clocksource/arm_arch_timer.c"
 KERNEL_VMWARE = "Linux, arch/x86/kernel/cpu/vmware.c"
 _KERNEL_XEN = "Linux, arch/x86/xen/time.c"
 _KERNEL_HYPERV = "Linux, Documentation/virt/hyperv/clocks.rst"
-_AWS = "AWS's guidance, as adopted in awslabs/amazon-eks-ami#2144"
+_AWS = "AWS Knowledge Center, on managing the clock source of EC2 instances that run Linux"
 
 
 class Platform(NamedTuple):
@@ -65,7 +65,7 @@ PLATFORMS = (
         ("gcp", "offers:kvm-clock"),
         ("kvm-clock", "tsc"),
         "Google ships images on both kvm-clock and tsc, and reports no difference in performance.",
-        "Google's SAP HANA planning guide, as quoted in SAP/arp142-hana#122",
+        "Google's SAP HANA planning guide",
     ),
     Platform(
         "hyperv-invariant",
@@ -100,7 +100,7 @@ PLATFORMS = (
         (),
         ("xen",),
         "Outside EC2, a Xen guest on tsc can freeze or lose time when its host suspends or it is migrated.",
-        f"{_KERNEL_XEN}; QubesOS/qubes-issues#8061",
+        f"{_KERNEL_XEN}; Xen, xen-tscmode(7)",
     ),
     Platform("kvm-invariant", ("offers:kvm-clock", *INVARIANT), ("tsc", "kvm-clock"), _KVM_INVARIANT, KERNEL_KVM),
     # The kernel lowers kvm-clock's rating only for an invariant TSC, so the order tells what missing flags would.
@@ -110,7 +110,7 @@ PLATFORMS = (
         (),
         ("kvm-clock",),
         "The hypervisor does not promise an invariant TSC. kvm-clock stays right after a live migration; tsc may not.",
-        f"{KERNEL_KVM}; erigones/esdc-factory#114",
+        KERNEL_KVM,
     ),
     Platform(
         "vmware",

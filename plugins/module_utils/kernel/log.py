@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from .sysfs import Sysfs, is_demoted
 
@@ -15,6 +15,12 @@ _DEMOTIONS = (
     re.compile(r"Marking clocksource '?(?P<name>[\w.-]+)'? (?:as )?unstable"),
     re.compile(r"Clocksource (?P<name>[\w.-]+) unstable"),
 )
+# The lines after the watchdog's verdict, which say how far off the source was.
+_FIGURES = re.compile(
+    r"(?:clocksource: )?\s*('[\w.-]+' (?:wd|cs)_nsec: -?\d+|'[\w.-]+' (?:wd|cs)_now: .*|Clocksource '[\w.-]+' skewed .*"
+    r"|(?:Watchdog|Clocksource) +[\w.-]+ interval: .*|CPU\d+ \d+ < CPU\d+ .*)"
+)
+_MAX_FIGURES = 3
 _MAX_RECORDS = 1_000_000
 
 
@@ -29,7 +35,7 @@ def given_up(root: Path, name: str) -> str | None:
 
 
 def demotion(root: Path, name: str) -> str | None:
-    for line in messages(root / "dev/kmsg"):
+    for line in with_figures(messages(root / "dev/kmsg")):
         matches = (pattern.search(line) for pattern in _DEMOTIONS)
         if "unstable" in line and any(match and match["name"].lower() == name for match in matches):
             return line
@@ -40,6 +46,26 @@ def quote_demotion(root: Path, name: str) -> str:
     """A sentence to append to a message, or nothing."""
     line = demotion(root, name)
     return f' The kernel logged: "{line}".' if line else ""
+
+
+def with_figures(lines: Iterable[str]) -> Iterator[str]:
+    """Each verdict of the watchdog has the lines with its figures joined on."""
+    held: list[str] = []
+    for line in lines:
+        figures = _FIGURES.match(line) if 0 < len(held) <= _MAX_FIGURES and "unstable" in held[0] else None
+        if figures:
+            held.append(" ".join(figures[1].split()))
+            continue
+        if held:
+            yield _joined(held)
+        held = [line]
+    if held:
+        yield _joined(held)
+
+
+def _joined(parts: list[str]) -> str:
+    verdict, *figures = parts
+    return f"{verdict.rstrip(':')}: {', '.join(figures)}" if figures else verdict
 
 
 def messages(path: Path) -> Iterator[str]:

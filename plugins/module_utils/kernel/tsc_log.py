@@ -10,7 +10,7 @@ from ..errors import FleetclockError
 from ..system.process import run_program
 from . import log
 
-MAX_LINES, MAX_CHARACTERS = 4, 200
+MAX_LINES, MAX_CHARACTERS = 4, 400
 # Anchored, so that a line that merely quotes these words, such as the command line, is not taken for one.
 _VERDICTS = re.compile(
     r"(?:clocksource: |tsc: )?(?:timekeeping watchdog[^:]{0,20}: )?"
@@ -26,7 +26,7 @@ def tsc_lines(root: Path, *, ask_journal: bool) -> list[str] | None:
 
 
 def verdicts(lines: Iterable[str]) -> list[str]:
-    return [line[:MAX_CHARACTERS] for line in lines if _VERDICTS.match(line)][:MAX_LINES]
+    return [line[:MAX_CHARACTERS] for line in log.with_figures(lines) if _VERDICTS.match(line)][:MAX_LINES]
 
 
 def _opens(path: Path) -> bool:
@@ -38,7 +38,8 @@ def _opens(path: Path) -> bool:
 
 
 def _from_journal() -> list[str]:
-    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", "--output=cat", "--grep=unstable|warp"]
+    wanted = "unstable|warp|(wd|cs)_now|skewed|interval:|< cpu"
+    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", "--output=cat", f"--grep={wanted}"]
     try:
         return verdicts(run_program(command, seconds=10).splitlines())
     except FleetclockError:

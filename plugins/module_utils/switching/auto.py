@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..advice.advise import Advice, advise
-from ..advice.next_source import next_source
+from ..advice.next_source import later_source, next_source
 from ..advice.situation import situation_of
 from ..audit.gather import gather
 from ..boot import editor
@@ -15,7 +15,7 @@ from .system import System
 
 class Decision(NamedTuple):
     advice: Advice
-    # A source in doubt must not be pinned, and one that the next boot picks anyway need not be.
+    # A source in doubt must not be pinned, and one that later boots pick anyway need not be.
     leave_alone: bool
 
 
@@ -25,7 +25,9 @@ def decide(system: System) -> Decision:
     is_ours = ours is not None and ours.name == host.current
     # By asking for `auto`, the operator has withdrawn any name that an earlier `tune` or `bake` was given.
     advice = advise(host._replace(chosen_by=None) if is_ours and not _set_by_others(record) else host)
-    lasts = not is_ours and next_source(host, record["audit"]).name == host.current
+    later = later_source(host, record["audit"])
+    at_later_boots = {next_source(host, record["audit"]).name, later.new if later else host.current}
+    lasts = not is_ours and at_later_boots == {host.current}
     return Decision(advice, advice.action == "investigate" or (advice.action == "keep" and lasts))
 
 

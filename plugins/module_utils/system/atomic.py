@@ -6,17 +6,17 @@ import errno
 import os
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, Iterator
+from typing import BinaryIO, Iterable, Iterator
 
 
 def replace_file(
-    path: Path, content: bytes, *, draft: Path | None = None, mode: int = 0o666, sync: bool = True
+    path: Path, content: bytes | Iterable[bytes], *, draft: Path | None = None, mode: int = 0o666, sync: bool = True
 ) -> None:
     """Writers that may run side by side need a `draft` each. Without `sync`, a power cut may empty the file."""
     draft = draft or draft_of(path)
     try:
         with new_file(draft, mode, sync=sync) as file:
-            file.write(content)
+            file.writelines([content] if isinstance(content, bytes) else content)
         draft.replace(path)
     except OSError:
         with suppress(OSError):

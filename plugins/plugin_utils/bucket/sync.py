@@ -10,6 +10,7 @@ from typing import Callable, Iterable, TypeVar, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Run
+from ..runs import todo_lists
 from ..runs.files import write_atomically
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
@@ -65,7 +66,7 @@ def pull(store: Store, folder: RunFolder) -> int:
         write_atomically(path, theirs)
         return True
 
-    return sum(_each(copy, [name for name in objects if name != RUN_OBJECT and _stays_inside(name)]))
+    return sum(_each(copy, [name for name in objects if name != RUN_OBJECT and _travels(name)]))
 
 
 def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -> int:
@@ -88,7 +89,7 @@ def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -
         return True
 
     files = (path for path in (folder.path.rglob("*") if paths is None else paths) if path.is_file())
-    return sum(_each(copy, filter(_stays_inside, (path.relative_to(folder.path).as_posix() for path in files))))
+    return sum(_each(copy, filter(_travels, (path.relative_to(folder.path).as_posix() for path in files))))
 
 
 _DAMAGED, _PENDING, _FAILED, _FINISHED = range(4)
@@ -131,6 +132,11 @@ def _matches(content: bytes, stored: Stored) -> bool:
 
 def _is_host_file(name: str) -> bool:
     return name.startswith("hosts/")
+
+
+def _travels(name: str) -> bool:
+    """A bucket never forgets a file, so it would bring back a to-do list that has been emptied."""
+    return _stays_inside(name) and not name.startswith(f"{todo_lists.FOLDER}/")
 
 
 def _stays_inside(name: str) -> bool:

@@ -2,17 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
+from typing import Iterable
 
 from ...module_utils.advice.advise import advise
 from ...module_utils.advice.situation import situation_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
+from . import unheeded
 from .finding import Finding, Rule, rank
 
-RULE_FAILED = {
-    "rule-failed": "One of fleetclock's own rules crashed on this host. Its figures and other findings stand."
+_OTHERS = {
+    "rule-failed": "One of fleetclock's own rules crashed on this host. Its figures and other findings stand.",
+    "outlier": "The host costs over 1.25 times the median of three or more hosts of its type, image and source, and "
+    "5 ns more. Only the report and the to-do lists have it, since it takes a whole run to see.",
 }
 # A host's verdict names its first finding, so causes come before symptoms. Any other comes after these.
 _LEADING = (
@@ -20,6 +25,7 @@ _LEADING = (
     "counter-faulty",
     "syscall-fallback",
     "slow-clocksource",
+    unheeded.UNHEEDED,
     "clock-heavy",
     "tsc-not-invariant",
     "scaling-ceiling",
@@ -44,7 +50,12 @@ def judge_host(record: HostFile) -> None:
     record["findings"] = findings_for(record)
     try:
         if "clocksource" in record["host"]:
-            record["advice"] = advise(situation_of(record)).section()
+            host = situation_of(record)
+            advice = advise(host)
+            record["advice"] = advice.section()
+            record["findings"] = worst_first(
+                [*record["findings"], *unheeded.unheeded_advice(host, advice, record["findings"])]
+            )
     except Exception as error:
         record["findings"].append(_failure("advice", error).record())
 
@@ -57,11 +68,21 @@ def findings_for(record: HostFile) -> list[FindingRecord]:
             found.extend(rule(record))
         except Exception as error:
             found.append(_failure(" and ".join(rule.meanings), error))
-    return [finding.record() for finding in sorted(found, key=_precedence)]
+    return worst_first(finding.record() for finding in found)
 
 
-def _precedence(finding: Finding) -> tuple[int, int]:
-    return -rank(finding.severity), _LEADING.index(finding.id) if finding.id in _LEADING else len(_LEADING)
+def worst_first(findings: Iterable[FindingRecord]) -> list[FindingRecord]:
+    places = {name: place for place, name in enumerate(_LEADING)}
+    return sorted(findings, key=lambda found: (-rank(found["severity"]), places.get(found["id"], len(places))))
+
+
+def meanings() -> dict[str, str]:
+    """Every finding's id, and when it appears."""
+    texts: dict[str, list[str]] = defaultdict(list)
+    for of_rule in (*(rule.meanings for rule in all_rules()), unheeded.MEANING, _OTHERS):
+        for name, meaning in of_rule.items():
+            texts[name].append(meaning)
+    return {name: " ".join(texts[name]) for name in sorted(texts)}
 
 
 def _failure(what: str, error: Exception) -> Finding:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Mapping, Protocol, TypeVar, cast
 
@@ -14,15 +15,12 @@ from ..findings.judging import judge_host
 from ..runs.run_folder import RunFolder
 from ..runtime.action import TaskResult, say
 from ..runtime.host_action import HostAction
+from ..runtime.module_failure import module_failure
+from ..runtime.terminal import is_quiet
 from ..runtime.watchdog import watched
 from ..text.printing import printable
 from .inventory import inventory_facts
 from .open_run import OpenRun
-
-_PYTHON_ADVICE = (
-    "Hosts need Python 3.8 or newer: install python3 (python3.11 on RHEL 8, python3.8 from amazon-linux-extras on "
-    "Amazon Linux 2), or set ansible_python_interpreter."
-)
 
 
 class _WithRun(Protocol):
@@ -61,7 +59,8 @@ class RecordingAction(HostAction[Arguments]):
             self._visit(record, arguments)
             judge_host(record)
             folder.write_host(record)
-        if host["status"] != "ok":
+        # The quiet callback counts it now, and shows the error when the host is failed.
+        if host["status"] != "ok" and not is_quiet():
             say(printable(f"{host['status']}: [{host['name']}] {' '.join((host['error'] or '').split())}"))
         return {**self.result, "status": host["status"], "error": host["error"]}
 
@@ -69,7 +68,7 @@ class RecordingAction(HostAction[Arguments]):
         """After `seconds`, gives up on a host that makes no progress."""
         hung = f"The host gave no answer within {seconds:g} s, and is making no progress. Check its kernel log."
         with self.progress_of_modules() as progress, watched(
-            lambda spent: say(f"{self.host_name}: {doing}, {spent} s so far"),
+            partial(self.still, doing),
             limit=seconds,
             otherwise=hung,
             progress=progress,
@@ -77,7 +76,7 @@ class RecordingAction(HostAction[Arguments]):
             result = self.run_module(name, arguments)
         self._discovered.update(result.get("ansible_facts") or {})
         if result.get("failed"):
-            raise FleetclockError(_module_failure(result))
+            raise FleetclockError(module_failure(result))
         return cast(Answer, dict(result["sections"]))
 
     def _visit(self, record: HostFile, arguments: Arguments) -> None:
@@ -92,10 +91,3 @@ class RecordingAction(HostAction[Arguments]):
         merge_sections(record, answer)
         if errors:
             record["host"].update({"status": "failed", "error": " ".join(errors)})
-
-
-def _module_failure(result: Mapping[str, object]) -> str:
-    said = " ".join(str(result.get(stream) or "").strip() for stream in ("module_stdout", "module_stderr")).strip()
-    if result.get("rc") in (126, 127) or "SyntaxError" in said or "minimum of Python" in str(result.get("msg")):
-        return f"No usable Python: {said[-300:] or result.get('msg')}. {_PYTHON_ADVICE}"
-    return f"{result.get('msg', 'The module failed.')} {said[-600:]}".strip()

@@ -1,9 +1,10 @@
-"""The file in which a team lists the changes that it has accepted."""
+"""The file in which a team lists the regressions and findings that it has accepted."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from datetime import date, datetime, timezone
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Mapping, Sequence
@@ -15,7 +16,8 @@ from .verdicts import KINDS, Entry
 
 MAX_BYTES = 1024 * 1024
 _NARROWING = ("host", "instance_type", "image", "first_bad_run")
-_CONDITIONS = (*_NARROWING, "kind", "subject")
+_OF_REGRESSIONS = ("first_bad_run", "kind", "subject")
+_KEYS = (*_NARROWING, "kind", "subject", "finding", "until", "reason")
 _LIST_KEY = "acknowledged"
 # Editors and chat tools put these where a space was typed.
 _ODD_SPACES = re.compile("[\u00a0\u2007\u202f]")
@@ -26,18 +28,30 @@ class Acknowledgement:
     line: int
     reason: str
     conditions: Mapping[str, str]
+    # The id of the finding that it accepts. Without one, it accepts regressions.
+    finding: str | None = None
+    # Its last day, in UTC.
+    until: date | None = None
 
-    def covers(self, regression: Entry) -> bool:
-        return all(_matches(regression.get(name), pattern) for name, pattern in self.conditions.items())
+    @property
+    def has_ended(self) -> bool:
+        return self.until is not None and self.until < datetime.now(timezone.utc).date()
+
+    def covers(self, subject: Mapping[str, object]) -> bool:
+        return all(_matches(subject.get(name), pattern) for name, pattern in self.conditions.items())
 
 
 def read_acknowledgements(path: Path) -> list[Acknowledgement]:
+    return read_with_content(path)[0]
+
+
+def read_with_content(path: Path) -> tuple[list[Acknowledgement], bytes]:
     try:
         with path.open("rb") as stream:
             content = stream.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB. Remove old entries")
-        return parse_acknowledgements(content)
+        return parse_acknowledgements(content), content
     except OSError as error:
         raise FleetclockError(
             f"Cannot read {path}: {error.strerror}. Correct timer_results_acknowledgements, or leave it out."
@@ -67,8 +81,9 @@ def set_aside(
     standing: list[Entry] = []
     accepted: list[Entry] = []
     used: set[int] = set()
+    acknowledgements = [one for one in acknowledgements if not one.finding]
     for regression in regressions:
-        covering = [one for one in acknowledgements if one.covers(regression)]
+        covering = [one for one in acknowledgements if one.covers(regression) and not one.has_ended]
         used.update(map(id, covering))
         if covering:
             accepted.append({**regression, "reason": covering[0].reason})
@@ -98,16 +113,25 @@ def _items(node: Any) -> list[Any]:
 
 def _acknowledgement(node: Any) -> Acknowledgement:
     fields = _fields(node)
-    reason = fields.pop("reason", None)
+    reason, finding, until = (fields.pop(name, None) for name in ("reason", "finding", "until"))
     if not reason:
         raise ValueError(f"the entry at line {_line(node)} has no reason. Say why the change is accepted")
     if not fields.keys() & set(_NARROWING):
         raise ValueError(f"the entry at line {_line(node)} would match the whole fleet. Add {_either(_NARROWING)}")
+    if finding and (odd := [name for name in _OF_REGRESSIONS if name in fields]):
+        raise ValueError(f"the entry at line {_line(node)} names a finding, but {odd[0]} is for regressions. Drop one")
     if "kind" in fields:
         fields["kind"] = fields["kind"].lower()
         if fields["kind"] not in KINDS:
             raise ValueError(f"the entry at line {_line(node)} has the kind {fields['kind']!r}. Use {_either(KINDS)}")
-    return Acknowledgement(_line(node), reason, fields)
+    return Acknowledgement(_line(node), reason, fields, finding and finding.lower(), _day(until, _line(node)))
+
+
+def _day(text: str | None, line: int) -> date | None:
+    try:
+        return None if text is None else date.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"the entry at line {line} ends on {text!r}. Write the day as in 2027-03-31") from None
 
 
 def _fields(node: Any) -> dict[str, str]:
@@ -116,8 +140,9 @@ def _fields(node: Any) -> dict[str, str]:
     fields: dict[str, str] = {}
     for key, value in node.value:
         name = re.sub(r"[ -]", "_", key.value.lower()) if isinstance(key, yaml.ScalarNode) else "?"
-        if name not in (*_CONDITIONS, "reason"):
-            raise ValueError(f"line {_line(key)} has the key {name!r}. Use {_either((*_CONDITIONS, 'reason'))}")
+        name = "finding" if name == "id" else name
+        if name not in _KEYS:
+            raise ValueError(f"line {_line(key)} has the key {name!r}. Use {_either(_KEYS)}")
         if name in fields:
             raise ValueError(f"line {_line(key)} repeats {name}. Begin a new entry with '- '")
         if not isinstance(value, yaml.ScalarNode) or not value.value.strip():

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import Run
-from ..runs.host_file import is_change
+from ..runs.host_file import MEASURING_KINDS, is_change
 from ..runs.run_folder import RunFolder, check_run_id, find_run, list_runs
 from .judge import Baseline
 from .samples import Sample, sample_of
@@ -17,7 +17,6 @@ MAX_HISTORY_RUNS = 400
 MAX_HISTORY_FILES = 30_000
 LEAST_HISTORY_RUNS = 5
 BASELINE_RUNS = 10
-_MEASURING_KINDS = ("benchmark", "compare", "qualify")
 
 
 @dataclass
@@ -35,7 +34,7 @@ class ArchivedRun:
     @property
     def meant_to_measure(self) -> bool:
         """A benchmark that failed everywhere is still the newest one: an older run must not pass in its place."""
-        measuring = (self.record.get("kind") or "benchmark") in _MEASURING_KINDS
+        measuring = (self.record.get("kind") or "benchmark") in MEASURING_KINDS
         return self.has_figures or (measuring and bool(self.failures or self.problems))
 
 
@@ -59,7 +58,7 @@ class Archive:
         if is_change(self.run.record):
             raise FleetclockError(
                 f"Run {self.run.folder.id} is the record of a {self.run.record['kind']}, and has no figures to judge. "
-                "ArchivedRun the benchmark playbook, and judge that run."
+                "Run the benchmark playbook, and judge that run."
             )
         if not self.run.record:
             raise FleetclockError(f"No host file of run {self.run.folder.id} is readable. {self.run.problems[0]}")
@@ -77,7 +76,7 @@ class Archive:
             measured = sum(run.has_figures for run in runs)
             if measured >= MAX_HISTORY_RUNS or (files >= MAX_HISTORY_FILES and measured >= LEAST_HISTORY_RUNS):
                 break
-            is_measuring = ((folder.run() or {}).get("kind") or "benchmark") in _MEASURING_KINDS
+            is_measuring = ((folder.run() or {}).get("kind") or "benchmark") in MEASURING_KINDS
             if is_measuring or len(runs) - measured < LEAST_HISTORY_RUNS:
                 runs.append(self._run(folder))
                 files += len(runs[-1].samples)

@@ -19,7 +19,7 @@ def section(fleet: Fleet) -> Context | None:
 
 def _lines(group: Group) -> list[Context]:
     clocks: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
-    for host in group.hosts:
+    for host in group.studied:
         for row in thread_rows(host):
             if row["benchmark"].startswith("cached_"):
                 clocks[runtime_of(row), row["benchmark"]].append(row)

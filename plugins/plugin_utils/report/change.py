@@ -52,13 +52,24 @@ class Row(NamedTuple):
 
 def section(fleet: Fleet) -> Context:
     rows = _rows(fleet)
+    return {"rows": rows, "sentences": sentences(fleet), "level": level(fleet), "step": _next_step(fleet, rows)}
+
+
+def level(fleet: Fleet) -> str:
+    rows = _rows(fleet)
     levels = {row.level for row in rows}
     troubled = fleet.unreadable or any(row.drained for row in rows) or levels & {"failed", "unreachable"}
-    return {
-        "rows": rows,
-        "sentences": _sentences(fleet, rows),
-        "level": "failed" if troubled else "warning" if "warning" in levels else "ok",
-    }
+    return "failed" if troubled else "warning" if "warning" in levels else "ok"
+
+
+def _next_step(fleet: Fleet, rows: list[Row]) -> str:
+    if any(row.drained for row in rows):
+        return "Mend the hosts that are still drained, and run the same command again to put them back in service."
+    if any(row.level in ("failed", "unreachable", "warning") for row in rows):
+        return "Mend what the first notes name, and run the same command again. It goes on where this run stopped."
+    if fleet.kind == "tune" and any(row.outcome == "changed" for row in rows):
+        return "Bake the same choice into your images, so that replacement hosts have it too."
+    return "Nothing needs doing."
 
 
 def summary(fleet: Fleet) -> str:
@@ -77,7 +88,7 @@ def summary(fleet: Fleet) -> str:
     lines = table(["HOST", "OUTCOME", "BEFORE", "AFTER", "PERSIST"], cells)
     if len(rows) > MAX_ROWS:
         lines.append(f"... and {counted(len(rows) - MAX_ROWS, 'more host')}")
-    return "\n".join(["", *lines, "", printable(" ".join(_sentences(fleet, rows)))])
+    return "\n".join(["", *lines, "", printable(" ".join(sentences(fleet)))])
 
 
 def _rows(fleet: Fleet) -> list[Row]:
@@ -92,12 +103,13 @@ def _outcome(change: ChangeRecord) -> str:
     return str(change["outcome"]) if change.get("outcome") in OUTCOMES else "failed"
 
 
-def _sentences(fleet: Fleet, rows: list[Row]) -> list[str]:
+def sentences(fleet: Fleet) -> list[str]:
+    rows = _rows(fleet)
     counts = Counter(row.outcome for row in rows)
-    sentences = [f"{counts.pop('changed', 0):,} of {counted(len(rows), 'host')} changed."]
+    said = [f"{counts.pop('changed', 0):,} of {counted(len(rows), 'host')} changed."]
     if drained := sum(row.drained for row in rows):
-        sentences.append(f"{counted(drained, 'host')} still drained.")
-    sentences += [f"{counts[name]:,} {words}." for name, (words, _level) in OUTCOMES.items() if counts[name]]
+        said.append(f"{counted(drained, 'host')} still drained.")
+    said += [f"{counts[name]:,} {words}." for name, (words, _level) in OUTCOMES.items() if counts[name]]
     if fleet.unreadable:
-        sentences.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
-    return sentences
+        said.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
+    return said

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from datetime import timezone
 from typing import Any, Mapping, Sequence
 
 from markupsafe import Markup
 
 from ..libraries import require_library
+from ..runs.host_file import parse_time
 
 COLOURS = ("#1f6feb", "#d9730d", "#1a7f5a", "#8250df", "#cf222e", "#0e8fa3", "#9a6700", "#6e7781")
+_DATES_SHOWN = 5
 
 
 def line_chart(
@@ -66,6 +69,14 @@ def new_chart(kind: str, **options: Any) -> Any:
         "value_formatter": lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}",
     }
     return getattr(pygal, kind)(**{**defaults, **options})
+
+
+def date_labels(starts: Sequence[str]) -> list[dict[str, object]]:
+    """For an axis on which runs are evenly spaced."""
+    moments = [parse_time(start).astimezone(timezone.utc) for start in starts]
+    pattern = "%Y-%m-%d" if len({moment.date() for moment in moments}) > 1 else "%H:%M:%S"
+    places = {round(step * (len(moments) - 1) / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)}
+    return [{"value": place, "label": moments[place].strftime(pattern)} for place in sorted(places)]
 
 
 def as_svg(chart: Any) -> Markup:

@@ -10,6 +10,7 @@ from ...module_utils.records.measurement import Measurement, is_ours, is_single
 from ..runs.headline import headline, own_rows, single
 from ..text.formats import ABSENT, counted, millions, nanoseconds
 from ..text.printing import table
+from ..text.ranges import merged, pattern_of
 from . import scaling
 from .fleet import Context, Fleet, Host
 from .source_gaps import Gap, source_gaps
@@ -18,7 +19,7 @@ MAX_GROUPS = 8
 MAX_TERMINAL_HOSTS = 15
 # Sources are measured one after the other, not interleaved, so a smaller difference may be only noise.
 _SAME_WITHIN = 1.1
-_ALIKE_CHARACTERS = 30
+MAX_GAPS = 30
 
 
 class Source(NamedTuple):
@@ -65,10 +66,15 @@ def section(fleet: Fleet) -> Context | None:
     if not compared and not gaps:
         return None
     groups = [
-        {"label": group.label, "sources": found, "calls": _calls(group.hosts), "charts": _charts(group.hosts, found)}
+        {
+            "label": group.label,
+            "sources": found,
+            "calls": _calls(group.studied),
+            "charts": _charts(group.studied, found),
+        }
         for group, found in compared[:MAX_GROUPS]
     ]
-    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0), "gaps": gaps}
+    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0), "gaps": gaps, "most": MAX_GAPS}
 
 
 def terminal_lines(fleet: Fleet) -> list[str]:
@@ -94,12 +100,15 @@ def _terminal_rows(host: Host) -> list[list[str]]:
 
 
 def _shared_gaps(hosts: Sequence[Host]) -> list[tuple[str, Gap, list[Host]]]:
-    """Failures first. A reason is the first host's: errors differ in their details, and a fleet has thousands."""
-    shared: dict[tuple[bool, str, str], tuple[str, Gap, list[Host]]] = {}
+    """Failures first."""
+    shared: dict[tuple[bool, str, tuple[str, ...]], tuple[str, Gap, list[Host]]] = {}
     for host in hosts:
         for name, gap in source_gaps(host.record).items():
-            shared.setdefault((not gap.failed, name, gap.reason[:_ALIKE_CHARACTERS]), (name, gap, []))[2].append(host)
-    return [shared[key] for key in sorted(shared)]
+            shared.setdefault((not gap.failed, name, pattern_of(gap.reason)), (name, gap, []))[2].append(host)
+    return [
+        (name, gap._replace(reason=merged(source_gaps(host.record)[name].reason for host in alike)), alike)
+        for name, gap, alike in map(shared.__getitem__, sorted(shared))
+    ]
 
 
 def _source(name: str, hosts: list[Host]) -> Source:
@@ -114,7 +123,7 @@ def _source(name: str, hosts: list[Host]) -> Source:
         speed_up=_median([_speed_up(host, row) for host, row in rows]),
         path=paths.pop() if len(paths) == 1 else "mixed",
         java_cost=_median([_cost(row) for row in java]),
-        peak_rate=_median([_peak_rate(host, row) for host, row in rows]),
+        peak_rate=_median([_peak_rate(host, row) for host, row in rows if host.in_full]),
         weak=sorted({word for _host, row in rows for word in row.get("weak") or ()}),
     )
 

@@ -40,7 +40,7 @@ def section(fleet: Fleet) -> Context | None:
 
 def _cells(group: Group) -> dict[tuple[str, str], Cell]:
     calls: dict[tuple[str, str], list[Measurement]] = defaultdict(list)
-    for host in group.hosts:
+    for host in group.studied:
         for row in filter(is_single, own_rows(host.record)):
             calls[row["language"], row["benchmark"]].append(row)
     return {call: _cell(rows) for call, rows in calls.items()}

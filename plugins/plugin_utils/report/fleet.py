@@ -2,35 +2,47 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
+from typing import NamedTuple
 
-from ...module_utils.records.host import HostFacts, type_of
+from ...module_utils.advice.advise import Advice
+from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement
 from ..findings.finding import rank
+from ..regressions.acknowledgements import Acknowledgement
+from ..regressions.verdicts import Verdicts
 from ..runs.headline import headline, single
 from ..runs.host_file import current_clocksource
 from ..runs.run_folder import RunFolder
 from .source_gaps import failed_source
+from .triage import Need
 
 # The variables of a template.
 Context = dict[str, object]
 
 # Worst first. These are also the page's CSS classes.
 LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "ok")
-# An outlier is slower than its group's median by both of these.
-_OUTLIER_RATIO, _OUTLIER_NS = 1.25, 5
+# It is shown, but it is the time daemon's business, and no clocksource would mend it.
+TIME_SYNC = "time-unsynchronised"
+# These keep a page for thousands of hosts small. Hosts come worst first, and the CSVs have every figure.
+HOSTS_IN_FULL, HOSTS_IN_BRIEF = 100, 1000
 
 
 @dataclass
 class Host:
     record: HostFile
+    advice: Advice | None = None
+    # Worst first, regressions included. Those that are accepted are kept apart.
+    findings: list[FindingRecord] = field(default_factory=list)
+    accepted: list[tuple[FindingRecord, Acknowledgement]] = field(default_factory=list)
+    need: Need | None = None
+    # If not, the record has only the headline calls' single-thread figures.
+    in_full: bool = True
     # Its cost over its group's median, where the group has three or more measured hosts.
     against_group: float | None = None
-    is_outlier: bool = False
     # Its place in the fleet, from which the page makes ids: names cannot be trusted there.
     number: int = 0
 
@@ -63,19 +75,21 @@ class Host:
         row = single(self.record, "java", "current_time_millis")
         return row["ns_per_call"]["median"] if row else None
 
-    @cached_property
+    @property
     def problems(self) -> list[FindingRecord]:
-        """Warnings and worse, worst first."""
-        serious = [finding for finding in self.record["findings"] if rank(finding["severity"])]
-        return sorted(serious, key=lambda finding: -rank(finding["severity"]))
+        return [found for found in self.findings if rank(found["severity"]) and found["id"] != TIME_SYNC]
+
+    @property
+    def todo(self) -> str | None:
+        return self.need.todo if self.need else None
 
     @property
     def level(self) -> str:
-        if self.facts["status"] != "ok":
-            return str(self.facts["status"])
-        if self.problems:
-            return "critical" if self.problems[0]["severity"] == "critical" else "warning"
-        return "outlier" if self.is_outlier else "ok"
+        return self.need.level if self.need else "ok"
+
+    @property
+    def has_detail(self) -> bool:
+        return self.number <= HOSTS_IN_BRIEF
 
     @property
     def verdict(self) -> str:
@@ -83,10 +97,12 @@ class Host:
         if self.facts["status"] != "ok" and (source := failed_source(self.record)):
             # Beside this stand the source in use and its figures, which may be sound.
             return f"{self.level} on {source}"
-        if self.level in ("critical", "warning"):
-            return f"{self.level}: {self.problems[0]['id']}{weak}"
+        if self.need and self.level in ("critical", "warning"):
+            return f"{self.level}: {self.need.about}{weak}"
         if self.level == "outlier":
             return f"{self.against_group:.1f}x its group{weak}"
+        if self.level == "ok" and any(rank(found["severity"]) for found, _entry in self.accepted):
+            return f"accepted{weak}"
         if self.level == "ok" and not self.headline and self.record["run"].get("kind", "benchmark") == "benchmark":
             return "not measured"
         return self.level + weak
@@ -100,10 +116,16 @@ class Group:
     image: str
     clocksource: str
     hosts: list[Host] = field(default_factory=list)
+    sample: list[Host] = field(default_factory=list)
 
     @property
     def label(self) -> str:
         return " · ".join(filter(None, (self.instance_type, self.image, self.clocksource))) or "unknown"
+
+    @property
+    def studied(self) -> list[Host]:
+        """Those whose every measurement is at hand: in a large run, an even sample."""
+        return self.sample or [host for host in self.hosts if host.in_full]
 
     @cached_property
     def costs(self) -> list[float]:
@@ -118,6 +140,13 @@ class Group:
         return sum(host.level != "ok" for host in self.hosts)
 
 
+class Since(NamedTuple):
+    """What has changed since an earlier run."""
+
+    run: str
+    sentences: list[str]
+
+
 @dataclass
 class Fleet:
     folder: RunFolder
@@ -126,42 +155,21 @@ class Fleet:
     groups: list[Group]
     # A message for each host file that could not be read.
     unreadable: list[str]
+    verdicts: Verdicts | None = None
+    since: Since | None = None
+    # What went wrong beside the report.
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def run(self) -> Run:
         return self.hosts[0].record["run"] if self.hosts else {"id": self.folder.id}
 
+    @property
+    def kind(self) -> str:
+        return self.run.get("kind") or "benchmark"
+
+    def on_list(self, todo: str | None) -> list[Host]:
+        return [host for host in self.hosts if host.todo == todo]
+
     def count(self, *levels: str) -> int:
         return sum(host.level in levels for host in self.hosts)
-
-
-def load_fleet(folder: RunFolder) -> Fleet:
-    unreadable: list[str] = []
-    hosts = [Host(record) for record in folder.hosts(unreadable)]
-    groups = _grouped(hosts)
-    for group in groups:
-        _mark_outliers(group)
-    hosts.sort(key=lambda host: (LEVELS.index(host.level), -(host.cost or 0), host.name))
-    for number, host in enumerate(hosts, 1):
-        host.number = number
-    groups.sort(key=lambda group: (min(LEVELS.index(host.level) for host in group.hosts), -len(group.hosts)))
-    return Fleet(folder, hosts, groups, unreadable)
-
-
-def _grouped(hosts: list[Host]) -> list[Group]:
-    members: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
-    for host in hosts:
-        kind = type_of(host.facts)
-        if kind or host.facts["status"] == "ok":
-            members[str(kind or ""), str(host.facts.get("image") or ""), str(host.clocksource or "")].append(host)
-    return [Group(*key, hosts=alike) for key, alike in sorted(members.items())]
-
-
-def _mark_outliers(group: Group) -> None:
-    usual = group.cost
-    if not usual or len(group.costs) < 3:
-        return
-    for host in group.hosts:
-        if host.cost is not None:
-            host.against_group = host.cost / usual
-            host.is_outlier = host.against_group > _OUTLIER_RATIO and host.cost - usual > _OUTLIER_NS

@@ -18,7 +18,7 @@ def section(fleet: Fleet) -> Context | None:
 
 
 def _tables(group: Group) -> list[Context]:
-    rows = [row for host in group.hosts for row in thread_rows(host) if row["benchmark"] != "empty_loop"]
+    rows = [row for host in group.studied for row in thread_rows(host) if row["benchmark"] != "empty_loop"]
     tables = (_table(language, [row for row in rows if row["language"] == language]) for language in ("java", "c"))
     return [table for table in tables if table]
 

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from .fleet import Context, Fleet
+from .fleet import HOSTS_IN_BRIEF, HOSTS_IN_FULL, Context, Fleet
 
-# These keep a page for thousands of hosts small. Hosts come worst first, and results.csv has every figure.
-HOSTS_IN_FULL = 100
-HOSTS_IN_BRIEF = 1000
+# A browser takes seconds to lay out thousands of rows, so the table shows more only when asked.
+ROWS_AT_ONCE = 300
+# In a larger fleet, the hosts that need nothing are hidden at first.
+_FEW = 20
 
 _FACTS = {
     "platform": "Platform",
@@ -27,7 +28,17 @@ _FACTS = {
 
 
 def table_section(fleet: Fleet) -> Context | None:
-    return {"with_detail": HOSTS_IN_BRIEF} if fleet.hosts else None
+    hosts = fleet.hosts
+    if not hosts:
+        return None
+    return {
+        "at_once": ROWS_AT_ONCE,
+        "flagged_only": len(hosts) > _FEW and hosts[0].level != "ok",
+        "has_image": any(host.facts.get("image") for host in hosts),
+        "has_cost": any(host.cost is not None for host in hosts),
+        "has_java": any(host.java_cost is not None for host in hosts),
+        "has_path": any(host.path for host in hosts),
+    }
 
 
 def detail_section(fleet: Fleet) -> Context | None:

@@ -19,6 +19,6 @@ def section(fleet: Fleet) -> Context | None:
             },
         }
         for group in fleet.groups
-        for benchmark, rows in rows_having(group.hosts, "neighbours").items()
+        for benchmark, rows in rows_having(group.studied, "neighbours").items()
     ]
     return {"lines": lines[:MAX_LINES], "left_out": max(len(lines) - MAX_LINES, 0)} if lines else None

@@ -2,16 +2,36 @@
 
 from __future__ import annotations
 
+from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
+from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
-from .fleet import Fleet, load_fleet
+from ..runs.todo_lists import write_lists
+from .digests import all_digests, keep_digest, stamp_of
+from .findings_csv import findings_csv
+from .fleet import Fleet
+from .index import render_index
+from .loading import load_fleet
 from .page import render_report
-from .results_csv import render_csv
+from .results_csv import ResultsCsv
+from .since import since_last_run
+from .triage import LISTS
 
 
 def write_outputs(folder: RunFolder) -> Fleet:
-    fleet = load_fleet(folder)
-    by_name = sorted(fleet.hosts, key=lambda host: host.name)
-    write_atomically(folder.path / "results.csv", render_csv(host.record for host in by_name))
+    stamp, results, root = stamp_of(folder), ResultsCsv(), folder.path.parent
+    fleet = load_fleet(folder, each=results.add)
+    write_lists(folder, {name: [host.name for host in fleet.on_list(name)] for name in LISTS})
+    write_atomically(folder.path / "results.csv", results)
+    own = keep_digest(fleet, stamp)
+    digests = all_digests(root, own)
+    if not is_change(fleet.run):
+        write_atomically(folder.path / "findings.csv", findings_csv(fleet))
+        fleet.since = since_last_run(fleet, own, digests)
     write_atomically(folder.path / "report.html", render_report(fleet))
+    try:
+        write_atomically(root / "index.html", render_index(root, digests))
+    except FleetclockError as error:
+        # It may belong to another user of a shared folder, which is no reason to fail this run.
+        fleet.warnings.append(str(error))
     return fleet

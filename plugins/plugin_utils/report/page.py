@@ -2,34 +2,30 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Callable, NamedTuple
 
-import jinja2
-
-from ...module_utils.records.measurement import is_single
 from ..runs.host_file import is_change
-from ..text import formats
 from . import (
-    advice,
     cached_clocks,
     change,
     comparison,
     costs,
     counter,
+    findings,
     harnesses,
     hosts,
     neighbours,
+    overview,
     profile,
     qualification,
     regressions,
     scaling,
     spans,
     tails,
-    verdict,
     which_clock,
 )
 from .fleet import Context, Fleet
+from .templating import render
 
 
 class Section(NamedTuple):
@@ -41,13 +37,14 @@ class Section(NamedTuple):
 
 
 SECTIONS = (
-    Section("verdict", "Verdict", verdict.section),
-    Section("profile", "What the clock costs the workload", profile.section),
+    Section("overview", "What to do", overview.section),
+    Section("profile", "Workloads", profile.section),
     Section("qualification", "Qualification", qualification.section),
     Section("regressions", "Regressions", regressions.section),
-    Section("advice", "Advice", advice.section),
-    Section("comparison", "Clocksources compared", comparison.section),
-    Section("fleet", "Fleet", hosts.table_section),
+    Section("comparison", "Sources side by side", comparison.section),
+    Section("fleet", "Hosts", hosts.table_section),
+    Section("findings", "Findings and advice", findings.section),
+    Section("time_sync", "Time synchronisation", findings.time_sync_section),
     Section("costs", "Costs by clock", costs.section),
     Section("scaling", "Scaling", scaling.section),
     Section("neighbours", "Noisy neighbours", neighbours.section),
@@ -63,21 +60,20 @@ SECTIONS = (
 CHANGE_SECTIONS = (Section("change", "Changes", change.section),)
 
 
+TITLES = {
+    "audit": "Clock audit",
+    "benchmark": "What reading the time costs",
+    "compare": "Clocksources compared",
+    "profile": "What the clock costs the workload",
+    "qualify": "Instance type qualification",
+    "tune": "What tune changed",
+    "revert": "What revert put back",
+}
+
+
 def render_report(fleet: Fleet) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.ChainableUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
+    contents = (
+        (section, section.content(fleet)) for section in (CHANGE_SECTIONS if is_change(fleet.run) else SECTIONS)
     )
-    environment.filters.update({function.__name__: function for function in formats.FILTERS})
-    environment.tests["single"] = is_single
-    of_change = is_change(fleet.run)
-    contents = ((section, section.content(fleet)) for section in (CHANGE_SECTIONS if of_change else SECTIONS))
-    sections = [
-        (section, environment.get_template(f"{section.name}.html").render(fleet=fleet, **content))
-        for section, content in contents
-        if content is not None
-    ]
-    return environment.get_template("page.html").render(fleet=fleet, sections=sections, of_change=of_change)
+    sections = [(section, render(section.name, fleet=fleet, **content)) for section, content in contents if content]
+    return render("page", fleet=fleet, sections=sections, title=TITLES.get(fleet.kind, fleet.kind))

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from statistics import median
 from typing import Any, Mapping, NamedTuple
 
 from ...module_utils.records.profile import Caller, EarlierProfile, Estimate, Profile
 from ..text.formats import ABSENT, counted, text, whole
 from ..text.printing import table, wrapped
 from ..workloads import history
-from ..workloads.estimate import share_of
+from ..workloads.estimate import share_of, weaknesses_of
 from . import flame
 from .fleet import Context, Fleet, Host
 
@@ -32,6 +33,10 @@ class Profiled(NamedTuple):
         return self.profile.get("before", {})
 
     @property
+    def weakness(self) -> str:
+        return "weak: " + ", ".join(weak) if (weak := weaknesses_of(self.host.record)) else ""
+
+    @property
     def callers(self) -> list[Caller]:
         return self.profile.get("callers", [])
 
@@ -43,6 +48,8 @@ class Profiled(NamedTuple):
     @property
     def outlook(self) -> str:
         estimate, current = self.estimate, self.host.clocksource
+        if not estimate and self.host.advice and self.host.advice.action == "keep":
+            return f"{current} is the advised source, so there is no switch to estimate."
         if not estimate:
             return f"No estimate: no comparison of this host has {current} and another source. Run compare."
         calls = f"Estimate: about {_rounded(estimate.get('calls_per_second'))} calls a second."
@@ -60,7 +67,7 @@ class Profiled(NamedTuple):
         measured = (
             f"Measured: {_share(before)} on {before.get('clocksource')} in the run {before.get('run')}, and now "
             f"{_share(self.profile)} on {self.host.clocksource}, which gives back {_cores(before)} cores "
-            "for the same work."
+            f"for the same work{_weakness({'weak': weaknesses_of(self.host.record)})}."
         )
         if not estimate:
             return measured
@@ -83,6 +90,22 @@ def ranked(fleet: Fleet) -> list[Profiled]:
     return sorted(found, key=_rank)
 
 
+def sentence(fleet: Fleet) -> str | None:
+    hosts = [host for host in fleet.hosts if share_of(host.record) is not None]
+    if not hosts:
+        return None
+    profiles = [host.record["profile"] for host in hosts]
+    now = median(profile["clock_cpu_share"] for profile in profiles)
+    earlier = [share for one in profiles if (share := one.get("before", {}).get("clock_cpu_share")) is not None]
+    targets = {profile.get("target") for profile in profiles}
+    of_what = f"of the CPU of {(targets.pop() if len(targets) == 1 else None) or 'the workload'}"
+    where = " on the median host" if len(hosts) > 1 else ""
+    weak = _weakness({"weak": sorted({word for host in hosts for word in weaknesses_of(host.record)})})
+    if len(earlier) == len(hosts):
+        return f"Reading the time went from {median(earlier):.0%} to {now:.0%} {of_what}{where}{weak}."
+    return f"Reading the time takes {now:.{0 if now >= 0.1 else 1}%} {of_what}{where}{weak}."
+
+
 def section(fleet: Fleet) -> Context | None:
     found = ranked(fleet)
     if not found:
@@ -95,6 +118,7 @@ def section(fleet: Fleet) -> Context | None:
         "clock_cores": sum(one.profile.get("clock_cores") or 0 for one in found),
         "regained": sum(regained),
         "estimated": len(regained),
+        "weak": any(one.weakness for one in found),
         "percent": _percent,
         "interval": _interval,
         "cores": _cores,
@@ -120,7 +144,8 @@ def _row(one: Profiled) -> list[str]:
         one.host.name,
         text(one.profile.get("target")),
         f"{_share(one.profile)} ({_interval(one.profile)})",
-        f"{_cores(one.profile, 'clock_cores')} of {_cores(one.profile, 'cores')}",
+        f"{_cores(one.profile, 'clock_cores')} of {_cores(one.profile, 'cores')}"
+        + (f" ({one.weakness})" if one.weakness else ""),
         whole(one.profile.get("syscalls_per_second")),
         text(one.callers[0].get("name"))[:48] if one.callers else ABSENT,
         _cores(one.estimate),

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 from ..qualifying.outcome import TypeVerdict, read_outcome
-from ..text.formats import ABSENT, nanoseconds
+from ..text.formats import ABSENT, counted, nanoseconds
 from ..text.printing import table, wrapped
 from .fleet import Context, Fleet
 
@@ -18,8 +20,7 @@ def setting(entry: TypeVerdict) -> str:
 
 
 def terminal_lines(fleet: Fleet) -> list[str]:
-    outcome = read_outcome(fleet.folder.path)
-    types = outcome["types"] if outcome else []
+    types = _types(fleet)
     if not types:
         return []
     rows = [
@@ -34,3 +35,28 @@ def terminal_lines(fleet: Fleet) -> list[str]:
     header, *lines = table(["TYPE", "VERDICT", "COST", "INCUMBENT", "BAKE"], rows)
     explained = ([line, *wrapped(" ".join(one["reasons"][:4]), "  ")] for line, one in zip(lines, types))
     return ["", header, *(line for block in explained for line in block)]
+
+
+def sentence(fleet: Fleet) -> str | None:
+    types = _types(fleet)
+    passed = sum(one["verdict"] == "pass" for one in types)
+    return f"{passed} of {counted(len(types), 'instance type')} qualified." if types else None
+
+
+def level(fleet: Fleet) -> str:
+    verdicts = {one["verdict"] for one in _types(fleet)}
+    return "failed" if "fail" in verdicts else "warning" if "inconclusive" in verdicts else "ok"
+
+
+def next_step(fleet: Fleet) -> str:
+    """Its hosts are thrown away, so the step is for their types."""
+    steps: dict[str, list[str]] = defaultdict(list)
+    for one in _types(fleet):
+        step = {"pass": f"Bake {setting(one)} for", "fail": "Do not adopt"}.get(one["verdict"], "Run qualify again for")
+        steps[step].append(one["instance_type"])
+    return " ".join(f"{step} {', '.join(names)}." for step, names in steps.items())
+
+
+def _types(fleet: Fleet) -> list[TypeVerdict]:
+    outcome = read_outcome(fleet.folder.path)
+    return outcome["types"] if outcome else []

@@ -2,18 +2,14 @@
 
 from __future__ import annotations
 
-from datetime import datetime, timezone
-
 from ...module_utils.errors import FleetclockError
 from ..regressions.summary import headline
 from ..regressions.verdicts import FILE_NAME, Chart, read_verdicts
-from ..runs.host_file import parse_time
-from .charts import as_svg, new_chart
+from .charts import as_svg, date_labels, new_chart
 from .fleet import Context, Fleet
 
 MAX_ROWS = 100
 _LEVELS = {"fail": "critical", "inconclusive": "warning", "pass": "ok"}
-_DATES_SHOWN = 5
 
 
 def section(fleet: Fleet) -> Context | None:
@@ -40,13 +36,12 @@ def _history_chart(history: Chart) -> str:
     # The first bad run may be older than any that is charted.
     split = runs.index(first_bad) if first_bad in runs else 0 if first_bad else len(runs)
     points = [{"value": (place, point["ns"]), "label": point["run"]} for place, point in enumerate(history["points"])]
-    moments = [parse_time(point["started"]).astimezone(timezone.utc) for point in history["points"]]
     chart = new_chart(
         "XY",
         height=260,
         y_title="ns per call",
         range=(0, max(point["ns"] for point in history["points"]) * 1.15),
-        x_labels=_date_labels(moments),
+        x_labels=date_labels([point["started"] for point in history["points"]]),
         truncate_label=-1,
         margin_right=36,
         legend_at_bottom_columns=3,
@@ -56,9 +51,3 @@ def _history_chart(history: Chart) -> str:
     level = [(0, history["before_ns"]), (len(runs) - 1, history["before_ns"])]
     chart.add("Level before", level, show_dots=False, stroke_style={"width": 1, "dasharray": "4 4"})
     return as_svg(chart)
-
-
-def _date_labels(moments: list[datetime]) -> list[dict[str, object]]:
-    pattern = "%Y-%m-%d" if len({moment.date() for moment in moments}) > 1 else "%H:%M:%S"
-    places = {round(step * (len(moments) - 1) / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)}
-    return [{"value": place, "label": moments[place].strftime(pattern)} for place in sorted(places)]

@@ -2,29 +2,39 @@
 
 from __future__ import annotations
 
-import csv
-import io
-from typing import Any, Iterable, Iterator
+import json
+import zlib
+from typing import Iterator
 
 from ...module_utils.records.host_file import HostFile
 from ..runs.host_file import current_clocksource
 from ..runs.measurement import IDENTITY_FIELDS, figures, flatten, identity
+from ..text.csv_text import csv_lines
 
 _HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
 _LEADING = ("run_id", "started", "host", *_HOST_FIELDS, *IDENTITY_FIELDS, "path", "median_ns", "calls_per_second")
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 
 
-def render_csv(records: Iterable[HostFile]) -> str:
-    rows = [row for record in records for row in _rows(record)]
-    columns = dict.fromkeys(_LEADING)
-    for row in rows:
-        columns.update(dict.fromkeys(row))
-    text = io.StringIO()
-    writer = csv.writer(text)
-    writer.writerow(map(_inert, columns))
-    writer.writerows([_inert(row.get(column)) for column in columns] for row in rows)
-    return text.getvalue()
+class ResultsCsv:
+    """The columns are known only after the last host. Until then the rows wait packed, as there may be millions."""
+
+    def __init__(self) -> None:
+        self._columns = dict.fromkeys(_LEADING)
+        self._packed: list[bytes] = []
+
+    def add(self, record: HostFile) -> None:
+        rows = list(_rows(record))
+        for row in rows:
+            self._columns.update(dict.fromkeys(row))
+        cells = [list(map(row.get, self._columns)) for row in rows]
+        self._packed.append(zlib.compress(json.dumps(cells).encode(), 1))
+
+    def __iter__(self) -> Iterator[str]:
+        yield csv_lines([self._columns])
+        for packed in self._packed:
+            yield csv_lines(
+                row + [None] * (len(self._columns) - len(row)) for row in json.loads(zlib.decompress(packed))
+            )
 
 
 def _rows(record: HostFile) -> Iterator[dict[str, object]]:
@@ -42,8 +52,3 @@ def _rows(record: HostFile) -> Iterator[dict[str, object]]:
         yield {**figures(measurement), **identity(measurement), **shared}
     if not record["measurements"]:
         yield {**shared, "clocksource": current_clocksource(record)}
-
-
-def _inert(value: Any) -> Any:
-    """A spreadsheet would run text that starts like a formula; an apostrophe keeps it text."""
-    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -18,7 +18,7 @@ Curves = dict[str, dict[int, list[Measurement]]]
 
 
 def section(fleet: Fleet) -> Context | None:
-    groups = [(group, curves(row for host in group.hosts for row in own_rows(host.record))) for group in fleet.groups]
+    groups = [(group, curves(row for host in group.studied for row in own_rows(host.record))) for group in fleet.groups]
     scaled = [(group, found) for group, found in groups if found]
     if not scaled:
         return None

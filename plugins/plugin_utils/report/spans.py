@@ -16,7 +16,7 @@ Rows = Sequence[Measurement]
 
 
 def section(fleet: Fleet) -> Context | None:
-    groups = [(group, timers) for group in fleet.groups for timers in [rows_having(group.hosts, "span")] if timers]
+    groups = [(group, timers) for group in fleet.groups for timers in [rows_having(group.studied, "span")] if timers]
     if not groups:
         return None
     return {

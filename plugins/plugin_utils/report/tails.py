@@ -22,7 +22,7 @@ Rows = Sequence[Measurement]
 
 
 def section(fleet: Fleet) -> Context | None:
-    groups = [(group, calls) for group in fleet.groups for calls in [rows_having(group.hosts, "tail")] if calls]
+    groups = [(group, calls) for group in fleet.groups for calls in [rows_having(group.studied, "tail")] if calls]
     if not groups:
         return None
     return {
@@ -34,7 +34,7 @@ def section(fleet: Fleet) -> Context | None:
 
 def _of_group(group: Group, calls: Mapping[str, Rows]) -> Context:
     lines = {name: _figures(rows) for name, rows in calls.items()}
-    measured = [host for host in group.hosts if rows_having([host], "tail")]
+    measured = [host for host in group.studied if rows_having([host], "tail")]
     example = measured[len(measured) // 2]
     own = rows_having([example], "tail")
     charts = (

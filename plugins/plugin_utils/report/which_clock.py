@@ -42,7 +42,7 @@ def section(fleet: Fleet) -> Context | None:
 
 def _alike(group: Group) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alike]]:
     found: dict[tuple[str, tuple[Choice, ...]], _Alike] = defaultdict(_Alike)
-    for host in group.hosts:
+    for host in group.studied:
         for rows in candidates(thread_rows(host)).values():
             alike = found[runtime_of(rows[0]), choose(rows)]
             alike.hosts.append(host)

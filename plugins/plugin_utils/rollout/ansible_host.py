@@ -6,11 +6,11 @@ import os
 import threading
 import time
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, Iterator, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
-from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.kernel import sysfs
@@ -20,9 +20,10 @@ from ...module_utils.switching.pending import BEAT, END, pulse_path
 from ...module_utils.system.tree import Tree
 from ..runtime.action import say
 from ..runtime.host_action import HostAction
+from ..runtime.module_failure import module_failure
+from ..runtime.terminal import warn_about
 from ..runtime.watchdog import Progress, in_background, watched
 from ..settings.values import setting_of
-from ..text.printing import printable
 from . import counter
 from .rate import Reading
 from .visit import Vanished
@@ -63,7 +64,7 @@ class AnsibleHost:
             result = action.run_module("clocksource_host", {"step": step, **given})
         self.discovered.update(result.get("ansible_facts") or {})
         if result.get("failed"):
-            raise FleetclockError(" ".join(filter(None, (result.get("msg"), result.get("module_stderr")))))
+            raise FleetclockError(module_failure(result))
         return cast(StepResult, dict(result["outcome"]))
 
     def read_clock(self) -> Reading:
@@ -106,11 +107,12 @@ class AnsibleHost:
         if result.get("failed"):
             raise (Vanished if result.get("rebooted") else FleetclockError)(f"The reboot failed: {result['msg']}.")
 
-    def measure(self) -> None:
+    def measure(self, source: str) -> None:
         action = self._action
         arguments = {
             "run": self._action.variable("timer_results_run"),
             "programs": self._action.variable("timer_bench_programs"),
+            "source": source,
         }
         with action.without_own_become():
             result = self._run_action("fleetclock.timers.timer_measure", **arguments)
@@ -138,7 +140,7 @@ class AnsibleHost:
             time.sleep(min(left, max(_WAIT_REPORT_SECONDS, seconds / 10)))
 
     def warn(self, text: str) -> None:
-        Display().warning(printable(f"{self.name}: {text}"))
+        warn_about(self.name, text)
 
     def _last_line(self, command: str) -> str:
         with self._reaching("checking", 0):
@@ -156,7 +158,7 @@ class AnsibleHost:
         silent = f"it gave no answer within {limit:g} s, and is making no progress"
         try:
             with watched(
-                lambda spent: say(f"{self.name}: {doing}, {spent} s so far"),
+                partial(self._action.still, doing),
                 limit=limit,
                 otherwise=silent,
                 progress=progress,

@@ -8,8 +8,7 @@ from typing import Sequence
 from ...module_utils.records.host_file import ChangeRecord
 from ..report.change import BOOTS, MAX_ROWS, OUTCOMES
 from ..text.formats import ABSENT, counted
-from ..text.printing import printable, table, wrapped
-from .machine import some
+from ..text.printing import printable, some, table, wrapped
 from .next_command import NextCommands
 from .standing import Standing
 

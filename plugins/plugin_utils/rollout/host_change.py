@@ -229,7 +229,7 @@ class HostChange:
         before, waiting = self._outlook["before"], list(self._outlook["sources"])
         name = before["name"]
         try:
-            self._host.measure()
+            self._host.measure(name)
             while waiting:
                 name = waiting.pop(0)
                 self._borrow(name, before)
@@ -238,14 +238,14 @@ class HostChange:
             failed = {} if name == before["name"] else {name: str(error)}
             self._standing.left_out.update({**failed, **unreached})
             rest = f" Not measured: {', '.join(waiting)}." if waiting else ""
-            raise type(error)(f"On {name}, the comparison failed: {error}{rest}") from error
+            raise type(error)(f"On {name}, the comparison failed: {str(error).rstrip('.')}.{rest}") from error
 
     def _borrow(self, name: str, before: Before) -> None:
         with self._switch(name) as (token, _switched):
             if token is None:
                 raise FleetclockError(f"Something else had switched the host to {name}. Run this again.")
             try:
-                self._host.measure()
+                self._host.measure(name)
             finally:
                 found = self._host.end_switch(token)
         health, offered = self._settings.health, self._outlook["offered"]

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Callable, Iterator, Literal, NamedTuple, Sequence
 
+from ..text.printing import some
 from .settings import Domain
 
 Status = Literal["ok", "waiting", "failed", "unreachable"]
@@ -102,11 +103,6 @@ def verdict(status: Status, error: str | None, *, stop: str | None, others_fail:
     if status == "ok" and stop and not others_fail:
         return "waiting", stop
     return status, error
-
-
-def some(names: Sequence[str]) -> str:
-    more = len(names) - _NAMES_SHOWN
-    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
 
 
 def _stop(members: Sequence[Member], lost: Sequence[str], open_elsewhere: Sequence[str]) -> str | None:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 import re
-import shlex
 from typing import Iterator, Sequence
 
 import yaml
 from ansible.errors import AnsibleError
 from ansible.parsing.splitter import parse_kv
 
+from ..runs.way_in import HIDDEN, command_line
 from ..settings.specs import is_secret, role_of, specs_of
 
-HIDDEN = "AS_BEFORE"
 _MOST_HOSTS_NAMED = 30
 _OUR_TUNE = re.compile(r"(?:^|/)playbooks/(tune)\.yml$|^fleetclock\.timers\.(tune)$")
 # Options with a value that is looked at. Ansible takes any unambiguous start of a long option.
@@ -85,5 +84,4 @@ def _as_revert(word: str) -> str:
 
 
 def _line(options: Sequence[Sequence[str]]) -> str:
-    line = shlex.join(["ansible-playbook", *(word for words in options for word in words)])
-    return f"{line}  # {HIDDEN} stands for values that may be secret" if HIDDEN in line else line
+    return command_line(["ansible-playbook", *(word for words in options for word in words)])

@@ -36,7 +36,8 @@ class Host(Protocol):
 
     def reboot(self, seconds: int) -> None: ...
 
-    def measure(self) -> None: ...
+    def measure(self, source: str) -> None:
+        """On the source in use, which is named for the operator's sake."""
 
     def check_counter(self) -> CounterCheck: ...
 

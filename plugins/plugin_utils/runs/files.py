@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Iterable
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.system.atomic import replace_file
 
 
-def write_atomically(path: Path, content: str | bytes) -> None:
+def write_atomically(path: Path, content: str | bytes | Iterable[str]) -> None:
     # A name that is not valid UTF-8 must not cost a host its results.
-    data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+    parts = [content] if isinstance(content, (str, bytes)) else content
+    data = (part.encode("utf-8", "backslashreplace") if isinstance(part, str) else part for part in parts)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, data, draft=path.with_name(f".{os.urandom(8).hex()}.partial"))

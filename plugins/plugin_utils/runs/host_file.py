@@ -12,6 +12,7 @@ from ...module_utils.records.host_file import SCHEMA, HostFile, Run, Sections
 from .shapes import shaped
 
 CHANGE_KINDS = ("tune", "revert")
+MEASURING_KINDS = ("benchmark", "compare", "qualify")
 # A 192-CPU host with every source compared writes about 1 MB.
 MAX_BYTES = 32 * 1024 * 1024
 

@@ -9,11 +9,15 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
 
 from ...module_utils.errors import FleetclockError
+from ..text.printing import printable
 from . import side_channel
-from .action import Arguments, ControllerAction
+from .action import Arguments, ControllerAction, say
+from .terminal import is_quiet
 from .watchdog import Progress, watched
 
 _CLEANUP_SECONDS = 30
+# Among more hosts than this, the progress line shows life, and a host speaks only once it has taken that long.
+_FEW_HOSTS, _SLOW_SECONDS = 3, 60
 
 
 class HostAction(ControllerAction[Arguments]):
@@ -28,6 +32,10 @@ class HostAction(ControllerAction[Arguments]):
     @property
     def is_local(self) -> bool:
         return bool(self._connection.transport == "local")
+
+    def still(self, doing: str, seconds: int) -> None:
+        if seconds >= _SLOW_SECONDS or len(self.batch) <= _FEW_HOSTS or not is_quiet():
+            say(printable(f"{self.host_name}: {doing}, {seconds} s so far"))
 
     def run_module(self, name: str, arguments: Mapping[str, object]) -> dict[str, Any]:
         return dict(self._execute_module(f"fleetclock.timers.{name}", dict(arguments), task_vars=self.task_vars))

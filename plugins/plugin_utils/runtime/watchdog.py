@@ -13,7 +13,8 @@ from typing import Callable, Iterator
 
 from ...module_utils.errors import FleetclockError
 
-REPORT_EVERY_SECONDS = 10
+# The pause between two reports doubles, from the first of these to the second.
+FIRST_PAUSE_SECONDS, LONGEST_PAUSE_SECONDS = 10, 300
 # Progress buys a minute at a time, and half an hour in all.
 GRACE_SECONDS = 60
 MOST_GRACE_SECONDS = 1800
@@ -35,8 +36,11 @@ def watched(
     done, ending, started = threading.Event(), threading.Lock(), time.monotonic()
     reasons: list[str] = []
 
+    def pause() -> float:
+        return min(FIRST_PAUSE_SECONDS + time.monotonic() - started, LONGEST_PAUSE_SECONDS)
+
     def lasts_until(seconds: float) -> bool:
-        while not done.wait(min(REPORT_EVERY_SECONDS, started + seconds - time.monotonic())):
+        while not done.wait(min(pause(), started + seconds - time.monotonic())):
             if time.monotonic() >= started + seconds:
                 return True
             report(round(time.monotonic() - started))

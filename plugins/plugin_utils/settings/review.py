@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator, NamedTuple
 
+from ..text.printing import some
 from .host_variables import HostVariables
 from .internal_names import internal_names
-from .run_wide import RUN_WIDE, Occasion, disagreement, some
+from .run_wide import RUN_WIDE, Occasion, disagreement
 from .specs import role_of, roles, specs_of
 from .spelling import meant_by
 from .survey import Survey

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Callable, Mapping, NamedTuple
 
+from ..text.printing import some
 from .specs import is_secret
 from .values import shown, spec_of
 
@@ -45,6 +46,7 @@ RUN_WIDE: dict[str, Loss] = {
         f"timer_results_influxdb_{name}": _harmless
         for name in ("url", "bucket", "org", "token", "username", "password", "ca_cert")
     },
+    "timer_results_must_publish": lambda asked, _occasion, first: asked and first.get("timer_results_influxdb_url"),
     "timer_results_influxdb_validate_certs": lambda asked, _occasion, first: (
         asked and first.get("timer_results_influxdb_url")
     ),
@@ -55,7 +57,6 @@ RUN_WIDE: dict[str, Loss] = {
 
 _OUTCOMES = {"timer_bench_profile": "Each host is measured with its own, but the run is filed under the first."}
 _VALUES_SHOWN = 4
-_HOSTS_SHOWN = 5
 
 
 def disagreement(name: str, holders: list[Holders], *, stops: bool) -> str:
@@ -69,8 +70,3 @@ def disagreement(name: str, holders: list[Holders], *, stops: bool) -> str:
         sides.append(f"{len(holders) - _VALUES_SHOWN} more values")
     outcome = "A run has only one." if stops else _OUTCOMES.get(name, "The run uses the first for all hosts.")
     return f"{name} is {'; '.join(sides)}. {outcome} Give all hosts one value, or run them apart with --limit."
-
-
-def some(hosts: list[str]) -> str:
-    more = len(hosts) - _HOSTS_SHOWN
-    return ", ".join(hosts[:_HOSTS_SHOWN]) + (f" and {more} more" if more > 0 else "")

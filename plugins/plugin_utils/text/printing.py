@@ -19,3 +19,8 @@ def wrapped(text: str, indent: str = "") -> list[str]:
 def printable(text: str) -> str:
     """Text from a host must not be able to steer the operator's terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    more = len(names) - most
+    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")

@@ -22,6 +22,11 @@ def share_of(record: HostFile) -> float | None:
     return record.get("profile", {}).get("clock_cpu_share")
 
 
+def weaknesses_of(record: HostFile) -> list[str]:
+    """Of its profile. An emulator's costs are its own, so shares and cores say nothing about hardware."""
+    return ["emulated"] if share_of(record) is not None and record["host"].get("emulated") else []
+
+
 def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> Estimate | None:
     """For a switch to `source`, or else to the best that was compared. None if the comparison cannot tell."""
     profile, current = profiled.get("profile", {}), current_clocksource(profiled)
@@ -47,7 +52,7 @@ def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) 
         "cores_regained": round(saved * cores, 4),
         # The same work then takes less CPU in all.
         "clock_cpu_share": round((share - saved) / (1 - saved), 5),
-        "weak": sorted({word for name in (current, source) for word in calls[name].get("weak", [])}),
+        "weak": sorted({*weaknesses_of(profiled), *calls[current].get("weak", []), *calls[source].get("weak", [])}),
     }
 
 

@@ -22,6 +22,7 @@ timer_results_influxdb_username: ""
 timer_results_influxdb_password: ""
 timer_results_influxdb_ca_cert: ""
 timer_results_influxdb_validate_certs: true
+timer_results_must_publish: false
 
 timer_results_baseline_run: ""
 timer_results_baseline_image: ""

@@ -79,7 +79,7 @@ argument_specs:
         type: str
         default: ""
       timer_results_acknowledgements:
-        description: A YAML file on the controller that lists the regressions that have been accepted.
+        description: A YAML file on the controller that lists the regressions and findings that have been accepted.
         type: str
         default: ""
       timer_results_strict:
@@ -91,6 +91,12 @@ argument_specs:
         type: str
         default: ""
         no_log: true
+      timer_results_must_publish:
+        description: >-
+          Whether a failure to publish a run that has just been written or judged ends the play. If not, it is a
+          warning. The collection's own playbooks set this to true.
+        type: bool
+        default: false
       timer_results_influxdb_bucket:
         description: The bucket on InfluxDB 2.x, and the database on 1.x and 3.x.
         type: str
@@ -145,7 +151,8 @@ argument_specs:
     short_description: Check a run for regressions, and fail if it has any
     description:
       - >-
-        Judges the run that the play has just written, or the one named by C(timer_results_run_id), or else the newest.
+        Judges the runs that earlier plays have just measured, or the one named by C(timer_results_run_id), or else the
+        newest.
         It writes C(regressions.json) and a JUnit file into the run folder before it fails. It contacts no host.
       - >-
         It takes the variables of C(main), such as C(timer_results_baseline_run), C(timer_results_baseline_image),

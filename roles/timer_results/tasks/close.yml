@@ -14,7 +14,7 @@
 
 - name: Publish the run
   ansible.builtin.import_tasks: send.yml
-  when: timer_results_influxdb_url is truthy
+  when: timer_results_influxdb_url is truthy and timer_results_run.path is truthy
 
 - name: Fail the hosts without results
   fleetclock.timers.timer_verdict:

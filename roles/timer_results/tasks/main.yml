@@ -13,6 +13,7 @@
   fleetclock.timers.timer_report:
     dir: "{{ timer_results_dir }}"
     run_id: "{{ timer_results_run_id }}"
+    acknowledgements: "{{ timer_results_acknowledgements }}"
   register: timer_results_report
   run_once: true
 

@@ -12,6 +12,7 @@
     s3_endpoint: "{{ timer_results_s3_endpoint }}"
     max_unreachable_percent: "{{ timer_results_max_unreachable_percent }}"
     fail_on: "{{ timer_results_fail_on }}"
+    acknowledgements: "{{ timer_results_acknowledgements }}"
     as_fact: false
   register: timer_results_opened
   run_once: true

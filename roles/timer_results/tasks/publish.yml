@@ -12,3 +12,6 @@
 
 - name: Publish
   ansible.builtin.import_tasks: send.yml
+  vars:
+    timer_results_send_own_runs: true
+    timer_results_send_required: true

@@ -4,7 +4,7 @@ import json
 import re
 from dataclasses import replace
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 

@@ -3,7 +3,7 @@ import json
 import re
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clock_choice import choose
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import DURATION, WALL

@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.sampling import left_out
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import verdict
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.fleet import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 

@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-from typing import Iterator, Sequence
+from typing import Iterator
 
-from ....module_utils.advice.boot_rule import source_at_boot
-from ....module_utils.advice.next_source import next_source
-from ....module_utils.advice.situation import situation_of
+from ....module_utils.advice.advise import advise
+from ....module_utils.advice.next_source import later_source, next_source, rival_setter
+from ....module_utils.advice.situation import Situation, situation_of
 from ....module_utils.kernel import cmdline
 from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
-from ....module_utils.records.audit import KERNEL_UPDATE
+from ....module_utils.records.audit import KERNEL_UPDATE, Audit
 from ....module_utils.records.host_file import HostFile
 from ..finding import Finding, rule
-
-_PERSIST = "Run the tune playbook with the source that you want: it sets both the running source and later boots."
+from .source import next_step
 
 
 @rule(
@@ -30,21 +29,21 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
         # One image for several platforms names a source that some of them never have.
         explained = host.current not in SLOW and not (asked == "tsc" and host.tsc_lost not in (None, "hyperv"))
         fix = "The kernel ignores a name that it does not offer. " + (
-            "That is harmless here." if explained else _PERSIST
+            "That is harmless here." if explained else f"tune cannot select {asked} either. {next_step(host)}"
         )
     elif "audit" not in record:
         fix = "The source was changed after the boot. The audit playbook tells whether that will last."
     elif next_source(host, record["audit"]).name == host.current:
         fix = "Nothing: the source was changed after the boot, and later boots will have it too."
     else:
-        fix, explained = _PERSIST, False
+        fix, explained = _to_make_it_last(host, record["audit"]), False
     message = f"The command line asks for {asked}, and the host runs on {host.current}."
     yield Finding("cmdline-mismatch", "info" if explained else "warning", message, evidence, fix)
 
 
 @rule(
     {
-        "next-boot-differs": "A reboot will change the source. Run `tune` with the one that you want.",
+        "next-boot-differs": "A reboot will change the source. `tune` makes the advised one last.",
     }
 )
 def next_boot_differs(record: HostFile) -> Iterator[Finding]:
@@ -59,7 +58,7 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
             "warning" if known or audit.get("root") else "info",
             f"A reboot {'will' if known else 'may'} change the clocksource from {host.current} to {expected}.",
             cause if known else f"The boot files could not be read. If they match this boot: {cause}",
-            _PERSIST,
+            _to_make_it_last(host, audit),
         )
 
 
@@ -71,15 +70,11 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
 )
 def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
     host, audit = situation_of(record), record.get("audit", {})
-    boot = audit.get("next_boot", {})
-    later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
-    if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
+    found = later_source(host, audit)
+    if found is None:
         return
+    later, old, new = found
     asked = later["instead_of"], later["clocksource"]
-    old, new = (
-        source_at_boot(host, name) if boot.get("unit_clocksource") == "auto" else _as_kernel_picks(host.offered, name)
-        for name in asked
-    )
     now, then = (cmdline.argument_for(name) if name else "no clocksource argument" for name in asked)
     event = "The next kernel update" if later["when"] == KERNEL_UPDATE else "Regenerating GRUB's menu"
     outcome = f"the clocksource at boot from {old} to {new}" if old != new else f"the command line, but keep {old}"
@@ -88,12 +83,17 @@ def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
         "warning" if old != new else "info",
         f"{event} will change {outcome}.",
         f"The default entry has {now}. Entries made from {later['path']} get {then}.",
-        "Run the tune playbook with the source that you want: it sets it for future kernels too.",
+        _to_make_it_last(host, audit) if old != new else "",
     )
 
 
-def _as_kernel_picks(offered: Sequence[str], asked: str | None) -> str:
-    return asked if asked and asked in offered else offered[0]
+def _to_make_it_last(host: Situation, audit: Audit) -> str:
+    advice = advise(host)
+    if rival := rival_setter(host, audit, advice.clocksource):
+        return f"Take the setting out of {rival['path']}, which has the last word at boot. Then audit again."
+    if advice.action == "investigate":
+        return f"{advice.sentence} Once you have settled on a source that is offered, give its name to tune."
+    return f"Run the tune playbook with clocksource_name=auto, which sets {advice.clocksource} for all later boots."
 
 
 @rule(

@@ -6,7 +6,9 @@ from typing import Iterator
 
 from ....module_utils.advice.situation import situation_of
 from ....module_utils.records.host_file import HostFile
+from ....module_utils.records.measurement import Conditions
 from ...runs.headline import headline, own_rows
+from ...workloads.estimate import weaknesses_of
 from ..finding import Finding, rule
 from .source import next_step
 
@@ -16,9 +18,13 @@ _WEAKNESSES = {
     "steal": ("the hypervisor took CPU time away", "Run again later, or on a dedicated instance."),
     "busy": ("other work kept the host busy", "Run again when the host is quiet."),
     "quota": ("a CPU quota can throttle the benchmark", "Run outside the cgroup, or lift its quota."),
-    "emulated": ("the CPU is emulated, so timings say nothing about hardware", "Trust only the paths."),
+    "emulated": (
+        "the CPU is emulated, so timings say nothing about hardware",
+        "Trust only the paths.",
+    ),
     "clocksource-changed": ("the clocksource changed during the run", "Read the kernel's log, and run again."),
 }
+_SHARES = {"steal": "The hypervisor took", "busy": "Other work took"}
 
 
 @rule(
@@ -70,18 +76,27 @@ def scaling_ceiling(record: HostFile) -> Iterator[Finding]:
     }
 )
 def weak_figures(record: HostFile) -> Iterator[Finding]:
-    seen = {word for row in record["measurements"] for word in row.get("weak") or []}
-    causes = [_WEAKNESSES[word] for word in _WEAKNESSES if word in seen]
+    rows, conditions = record["measurements"], record.get("conditions", [])
+    seen = {word for row in rows for word in row.get("weak") or []}.union(weaknesses_of(record))
+    causes = {word: _WEAKNESSES[word] for word in _WEAKNESSES if word in seen}
+    shares = {word: _worst_share(conditions, word) for word in ("steal", "busy")}
+    evidence = [f"{what} up to {shares[word]:.0%} of the CPUs' time." for word, what in _SHARES.items() if shares[word]]
+    if "busy" in causes and not shares["busy"]:
+        # The program saw that by itself, in moments too short to show in the host's load.
+        causes["busy"] = ("some workers were kept waiting for a CPU", causes["busy"][1])
+        evidence.append(f"That touched {sum('busy' in row.get('weak', ()) for row in rows)} of {len(rows)} figures.")
     if causes:
-        conditions = [entry for entry in record.get("conditions", []) if entry.get("weak")]
         yield Finding(
             "weak-figures",
             "info",
-            f"These figures are weak: {'; '.join(cause for cause, _fix in causes)}.",
-            "; ".join(
-                f"{entry['step']}: steal {entry.get('steal_share') or 0:.0%}, "
-                f"other work {entry.get('busy_share') or 0:.0%}"
-                for entry in conditions
-            ),
-            " ".join(fix for _cause, fix in causes),
+            f"These figures are weak: {'; '.join(cause for cause, _fix in causes.values())}.",
+            " ".join(evidence),
+            " ".join(fix for _cause, fix in causes.values()),
         )
+
+
+def _worst_share(conditions: list[Conditions], word: str) -> float:
+    """Over the steps in which it passed its limit."""
+    steps = (entry for entry in conditions if word in entry.get("weak", ()))
+    shares = (entry.get("steal_share") if word == "steal" else entry.get("busy_share") for entry in steps)
+    return max((share or 0 for share in shares), default=0)

@@ -23,27 +23,38 @@ function sortBy(heading) {
     return direction * (numeric ? a - b : collator.compare(a, b));
   });
   for (const [, row] of keyed) body.append(row);
+  if (heading.closest("#fleet-table")) filterHosts();
 }
 
-function filterHosts() {
-  const words = document.getElementById("filter").value.toLowerCase().split(/\s+/);
+const searchTexts = new WeakMap();
+
+function searchText(row) {
+  if (!searchTexts.has(row)) searchTexts.set(row, [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase());
+  return searchTexts.get(row);
+}
+
+function filterHosts(showAll = false) {
+  const table = document.getElementById("fleet-table");
+  const words = document.getElementById("filter").value.toLowerCase().split(/\s+/).filter(Boolean);
   const flaggedOnly = document.getElementById("flagged-only").checked;
-  const rows = [...document.getElementById("fleet-table").tBodies[0].rows];
+  const most = showAll ? Infinity : Number(table.dataset.atOnce);
+  const rows = [...table.tBodies[0].rows];
+  let matches = 0;
   for (const row of rows) {
-    const text = [...row.cells].map((cell) => cell.textContent).join(" ").toLowerCase();
-    row.hidden = !words.every((word) => text.includes(word)) || (flaggedOnly && row.dataset.level === "ok");
-    document.getElementById(`host-${row.dataset.host}`)?.toggleAttribute("hidden", row.hidden);
+    const fits = !(flaggedOnly && row.dataset.level === "ok") && words.every((word) => searchText(row).includes(word));
+    matches += fits;
+    row.toggleAttribute("hidden", !fits || matches > most);
   }
-  document.getElementById("shown").textContent = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
+  const shown = matches > most ? `, the first ${most} shown` : "";
+  document.getElementById("shown").textContent = `${matches.toLocaleString("en")} of ${rows.length.toLocaleString("en")}${shown}`;
+  document.getElementById("show-all").hidden = matches <= most;
 }
 
 function openLinkedHost() {
   const target = document.getElementById(location.hash.slice(1));
-  if (target instanceof HTMLDetailsElement) {
-    target.hidden = false;
-    target.open = true;
-    target.scrollIntoView();
-  }
+  if (!(target instanceof HTMLDetailsElement)) return;
+  for (let fold = target; fold; fold = fold.parentElement.closest("details")) fold.open = true;
+  target.scrollIntoView();
 }
 
 for (const heading of document.querySelectorAll(".sortable th")) {
@@ -51,6 +62,20 @@ for (const heading of document.querySelectorAll(".sortable th")) {
   heading.addEventListener("click", () => sortBy(heading));
   heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
 }
-document.querySelector(".filters")?.addEventListener("input", filterHosts);
+if (document.getElementById("fleet-table")) {
+  const flaggedOnly = document.getElementById("flagged-only");
+  // The box is ticked for the reader only until they search: they may be looking for a healthy host.
+  let untouched = true;
+  flaggedOnly.addEventListener("input", () => {
+    untouched = false;
+    filterHosts();
+  });
+  document.getElementById("filter").addEventListener("input", () => {
+    if (untouched) flaggedOnly.checked = false;
+    filterHosts();
+  });
+  document.getElementById("show-all").addEventListener("click", () => filterHosts(true));
+  filterHosts();
+}
 window.addEventListener("hashchange", openLinkedHost);
 openLinkedHost();

@@ -1,0 +1,41 @@
+"""The one thing to do first."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ..runs.todo_lists import list_path
+from ..runs.way_in import tune_command
+from ..text.formats import counted
+from . import qualification
+from .fleet import Fleet
+
+
+class Step(NamedTuple):
+    text: str
+    command: str = ""
+
+
+def next_step(fleet: Fleet) -> Step:
+    if fleet.kind == "qualify" and (step := qualification.next_step(fleet)):
+        return Step(step)
+    if hosts := fleet.on_list("tune"):
+        text = f"Tune {counted(len(hosts), 'host')}. To see the change first, add --check --diff."
+        return Step(text, command_for(fleet, "tune"))
+    if hosts := fleet.on_list("investigate"):
+        return Step(f"Look into the {_listed(len(hosts))} in todo/investigate.txt, starting with the first cause.")
+    if hosts := fleet.on_list("unreachable"):
+        return Step(f"Run this again for the {_listed(len(hosts))} in todo/unreachable.txt.")
+    if fleet.unreadable or not fleet.hosts:
+        return Step("Restore or remove the files that could not be read.")
+    if fleet.verdicts and fleet.verdicts["regressions"]:
+        return Step("Look into the regressions.")
+    return Step("Nothing needs doing.")
+
+
+def command_for(fleet: Fleet, name: str) -> str:
+    return tune_command(fleet.folder, list_path(fleet.folder, name))
+
+
+def _listed(count: int) -> str:
+    return counted(count, "host") if count > 1 else "host"

@@ -1,0 +1,104 @@
+"""The headline cost of each instance type and image over the runs, with what changed on the way."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import Iterator, NamedTuple, Sequence
+
+from .charts import as_svg, date_labels, new_chart
+from .digests import Digest, Point
+
+MAX_RUNS, MAX_CHARTS, MAX_IMAGES = 120, 40, 5
+_MARKED = ("kernel", "image", "clocksource")
+
+
+class Mark(NamedTuple):
+    place: int
+    run: Digest
+    point: Point
+    what: str
+    before: str
+    after: str
+
+
+class Trend(NamedTuple):
+    instance_type: str
+    benchmark: str
+    chart: str
+    latest: Point
+    # Newest first.
+    marks: list[Mark]
+    images_left_out: int
+
+
+_History = list[tuple[Digest, list[Point]]]
+
+
+def trends(digests: Sequence[Digest]) -> tuple[list[Trend], int]:
+    """`digests` are newest first, and so are the trends, by their last run. Also gives how many are left out."""
+    histories: dict[tuple[str, str], _History] = defaultdict(list)
+    for digest in digests:
+        of_type: dict[tuple[str, str], list[Point]] = defaultdict(list)
+        for point in digest["points"]:
+            of_type[point["instance_type"], point["benchmark"]].append(point)
+        for kind, points in of_type.items():
+            histories[kind].append((digest, points))
+    shown = list(histories.items())[:MAX_CHARTS]
+    return [_trend(*kind, history[:MAX_RUNS][::-1]) for kind, history in shown], len(histories) - len(shown)
+
+
+def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
+    images = list(dict.fromkeys(point["image"] for _run, points in reversed(history) for point in points))
+    drawn = images[:MAX_IMAGES]
+    marks = [mark for mark in _marks(history) if mark.point["image"] in drawn]
+    highest = max(point["cost"] for _run, points in history for point in points if point["image"] in drawn)
+    chart = new_chart(
+        "XY",
+        height=260,
+        y_title="ns per call",
+        range=(0, highest * 1.15 or 1),
+        xrange=(-0.2, len(history) - 0.8),
+        x_labels=date_labels([run["started"] for run, _points in history]),
+        truncate_label=-1,
+        truncate_legend=26,
+        margin_right=36,
+        legend_at_bottom_columns=3,
+    )
+    for image in reversed(drawn):
+        found = ((place, run, point) for place, (run, points) in enumerate(history) for point in points)
+        chart.add(image or "no image named", [_dot(*one) for one in found if one[2]["image"] == image])
+    for size, what in enumerate(_MARKED, 3):
+        # Rings of three sizes, so that changes in one run do not hide each other.
+        rings = [_ring(mark, 2.5 * size) for mark in marks if mark.what == what]
+        if rings:
+            chart.add(f"{what} changed", rings, stroke=False)
+    latest = max(history[-1][1], key=lambda point: point["hosts"])
+    return Trend(instance_type, benchmark, as_svg(chart), latest, marks[::-1], len(images) - len(drawn))
+
+
+def _marks(history: _History) -> Iterator[Mark]:
+    """An image is held against its own last run, and a new one against the largest of the run before."""
+    last: dict[str, Point] = {}
+    usual = None
+    for place, (run, points) in enumerate(history):
+        for point in points:
+            old = last.get(point["image"], usual)
+            last[point["image"]] = point
+            for what in _MARKED if old else ():
+                before, after = (str(dict(one or {})[what]) for one in (old, point))
+                if before and after and before != after:
+                    yield Mark(place, run, point, what, before, after)
+        usual = max(points, key=lambda point: point["hosts"])
+
+
+def _dot(place: int, run: Digest, point: Point) -> dict[str, object]:
+    hollow = {"style": "fill: #fff; stroke-width: 1.5"} if point["weak"] else {}
+    return {"value": (place, point["cost"]), "label": run["id"], **hollow}
+
+
+def _ring(mark: Mark, radius: float) -> dict[str, object]:
+    return {
+        "value": (mark.place, mark.point["cost"]),
+        "node": {"r": radius},
+        "style": "fill-opacity: 0; stroke-width: 2",
+    }

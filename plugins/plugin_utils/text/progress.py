@@ -1,0 +1,37 @@
+"""How far a step has come through its hosts."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+# Lines come no closer than this, nor than a tenth of the time so far, so that a long run prints a few dozen.
+_LEAST_PAUSE_SECONDS = 5
+
+
+@dataclass
+class Progress:
+    step: str
+    total: int
+    started: float
+    done: int = 0
+    failed: int = 0
+    _told_at: float = 0
+
+    def count(self, now: float, *, failed: bool = False) -> str | None:
+        """Counts one host. Gives a line if one is due."""
+        self.done += 1
+        self.failed += failed
+        spent = now - self.started
+        finished = self.done >= self.total
+        due = spent - self._told_at >= max(_LEAST_PAUSE_SECONDS, spent / 10)
+        if self.total < 2 or self.done > self.total or not (due or (finished and self._told_at)):
+            return None
+        self._told_at = spent
+        time = f"in {_rough(spent)}" if finished else f"about {_rough(spent * (self.total / self.done - 1))} left"
+        failures = f" ({self.failed:,} failed)" if self.failed else ""
+        return f"{self.step}: {self.done:,} of {self.total:,} hosts{failures}, {time}"
+
+
+def _rough(seconds: float) -> str:
+    size, unit = (1, "s") if seconds < 100 else (60, "min") if seconds < 6000 else (3600, "h")
+    return f"{max(seconds / size, 1):.{1 if unit == 'h' else 0}f} {unit}"

@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from tests.support.playbooks import run_playbook
-from tests.support.runs import host_files
+from tests.support.runs import host_files, run_folders
 
 
 def audit_of(inventory, scratch, *arguments, **variables):
@@ -12,7 +12,7 @@ def audit_of(inventory, scratch, *arguments, **variables):
     results = Path(tempfile.mkdtemp(dir=scratch))
     done = run_playbook("audit", "-i", inventory, *arguments, timer_results_dir=results, **variables)
     assert done.returncode == 0, done.stdout
-    (record,) = host_files(next(results.iterdir())).values()
+    (record,) = host_files(run_folders(results)[0]).values()
     return record
 
 

@@ -19,3 +19,7 @@ def host_files(run_folder):
         VALIDATOR.validate(record)
         assert not [found for found in record["findings"] if found["id"] == "rule-failed"]
     return {record["host"]["name"]: record for record in records}
+
+
+def run_folders(results):
+    return sorted(path for path in Path(results).iterdir() if path.is_dir())

@@ -18,7 +18,8 @@ VARIABLES = {name for entries in SPECS.values() for entry in entries.values() fo
 @pytest.mark.parametrize("playbook", sorted(ROOT.glob("playbooks/*.yml")), ids=lambda path: path.stem)
 def test_a_playbook_only_names_a_documented_entry_point(playbook):
     [play] = yaml.safe_load(playbook.read_text())
-    assert set(play) == {"name", "hosts", "gather_facts", "tasks"}
+    assert set(play) - {"vars"} == {"name", "hosts", "gather_facts", "tasks"}
+    assert set(play.get("vars", ())) <= VARIABLES
     assert [set(task) for task in play["tasks"]] == [{"name", "ansible.builtin.import_role"}]
     role, name = entry_point_of(playbook)
     assert name in SPECS[role], f"describe it in roles/{role}/meta/argument_specs.yml"

@@ -33,8 +33,8 @@ def summary(standings: Sequence[Standing], goal: str, folder: str, commands: Nex
     lines = [*_table(records), *_reasons_to_leave_alone(records)]
     lines.append(", ".join(f"{counts[name]:,} {OUTCOMES[name][0]}" for name in OUTCOMES if counts[name]) + ".")
     facts = {
-        "STILL DRAINED": some(drained),
-        "Held, until a later run has checked them": some(held),
+        "STILL DRAINED": some(drained, MAX_ROWS),
+        "Held, until a later run has checked them": some(held, MAX_ROWS),
         "Record": folder,
         "To go on, once that is mended": commands.go_on() if any(one.status != "ok" for one in standings) else "",
         "To go back": commands.go_back(touched) if touched and goal == "tune" else "",

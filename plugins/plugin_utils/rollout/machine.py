@@ -112,7 +112,8 @@ def _stop(members: Sequence[Member], lost: Sequence[str], open_elsewhere: Sequen
     blocking = [one for one in members if one.refused or (reboots and (one.sick or one.drained) and not one.due)]
     names = [*lost, *(one.name for one in blocking if not one.disposable)]
     if names:
-        return f"The rollout did not start, because of {some(names)}. Mend that, or leave it out with --limit."
+        culprits = some(names, _NAMES_SHOWN)
+        return f"The rollout did not start, because of {culprits}. Mend that, or leave it out with --limit."
     return None
 
 

@@ -13,7 +13,7 @@ import yaml
 
 from tests.support.conda import conda_package
 from tests.support.playbooks import BIN, ROOT, environment, run_in_clone
-from tests.support.runs import host_files
+from tests.support.runs import host_files, run_folders
 from tests.support.sanity import seed_pip_bootstrap
 from tests.support.synthetic import fleet, write_run
 
@@ -91,7 +91,7 @@ def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, t
         "-e",
         f"timer_bench_work_dir={tmp_path}/work",
     )
-    (folder,) = (tmp_path / "results").iterdir()
+    (folder,) = run_folders(tmp_path / "results")
     record = host_files(folder)["localhost"]
     assert {row["language"] for row in record["measurements"]} == {"c", "java"}
     assert record["run"]["tool_version"] == yaml.safe_load((ROOT / "galaxy.yml").read_text())["version"]
@@ -102,7 +102,7 @@ def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, t
 def test_the_role_works_from_a_users_playbook_in_batches(project):
     (project / "site.yml").write_text(json.dumps(OWN_PLAYBOOK))
     run(project, "ansible-playbook", "-i", "hosts.json", "site.yml", *SMOKE, "-e", "timer_bench_languages=c")
-    (folder,) = (project / "results").iterdir()
+    (folder,) = run_folders(project / "results")
     assert [record["host"]["status"] for record in host_files(folder).values()] == ["ok", "ok"]
 
 
@@ -180,7 +180,7 @@ def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, hos
             *words,
             tools=tools,
         )
-    assert [host_files(folder)["one"]["host"]["status"] for folder in (tmp_path / "results").iterdir()] == ["ok", "ok"]
+    assert [host_files(folder)["one"]["host"]["status"] for folder in run_folders(tmp_path / "results")] == ["ok", "ok"]
     assert list((image / "etc/systemd/system").glob("*.service"))
 
 

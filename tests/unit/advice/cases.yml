@@ -86,6 +86,11 @@
   host: {machine: xen, offered: xen tsc, current: tsc, cpu: constant, cmdline: clocksource=tsc}
   advice: investigate tsc deliberate
   alarms: {tsc-not-invariant: warning}
+- name: Xen outside EC2, forced onto a TSC that the CPU calls invariant
+  source: QubesOS/qubes-issues#8061
+  host: {machine: xen, offered: xen tsc, current: tsc, cmdline: clocksource=tsc}
+  advice: investigate tsc deliberate
+  alarms: {source-needs-action: warning}
 - name: Xen outside EC2, through the vDSO
   source: Linux, arch/x86/xen/time.c
   host: {machine: xen, offered: xen tsc}
@@ -267,6 +272,7 @@
   source: Linux, kernel/time/clocksource.c
   host: {machine: none, offered: "", log: null, files: {run/systemd/container: gvisor}}
   advice: investigate None unseen
+  alarms: {source-needs-action: warning}
   says: Audit the host
 - name: A container on a Nitro host
   source: Linux, kernel/time/clocksource.c

@@ -1,3 +1,4 @@
+import re
 from contextlib import suppress
 from pathlib import Path
 
@@ -29,6 +30,8 @@ def test_advice_and_findings(case, tmp_path):
     assert case.get("says", "") in advice.sentence
     assert case["source"] and advice.reference and advice.reasons
     assert alarms(record) == case.get("alarms", {})
+    assert advice.action != "investigate" or alarms(record), "a pipeline needs a warning to fail on"
+    assert not re.search(r"#\d|/issues/|/pull/", advice.reference), "a bug report is no authority"
     for name, words in case.get("mentions", {}).items():
         assert words in " ".join(finding(record, name).values())
 

@@ -64,7 +64,7 @@ def test_a_later_comparison_ranks_the_fleet_by_cores_to_regain(tmp_path):
     write_records(tmp_path, *(compared(host, day=2, hpet=600, tsc=30) for host in (small, large)))
 
     lines = terminal.summary(write_outputs(RunFolder(folder))).splitlines()
-    rows = [line.split() for line in lines if "unit db.service" in line]
+    rows = [line.split() for line in lines if "unit db.service" in line and line.startswith(("small", "large"))]
     assert [(row[0], row[-1]) for row in rows] == [("large", "7.60"), ("small", "0.85")]
 
 

@@ -6,7 +6,7 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.opening import run_section, start_run
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.results_csv import render_csv
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.results_csv import ResultsCsv
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.host_file import new_host_file, read_host_file
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder, file_stem, find_run
 from hypothesis import given, settings
@@ -30,6 +30,13 @@ def test_file_names_are_plain_and_distinct(one, other):
     assert not stem.startswith(".")
     assert len(stem.encode()) <= 250
     assert (stem == file_stem(other)) == (one == other)
+
+
+def render_csv(records):
+    results = ResultsCsv()
+    for record in records:
+        results.add(record)
+    return "".join(results)
 
 
 @given(st.text(min_size=1, max_size=30).filter(lambda name: "\0" not in name))

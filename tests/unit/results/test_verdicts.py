@@ -1,14 +1,15 @@
-import json
+import re
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.sampling import left_out
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import verdict
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
-from tests.support.synthetic import changed, fleet, host_file, run_record, write_run
+from tests.support.synthetic import changed, fleet, host_file, run_record, write_history, write_run
 
 RULES = (measured.syscall_fallback, measured.scaling_ceiling, measured.weak_figures)
 
@@ -28,7 +29,7 @@ def test_findings_from_measurements(traits, expected):
     assert [finding.id for rule in RULES for finding in rule(record)] == expected
 
 
-def test_the_table_is_short_and_puts_the_worst_first(tmp_path):
+def test_the_terminal_is_short_and_names_every_cause(tmp_path):
     hosts = fleet(50, types=1)
     hosts[40:43] = [
         *changed([hosts[40]], slowdown=2),
@@ -36,12 +37,10 @@ def test_the_table_is_short_and_puts_the_worst_first(tmp_path):
         *changed([hosts[42]], status="unreachable"),
     ]
     text = summary(load_fleet(RunFolder(write_run(tmp_path, hosts))))
-    first = text.splitlines()[2:5]
-    assert [line.split()[0] for line in first] == ["host0042", "host0041", "host0040"]
-    assert first[1].endswith("warning: syscall-fallback")
-    assert first[2].endswith("x its group")
-    assert "20 more hosts" in text
+    causes = re.findall(r"^  (host\d+): .*?\[([\w-]+)\]$", text, re.MULTILINE | re.DOTALL)
+    assert causes == [("host0041", "syscall-fallback"), ("host0040", "outlier"), ("host0042", "unreachable")]
     assert "3 of 50 hosts need attention" in text
+    assert len(text.splitlines()) < 30
     assert "\x1b" not in text
 
 
@@ -58,9 +57,12 @@ def test_a_sample_is_steady_and_has_every_type():
     assert sample(records[::-1]) == chosen
 
 
-def test_a_regression_leads_the_verdict_on_healthy_hosts(tmp_path):
-    folder = RunFolder(write_run(tmp_path, fleet(2)))
-    slower = {"host": "host0001", "kind": "history", "message": "20% slower"}
-    (folder.path / "regressions.json").write_text(json.dumps({"regressions": [slower]}))
-    banner = verdict.section(load_fleet(folder))
-    assert (banner["level"], banner["sentences"][0]) == ("failed", "1 regression in 1 host.")
+def test_one_count_covers_regressions_and_findings(tmp_path):
+    hosts = fleet(60, types=1)
+    now = changed(hosts[:40], slowdown=1.31) + hosts[40:59] + changed(hosts[59:], by_syscall=True)
+    write_history(tmp_path, [hosts] * 5 + [now])
+    outcome = check(str(tmp_path), None)
+    outcome.write()
+    judged = load_fleet(outcome.folder)
+    assert verdict.sentences(judged)[0] == "41 of 60 hosts need attention."
+    assert {host.name for host in judged.on_list(None)} == {host.name for host in hosts[40:59]}

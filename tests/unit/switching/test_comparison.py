@@ -84,14 +84,15 @@ def cut_short(fleet, *skipped):
 def test_a_failure_is_put_on_its_source_and_no_source_vanishes(compared, measured, on_hpet):
     fleet = cut_short(compared(measured), "hpet", "acpi_pm")
     lines = [" ".join(line.split()) for line in summary(fleet).splitlines()]
-    assert [line.removeprefix("<b>0 ") for line in lines if line.startswith("<b>0")] == [
+    assert [line.removeprefix("<b>0 ") for line in lines if line.startswith("<b>0 ")] == [
         "xen 510 ns syscall failed on hpet",
         "xen 510 ns syscall 513 ns 15.7 in use",
         f"hpet {on_hpet}",
         "acpi_pm – – – – skipped",
     ]
     assert "Skipped acpi_pm: <i>acpi_pm was not finished." in lines
-    assert lines[-1] == "... and 3 more skips in the report"
+    assert "... and 3 more skips in the report" in lines
+    assert any(line.startswith("<b>0: On hpet, Java gave no answer.") for line in lines)
     section = render_report(fleet).partition('<section id="comparison">')[2].partition("</section>")[0]
     rows = [re.sub(r"(<[^>]*>|\s)+", " ", row).strip() for row in section.split("<tr>")]
     assert "hpet failed &lt;b&gt;0 On hpet, Java gave no answer." in rows
@@ -101,4 +102,5 @@ def test_a_failure_is_put_on_its_source_and_no_source_vanishes(compared, measure
 def test_an_error_that_names_no_source_blames_none(compared):
     fleet = compared(["tsc"])
     fleet.hosts[0].facts.update(status="failed", error="On reflection, no.")
-    assert fleet.hosts[0].verdict == "failed"
+    fleet.folder.write_host(fleet.hosts[0].record)
+    assert load_fleet(fleet.folder).hosts[0].verdict == "failed"

@@ -1,0 +1,48 @@
+"""Figures and causes that an operator reads in the terminal."""
+
+import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.log import with_figures
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.module_failure import module_failure
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.text.progress import Progress
+
+VERDICT = (
+    "clocksource: timekeeping watchdog on CPU1: Marking clocksource 'tsc' as unstable because the skew is too large:"
+)
+
+
+def test_the_watchdogs_verdict_keeps_its_figures():
+    figures = [
+        "clocksource:                       'hpet' wd_nsec: 296000000 wd_now: 1f wd_last: 1 mask: ffffffff",
+        "clocksource:                       'tsc' cs_nsec: 496000000 cs_now: 2f cs_last: 2 mask: ffffffffffffffff",
+        "clocksource:                       'tsc' is current clocksource.",
+    ]
+    joined, *rest = with_figures([VERDICT, *figures, "next"])
+    assert joined == f"{VERDICT} 'hpet' wd_nsec: 296000000, 'tsc' cs_nsec: 496000000"
+    assert rest == [figures[2], "next"]
+
+
+@pytest.mark.parametrize(
+    ("said", "words"),
+    [
+        ("/bin/sh: 1: sudo: not found", "The host has no sudo"),
+        ("bash: line 1: doas: command not found", "The host has no doas"),
+        ("zsh:1: command not found: sudo", "The host has no sudo"),
+        ("/bin/sh: 1: /usr/bin/python3: not found", "No usable Python"),
+        ("sudo: /usr/bin/python3: command not found", "No usable Python"),
+    ],
+)
+def test_a_missing_program_is_named(said, words):
+    assert module_failure({"rc": 127, "module_stderr": said}).startswith(words)
+
+
+def test_a_long_step_prints_a_few_dozen_lines_with_the_time_left():
+    progress = Progress("Audit", 10_000, started=0)
+    lines = list(filter(None, (progress.count(done / 2, failed=done == 1) for done in range(1, 10_001))))
+    assert 20 < len(lines) < 70
+    assert lines[0] == "Audit: 10 of 10,000 hosts (1 failed), about 83 min left"
+    assert lines[-1] == "Audit: 10,000 of 10,000 hosts (1 failed), in 83 min"
+
+
+def test_a_short_step_prints_nothing():
+    progress = Progress("Audit", 3, started=0)
+    assert [progress.count(second) for second in (1, 2, 3)] == [None] * 3

@@ -5,11 +5,14 @@ import json
 import pytest
 
 from tests.support.audits import alarms, audit_of, finding
+from tests.support.fake_hosts import said
 from tests.support.lab import CLOCKSOURCE, current_source
 from tests.support.playbooks import run_playbook
+from tests.support.tuning import succeed
 
 pytestmark = pytest.mark.slow
 ADD_ARGUMENT = r"sed -i 's/^\s*linux\s.*/& {}/' /boot/grub/grub.cfg"
+STRAY_SETTING = "/etc/default/grub.d/50-stray.cfg"
 STATE = "find /etc /boot /var/lib -type f -newer /run/before-audit"
 
 
@@ -46,6 +49,19 @@ def test_a_guest_whose_next_boot_differs_is_found(guest, inventory, tmp_path):
     # Only the menu was edited, and a kernel update writes it anew.
     assert "from acpi_pm to tsc" in finding(record, "next-kernel-differs")["message"]
     assert "from tsc to acpi_pm" in finding(record, "next-boot-differs")["message"]
+
+
+def test_the_list_and_auto_keep_a_source_that_a_kernel_update_would_lose(guest, inventory, tmp_path):
+    guest.run(f"""echo 'GRUB_CMDLINE_LINUX="$GRUB_CMDLINE_LINUX clocksource=acpi_pm"' > {STRAY_SETTING}""")
+    found = run_playbook("audit", "-i", inventory, timer_results_dir=tmp_path, timer_results_run_id="run")
+    assert "The next kernel update will change the clocksource at boot from tsc to acpi_pm" in said(found)
+
+    succeed("tune", inventory, "--limit", f"@{tmp_path}/run/todo/tune.txt", clocksource_name="auto")
+    guest.run("update-grub; sync")
+    guest.reboot()
+    assert (current_source(guest), alarms(audit_of(inventory, tmp_path))) == ("tsc", {})
+    succeed("revert", inventory)
+    guest.run(f"rm {STRAY_SETTING}; update-grub; sync")
 
 
 def test_qualify_gives_a_verdict(guest, inventory, tmp_path):

@@ -1,5 +1,6 @@
 """The kernel's watchdog really drops the TSC, because the HPET that it is held against loses 0.2 s."""
 
+import re
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -81,6 +82,7 @@ def test_in_the_soak_it_persists_nothing_and_audit_and_tune_then_name_it(guest, 
 
     record = audit_of(inventory, tmp_path)
     assert "Marking TSC unstable due to clocksource watchdog" in str(finding(record, "tsc-unstable")["evidence"])
+    assert re.search(r"cs_nsec: -?\d+", finding(record, "tsc-unstable")["evidence"])
     assert (record["advice"]["action"], record["advice"]["rule"]) == ("investigate", "tsc-lost")
 
     refused = run_playbook("tune", "-i", inventory, clocksource_name="tsc")

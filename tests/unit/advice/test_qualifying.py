@@ -47,7 +47,7 @@ def test_each_type_is_judged_on_the_source_that_would_be_baked(incumbent, tmp_pa
     write_outcome(folder.path, types, {"instance_type": "old", "run": incumbent.run})
     assert "clocksource_name=tsc (or auto)" in summary(write_outputs(folder))
     page = (folder.path / "report.html").read_text()
-    assert "<b>&lt;b&gt;good</b>" in page and "kvm-clock → tsc" in page
+    assert "<b>&lt;b&gt;good</b>" in page and "clocksource_name=tsc" in page
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,8 @@ import json
 import os
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.auto import decide
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 
 from tests.support import boot_roots as roots
@@ -33,6 +35,14 @@ def test_a_tuned_host_has_no_finding(tmp_path, files):
     roots.tune(machine(tmp_path, files))
     assert audited(tmp_path)["audit"]["next_boot"]["future"]
     assert ID not in ids(tmp_path)
+
+
+def test_auto_keeps_a_source_that_a_kernel_update_would_lose(tmp_path):
+    root = machine(tmp_path, roots.debian())
+    menu = root.path / "boot/grub/grub.cfg"
+    menu.write_text(menu.read_text().replace(" quiet", " quiet clocksource=tsc"))
+    assert alarms(audited(tmp_path)) == {ID: "warning"}
+    assert not decide(System(tmp_path)).leave_alone
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,14 @@
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.log import with_figures
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.module_failure import module_failure
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.text.progress import Progress
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.workloads.estimate import estimate
+
+from tests.support.audits import alarms, finding
+from tests.support.machines import audited, call
+from tests.support.profiles import compared, profiled
 
 VERDICT = (
     "clocksource: timekeeping watchdog on CPU1: Marking clocksource 'tsc' as unstable because the skew is too large:"
@@ -46,3 +52,32 @@ def test_a_long_step_prints_a_few_dozen_lines_with_the_time_left():
 def test_a_short_step_prints_nothing():
     progress = Progress("Audit", 3, started=0)
     assert [progress.count(second) for second in (1, 2, 3)] == [None] * 3
+
+
+def test_a_share_that_a_switch_has_cut_asks_for_no_more(tmp_path):
+    record = audited(tmp_path, machine="metal", offered="tsc hpet")
+    record["profile"] = profiled(0.12)["profile"]
+    assert alarms({"findings": findings_for(record)}) == {"clock-heavy": "warning"}
+    record["profile"]["before"] = {"clocksource": "hpet", "clock_cpu_share": 0.54}
+    judged = {"findings": findings_for(record)}
+    assert alarms(judged) == {} and "compare" not in finding(judged, "clock-heavy")["fix"]
+
+
+def test_a_profile_of_an_emulated_guest_is_weak():
+    record = profiled(0.3)
+    record["host"]["emulated"] = True
+    assert "emulated" in finding({"findings": findings_for(record)}, "weak-figures")["message"]
+    assert estimate(record, compared(hpet=640, tsc=32))["weak"] == ["emulated"]
+
+
+def test_a_host_is_not_called_busy_on_a_load_below_the_limit(tmp_path):
+    record = audited(tmp_path, machine="metal", offered="tsc hpet")
+    record["measurements"] = [call("tsc", 30, weak=["busy"])]
+    record["conditions"] = [{"step": "c", "busy_share": 0.02, "weak": []}]
+    weak = finding({"findings": findings_for(record)}, "weak-figures")
+    assert "kept waiting" in weak["message"] and "2%" not in weak["evidence"]
+
+
+def test_no_fix_sends_tune_to_a_source_that_is_not_offered(tmp_path):
+    record = audited(tmp_path, machine="metal", offered="hpet acpi_pm", cmdline="clocksource=tsc")
+    assert "tune cannot select tsc" in finding(record, "cmdline-mismatch")["fix"]

@@ -27,7 +27,7 @@ _VISITS = (_TURN, *(_OURS + name for name in ("timer_audit", "timer_measure", "t
 class QuietCallback(Default):
     def __init__(self) -> None:
         super().__init__()
-        self._quiet, self._hosts = False, 0
+        self._quiet, self._hosts, self._has_failure = False, 0, False
         self._progress: Progress | None = None
         self._turns: Progress | None = None
         self._told: set[tuple[str, str]] = set()
@@ -52,7 +52,9 @@ class QuietCallback(Default):
         self._last_task_name = name = task.get_name(include_role_fqcn=False).rpartition(" : ")[2]
         self._progress = Progress(name, self._hosts, time.monotonic()) if task.action in _VISITS else None
         if task.action == _TURN and "turn" in task.args:
-            self._display.display(printable(name))
+            # After a failure, Ansible still goes through the later turns, and they change nothing.
+            if not self._has_failure:
+                self._display.display(printable(name))
             self._progress = self._turns
 
     def v2_runner_on_ok(self, result: Any) -> None:
@@ -104,6 +106,7 @@ class QuietCallback(Default):
             self._display.display(text)
 
     def _count(self, *, failed: bool) -> None:
+        self._has_failure |= failed and self._progress is not None and self._progress is self._turns
         if self._quiet and self._progress and (line := self._progress.count(time.monotonic(), failed=failed)):
             self._display.display(printable(line))
 

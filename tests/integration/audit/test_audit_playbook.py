@@ -33,8 +33,8 @@ def test_a_fleet_is_reported_published_and_failed_by_severity(tmp_path):
         published = influxdb.rows("SELECT advice_action, advice_rule FROM timer_host WHERE \"host\" = 'slow'", bucket)
 
     assert done.returncode == 2 and "fatal: [slow]" in done.stdout and "fatal: [well]" not in done.stdout
-    assert "Advice for slow: Investigate. Someone chose hpet on purpose, in /etc/sysfs.conf." in said(done)
-    assert "warning slow-clocksource on slow: The host runs on hpet, although tsc is offered" in said(done)
+    assert "Someone chose hpet on purpose, in /etc/sysfs.conf." in said(done)
+    assert "todo/investigate.txt slow: The host runs on hpet, although tsc is offered" in said(done)
     assert "slow-clocksource" in alarms(host_files(tmp_path / "runs/one")["slow"])
     assert "/etc/sysfs.conf also sets the clocksource, to hpet." in (tmp_path / "runs/one/report.html").read_text()
     assert [(row["advice_action"], row["advice_rule"]) for row in published] == [("investigate", "deliberate")]

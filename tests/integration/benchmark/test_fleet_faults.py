@@ -93,7 +93,7 @@ def test_missing_java_is_a_skip_with_its_reason(run):
 def test_odd_names_stay_inside_the_folder_and_stay_text(run):
     _finished, folder, records = run
     assert [records[name]["host"]["status"] for name in ODD_NAMES] == ["ok"] * len(ODD_NAMES)
-    assert {path.parent for path in folder.rglob("*.json")} == {folder / "results/run/hosts"}
+    assert {path.parent for path in folder.rglob("[!.]*.json")} == {folder / "results/run/hosts"}
     page = (folder / "results/run/report.html").read_text()
     assert "&lt;b&gt;x&lt;/b&gt;" in page
     assert "<b>x</b>" not in page

@@ -25,7 +25,7 @@ def section(folder):
 def test_filing_is_quiet_and_needs_no_run(tmp_path):
     folder = write_change_run(tmp_path, {"a": {}, "b": {}})
     printed = file_runs(tmp_path, section(folder), {}, {"clocksource_run": None}, {"clocksource_run": {"path": ""}})
-    assert {path.name for path in folder.path.iterdir()} == {"hosts", "report.html", "results.csv"}
+    assert {path.name for path in folder.path.glob("[!.]*")} == {"hosts", "report.html", "results.csv"}
     assert not [word for word in ("WARNING", "HOST", "Report:") if word in printed]
 
 

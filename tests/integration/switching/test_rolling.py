@@ -49,13 +49,12 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
     result = fleet.run("tune", clocksource_failure_domain="rack")
 
     assert result.returncode == 2
-    assert batches(result) == [["a1"], ["b1"]], result.stdout
+    assert re.findall(r"^Turn (.*)", result.stdout, re.M) == ["1/3 canary for m5", "2/3 batch in b"], result.stdout
     assert [name for name, host in hosts.items() if host.source == "hpet"] == ["half", "a1", "b1"]
     assert "clocksource=hpet" in hosts["b1"].read("boot/grub/grub.cfg")
     assert hosts["b2"].files() == hosts["a2"].files() == found
     assert "Rolled back to tsc; nothing was persisted" in said(result)
-    assert re.search(r"done +: .* failed=0", result.stdout)
-    assert re.search(r"a2 +: .* failed=1", result.stdout)
+    assert sorted(re.findall(r"fatal: \[(\w+)\]", result.stdout)) == ["a2", "b2", "half"]
 
 
 def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet):

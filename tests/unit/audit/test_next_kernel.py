@@ -38,8 +38,8 @@ def test_a_tuned_host_has_no_finding(tmp_path, files):
 
 
 def test_auto_keeps_a_source_that_a_kernel_update_would_lose(tmp_path):
-    root = machine(tmp_path, roots.debian())
-    menu = root.path / "boot/grub/grub.cfg"
+    machine(tmp_path, roots.debian())
+    menu = tmp_path / "boot/grub/grub.cfg"
     menu.write_text(menu.read_text().replace(" quiet", " quiet clocksource=tsc"))
     assert alarms(audited(tmp_path)) == {ID: "warning"}
     assert not decide(System(tmp_path)).leave_alone

@@ -16,8 +16,8 @@ services:
       INFLUXDB_DATA_INDEX_VERSION: tsi1
       INFLUXDB_ADMIN_USER: admin
       INFLUXDB_ADMIN_PASSWORD: ${FLEETCLOCK_ADMIN_PASSWORD:?choose a password for the administrators}
-      INFLUXDB_WRITE_USER: fleetclock
-      INFLUXDB_WRITE_USER_PASSWORD: ${FLEETCLOCK_WRITER_PASSWORD:?choose a password for publishing}
+      INFLUXDB_USER: fleetclock
+      INFLUXDB_USER_PASSWORD: ${FLEETCLOCK_WRITER_PASSWORD:?choose a password for publishing}
       INFLUXDB_READ_USER: grafana
       INFLUXDB_READ_USER_PASSWORD: ${FLEETCLOCK_READER_PASSWORD:?choose a password for Grafana to read with}
     volumes:

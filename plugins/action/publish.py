@@ -13,6 +13,7 @@ from ..plugin_utils.recording.own_runs import newest_runs, only_pretended
 from ..plugin_utils.runs.run_folder import find_run, list_runs, results_path
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
 from ..plugin_utils.runtime.arguments import SECRET
+from ..plugin_utils.runtime.time_limit import influxdb_limit
 
 _MAX_PROBLEMS_SHOWN = 20
 
@@ -30,6 +31,7 @@ class Arguments(NamedTuple):
     password: Annotated[str | None, SECRET] = None
     ca_cert: str | None = None
     validate_certs: bool = True
+    seconds: float = 0
 
 
 class ActionModule(ControllerAction[Arguments]):
@@ -59,7 +61,8 @@ class ActionModule(ControllerAction[Arguments]):
             from ..plugin_utils.publish.writer import Writer
 
             writer = Writer(server)
-            outcome = publish(runs, (lambda batch: None) if self.check_mode else writer.write)
+            with influxdb_limit(arguments.seconds, sum(len(run.host_files()) for run in runs)):
+                outcome = publish(runs, (lambda batch: None) if self.check_mode else writer.write)
         except FleetclockError as error:
             raise FleetclockError(
                 f"{error}\n{_how_to_publish_later(arguments, server, self.inventory_sources)}"

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import base64
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
+from ..module_utils.bench.options import BenchOptions
 from ..module_utils.bench.request import Program, Request
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import Answer, HostFile
@@ -13,6 +15,8 @@ from ..module_utils.system.tools import INSTALL_SECONDS
 from ..plugin_utils.recording.action import RecordingAction
 from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.runs.clock_choice import mark_cheapest
+from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runtime.action import TaskResult
 from ..plugin_utils.runtime.neighbours import alone_among
 from ..plugin_utils.settings.options import bench_options
 
@@ -25,12 +29,33 @@ class Arguments(NamedTuple):
     programs: dict[str, Program]
     facts_only: bool = False
     source: str = ""
+    again: bool = False
 
 
 class ActionModule(RecordingAction[Arguments]):
+    _narrowed: Callable[[BenchOptions], BenchOptions] | None = None
+
+    def act(self, arguments: Arguments) -> TaskResult:
+        if arguments.facts_only and not self.check_mode and self._has_kept_figures(arguments):
+            # Its facts are known, and it stays pending for the task that measures.
+            return {"status": "ok", "error": None}
+        if not arguments.again or self.check_mode:
+            return super().act(arguments)
+        from ..plugin_utils.recording.revisits import no_more_than, revisit
+
+        def visit(folder: RunFolder, first: HostFile) -> None:
+            self._narrowed = partial(no_more_than, first)
+            RecordingAction.act(self, arguments._replace(run={"path": str(folder.path)}))
+
+        last = revisit(self.host_name, visit)
+        error = last["host"]["error"] if last else None
+        warnings = [f"{self.host_name} was not measured again, so its first figures stand. {error}"] if error else []
+        return {"status": last["host"]["status"] if last else "ok", "error": error, "warnings": warnings}
+
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
         name = record["host"]["name"]
         options = bench_options(name, self.variable)
+        options = self._narrowed(options) if self._narrowed else options
         if arguments.facts_only:
             return self._call(Request({**options, "languages": []}), {}, "reading its facts")
         request = Request(options, arguments.programs)
@@ -48,6 +73,10 @@ class ActionModule(RecordingAction[Arguments]):
         mark_cheapest(sections.get("measurements", []))
         self.result["lock_path"] = sections.get("lock_path")
         return sections
+
+    def _has_kept_figures(self, arguments: Arguments) -> bool:
+        record = RunFolder(Path(arguments.run["path"])).read_host(self.host_name)
+        return bool(record and record["measurements"])
 
     def _call(self, request: Request, payloads: dict[str, str], doing: str) -> Answer:
         options = request.options

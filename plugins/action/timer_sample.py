@@ -24,7 +24,7 @@ class ActionModule(ControllerAction[Arguments]):
         if self.check_mode:
             return {"skipped": True}
         folder = RunFolder(Path(arguments.run["path"]))
-        records = [record for record in folder.hosts([]) if record["host"]["status"] == "ok"]
+        records = [record for record in folder.hosts([]) if record["host"]["status"] == "ok" or record["measurements"]]
         names = [record["host"]["name"] for record in records]
         size = arguments.size
         sizes = self._own_sizes(names) if size is None else dict.fromkeys(names, size)

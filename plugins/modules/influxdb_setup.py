@@ -58,7 +58,7 @@ options:
         description: What the user may do to the database.
         type: str
         required: true
-        choices: [read, write]
+        choices: [read, write, all]
   wait_seconds:
     description: How long to wait for a server that is starting.
     type: int
@@ -96,7 +96,7 @@ from ..module_utils.influx.server import Server
 _USER = {
     "name": {"type": "str"},
     "password": {"type": "str", "no_log": True},
-    "privilege": {"type": "str", "required": True, "choices": ["read", "write"]},
+    "privilege": {"type": "str", "required": True, "choices": ["read", "write", "all"]},
 }
 
 

@@ -10,7 +10,7 @@ description:
   - Writes the measurements, hosts, findings and regressions of run folders to InfluxDB 1.x, 2.x or 3.x.
   - Points carry their run's time, so sending a run again overwrites it. The task never reports a change.
   - Runs on the controller and contacts no host. In check mode it counts the points and sends nothing.
-  - A damaged file fails the task, after all the others have been sent.
+  - A damaged file fails the task, after all the others have been sent. So does a missing O(url).
 options:
   results_dir:
     description: The folder that holds the runs.
@@ -27,32 +27,8 @@ options:
     description: If false, a failure to publish is a warning.
     type: bool
     default: true
-  url:
-    description: The server's address, such as V(https://influxdb.example.com:8086). The task fails without it.
-    type: str
-  bucket:
-    description: The bucket on 2.x, and the database on 1.x and 3.x.
-    type: str
-    default: fleetclock
-  org:
-    description: The organization, on 2.x.
-    type: str
-  token:
-    description: An API token, in place of O(username) and O(password).
-    type: str
-  username:
-    description: A user who may write to the database.
-    type: str
-  password:
-    description: That user's password.
-    type: str
-  ca_cert:
-    description: A PEM file on the controller with the authorities to trust, in place of the system's.
-    type: str
-  validate_certs:
-    description: Whether to verify the server's certificate.
-    type: bool
-    default: true
+extends_documentation_fragment:
+  - fleetclock.timers.influxdb
 requirements:
   - influxdb-client, on the controller
 author:

@@ -9,6 +9,7 @@ version_added: 0.1.0
 description:
   - Judges one run against each host's history, its peers, and each group's past or a named baseline.
   - Writes C(regressions.json) and C(regressions.xml) (JUnit) into the run's folder, and rebuilds its report.
+  - With O(url), earlier runs that the folder lacks are read from InfluxDB.
   - Runs on the controller and contacts no host. In check mode it judges and writes nothing.
   - A regression does not fail this task, so that the verdicts can be published first. Fail on RV(failure).
 options:
@@ -38,6 +39,24 @@ options:
     description: Whether an inconclusive verdict is a failure too.
     type: bool
     default: false
+  min_slowdown_percent:
+    description: The smallest slowdown that is reported.
+    type: float
+    default: 10
+  bad_runs:
+    description: How many slow runs in a row make a regression.
+    type: int
+    default: 1
+  groups_only:
+    description: Whether single hosts are only noted.
+    type: bool
+    default: false
+  suspects_only:
+    description: Write no verdict, and return only RV(suspects).
+    type: bool
+    default: false
+extends_documentation_fragment:
+  - fleetclock.timers.influxdb
 requirements:
   - ruptures and pygal, on the controller
 author:
@@ -73,6 +92,15 @@ regressions:
   description: How many regressions there are, not counting acknowledged ones.
   returned: success
   type: int
+causes:
+  description: How many causes they have between them.
+  returned: success
+  type: int
+suspects:
+  description: The hosts that are worth measuring again.
+  returned: with O(suspects_only)
+  type: list
+  elements: str
 failure:
   description: Why a pipeline should stop, or null. A damaged host file in the judged run is a reason too.
   returned: success

@@ -24,6 +24,10 @@ options:
     description: The name of the source in use, for the lines that show progress.
     type: str
     default: ""
+  again:
+    description: Measure a suspect that M(fleetclock.timers.regressions) has just named. O(run) is then empty.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""

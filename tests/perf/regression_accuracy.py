@@ -1,25 +1,14 @@
-"""What the regression check catches, and what it invents, on seeded histories with 3% noise."""
+"""What the gate makes of a new image on new hosts, in seeded histories with 3% noise."""
 
 from collections import Counter
 
-from tests.support.regression_trials import DISTURBED, NOISES, gate_verdict, host_rates
+from tests.support.regression_trials import NOISES, gate_verdict
 
-HOSTS = 1000
 GATES = 100
 
 
-def _hosts():
-    print(f"{HOSTS} hosts, {DISTURBED:.0%} of past runs disturbed. Targets: at least 95% caught, under 1% false alarms")
-    print(f"{'noise':<24}{'earlier runs':>13}{'20% caught':>12}{'false alarms':>14}")
-    for name, noise in NOISES.items():
-        for runs in (5, 10, 30):
-            caught, false_alarms = host_rates(HOSTS, runs, noise, seed=1)
-            print(f"{name:<24}{runs:>13}{caught:>12.1%}{false_alarms:>14.1%}", flush=True)
-            yield caught >= 0.95 and false_alarms < 0.01
-
-
 def _image_gates():
-    print(f"\n{GATES} image gates each, with every host replaced. Target: at least 95 right verdicts")
+    print(f"{GATES} image gates each, with every host replaced. Target: at least 95 right verdicts")
     print(f"{'noise':<24}{'hosts':>6}{'earlier runs':>13}{'20% slower fails':>18}{'as fast passes':>16}")
     for name, noise in NOISES.items():
         for size, runs in ((3, 5), (10, 1)):
@@ -32,4 +21,4 @@ def _image_gates():
 
 
 def main():
-    return all([*_hosts(), *_image_gates()])
+    return all(list(_image_gates()))

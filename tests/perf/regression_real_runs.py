@@ -1,34 +1,53 @@
-"""Ten consecutive benchmarks of this machine must raise no regression."""
+"""Thirty new benchmarks of this machine, idle and under load, must raise no regression once suspects are rechecked."""
 
+import contextlib
+import os
+import subprocess
+import sys
 import tempfile
+from collections import Counter
 
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import list_runs
 
 from tests.support.playbooks import run_playbook
 
-RUNS = 10
+UNDER_LOAD = [False] * 10 + [True] * 10 + [False, True] * 5
 
 
-def measure(folder):
-    for _ in range(RUNS):
-        done = run_playbook("benchmark", timer_results_dir=folder, timer_bench_install_tools=False)
-        assert done.returncode == 0, done.stdout
+@contextlib.contextmanager
+def _load(wanted):
+    """A process that spins for each CPU."""
+    spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count() * wanted)]
+    try:
+        yield
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
 
 
-def judge(folder):
-    alarms = 0
-    for number, run in enumerate(list_runs(folder), 1):
-        verdicts = check(folder, run.id).verdicts
-        alarms += len(verdicts["regressions"])
-        print(f"run {number:2}  {verdicts['verdict']:<12}", *(entry["kind"] for entry in verdicts["inconclusive"]))
-        for entry in verdicts["regressions"]:
-            print(f"        {entry['message']}")
-    print(f"{alarms} regressions in {RUNS} runs (target: none)")
-    return alarms == 0
+def _weekly_job(folder):
+    """The verdicts before and after the recheck."""
+    variables = {"timer_results_dir": folder, "timer_bench_install_tools": False, "timer_bench_max_workers": 1}
+    done = run_playbook("benchmark", **variables)
+    assert done.returncode == 0, done.stdout
+    first = check(folder).verdicts
+    if first["regressions"]:
+        run_playbook("recheck", **variables)
+    return first, check(folder).verdicts
 
 
-def main():
-    with tempfile.TemporaryDirectory() as folder:
-        measure(folder)
-        return judge(folder)
+def main(keep_in=None):
+    outcomes = Counter()
+    with tempfile.TemporaryDirectory() as scratch:
+        for number, under_load in enumerate(UNDER_LOAD, 1):
+            with _load(under_load):
+                first, last = _weekly_job(keep_in or scratch)
+            state = "loaded" if under_load else "idle"
+            outcomes[state, first["verdict"], last["verdict"]] += 1
+            print(f"run {number:2} {state:<7}{last['verdict']:<13}", *(one["kind"] for one in last["inconclusive"]))
+            for entry in first["regressions"]:
+                print(f"       at first: {entry['message']}", flush=True)
+    for (state, first, last), count in sorted(outcomes.items()):
+        print(f"{count:>2} {state} runs: {first}, and after the recheck {last}")
+    return all(last != "fail" for _state, _first, last in outcomes)

@@ -44,7 +44,7 @@ def user_changes(api: Api, users: Sequence[Mapping[str, str]]) -> Iterator[SetUp
             # A grant replaces the earlier one, and the other right is not ours to take.
             granted = "ALL" if held in ("READ", "WRITE") else privilege
             statement = f"GRANT {granted} ON {identifier(api.server.bucket)} TO {name}"
-            yield _statement(api, f"let {user['name']} {user['privilege']}", statement)
+            yield _statement(api, f"let {user['name']} {user['privilege'].replace('all', 'read and write')}", statement)
 
 
 def _statement(api: Api, description: str, statement: str) -> SetUpStep:

@@ -12,7 +12,7 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Run
 from ..runs import todo_lists
 from ..runs.files import write_atomically
-from ..runs.host_file import is_change
+from ..runs.host_file import is_change, place_in_time
 from ..runs.run_folder import RunFolder
 from .store import THREADS, Store, Stored
 
@@ -38,15 +38,22 @@ def runs_in(store: Store, newest: int | None = None) -> list[str]:
     def section(run_id: str) -> Run:
         run = _parsed(store.get(f"{run_id}/{RUN_OBJECT}")).get("run")
         # A run copied there by other means has no known start, and counts as new.
-        return cast(Run, run) if isinstance(run, dict) else {"started": "9999"}
+        return cast(Run, run) if isinstance(run, dict) else {}
 
     names = [name for name in store.folders() if _stays_inside(name)]
     runs = dict(zip(names, _each(section, names)))
-    names.sort(key=lambda name: (str(runs[name].get("started")), name))
+    names.sort(key=lambda name: (_place(runs[name]), name))
     changes = [name for name in reversed(names) if is_change(runs[name])]
     others = [name for name in reversed(names) if not is_change(runs[name])]
     kept = {*changes[:newest], *others[:newest]}
     return [name for name in names if name in kept]
+
+
+def _place(run: Run) -> float:
+    try:
+        return place_in_time(str(run["started"]))
+    except (KeyError, ValueError):
+        return float("inf")
 
 
 def pull(store: Store, folder: RunFolder) -> int:

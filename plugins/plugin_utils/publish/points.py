@@ -11,6 +11,7 @@ from ...module_utils.records.measurement import Measurement, is_ours, is_single
 from ..regressions.verdicts import Entry, FactChange
 from ..runs.host_file import is_change, parse_time
 from ..runs.measurement import figures, flatten, identity
+from ..runs.run_folder import file_stem
 from .change import change_fields
 from .host_state import in_use, state, switched
 from .line import EXACT, line, needs_exact_copy, tag_text
@@ -107,7 +108,9 @@ def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
         fields[name] = tag_text(text)
         if needs_exact_copy(text):
             fields[EXACT + name] = text
-    if verdict:
+    if verdict and file_stem(host["name"]) in verdict.unjudged:
+        fields["run_verdict"] = "not-judged"
+    elif verdict:
         fields["regressions"] = verdict.per_host[host["name"]]
         fields["run_regressions"] = len(verdict.regressions)
         fields["run_verdict"] = verdict.word
@@ -124,7 +127,7 @@ def _regression_row(entry: Entry, *, acknowledged: bool) -> Row:
     fields = {
         "changes": "; ".join(_change(change) for change in entry.get("changes", ())),
         "reason": "",
-        **_without(flatten(entry), tags),
+        **_without(flatten(entry), (*tags, "hosts")),
         "acknowledged": acknowledged,
         "whole_group": not entry.get("host"),
     }

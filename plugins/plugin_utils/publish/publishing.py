@@ -31,8 +31,9 @@ def publish(runs: Iterable[RunFolder], write: Callable[[Sequence[bytes]], None])
             try:
                 write(batch)
             except PointsRefused as refusal:
-                if refusal.too_old:
-                    _note(outcome.warnings, f"Run {run.id} is older than the bucket's retention, and was left out.")
+                if refusal.outside:
+                    how = "older than" if refusal.outside == "retention" else "outside"
+                    _note(outcome.warnings, f"Run {run.id} is {how} the bucket's {refusal.outside}, and was left out.")
                 else:
                     _note(outcome.problems, f"Points of run {run.id} were refused. {refusal}")
             else:

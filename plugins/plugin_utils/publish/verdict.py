@@ -15,6 +15,8 @@ class Verdict:
     word: str
     regressions: list[Entry]
     acknowledged: list[Entry]
+    # The names, less .json, of the host files that came after it.
+    unjudged: frozenset[str] = frozenset()
 
     @cached_property
     def per_host(self) -> Counter[str | None]:
@@ -24,4 +26,7 @@ class Verdict:
 def read_verdict(run_path: Path) -> Verdict | None:
     """None for a run that has not been checked."""
     content = read_verdicts(run_path)
-    return Verdict(content["verdict"], content["regressions"], content["acknowledged"]) if content else None
+    if not content:
+        return None
+    late = frozenset(name.removesuffix(".json") for name in content["unjudged"])
+    return Verdict(content["verdict"], content["regressions"], content["acknowledged"], late)

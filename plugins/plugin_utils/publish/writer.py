@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gzip
+import re
 import ssl
 import time
 from typing import Iterable, Iterator, Sequence
@@ -17,6 +18,13 @@ BATCH_BYTES = 4 * 1024 * 1024
 RETRIES, CONNECTION_RETRIES = 5, 2
 MAX_RETRY_AFTER_SECONDS = 60
 _PASSING_FAULTS = frozenset((429, *range(500, 600)))
+# Only the start tells the cause: from 1.12 and 2.7.12 on, every partial write ends in "for retention policy: NAME".
+_TOO_OLD = re.compile(
+    # 1.x and 2.0 to 2.7.11; 1.12.0 to 1.12.2; the later 1.x and 2.x; and the hosted 3.x.
+    r"points beyond retention policy(?P<window> or outside permissible write window)? dropped="
+    r"|dropped [1-9]\d* points outside retention policy of duration \S+ (?:-|and 0 points outside write window)"
+    r'|[^"]* is outside of the retention period'
+)
 _TLS_ADVICE = "Check that it speaks TLS under that name; give a private CA in timer_results_influxdb_ca_cert."
 _DOWN_ADVICE = "Check that it is running, and that timer_results_influxdb_url is right."
 _ADVICE = {
@@ -30,9 +38,11 @@ _ADVICE = {
 class PointsRefused(FleetclockError):
     """The server works, but did not take some points of one batch."""
 
-    @property
-    def too_old(self) -> bool:
-        return any(words in str(self) for words in ("retention policy", "retention period"))
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        found = _TOO_OLD.match(reason.partition("partial write: ")[2] or reason)
+        # What the points' time lies outside of, if that is all that is wrong.
+        self.outside = found and "retention" + " or its write window" * bool(found["window"])
 
 
 class Writer:
@@ -89,7 +99,7 @@ class Writer:
     def _refusal(self, status: int, reason: str) -> FleetclockError:
         said = f"InfluxDB at {self._server.url} answered {status}: {reason or 'no reason given'}."
         if status == 422 or (status == 400 and any(word in reason for word in ("partial write", "pars", "conflict"))):
-            return PointsRefused(said)
+            return PointsRefused(said, reason)
         if status >= 500:
             return FleetclockError(f"{said} It was tried {RETRIES + 1} times; see the server's log.")
         return FleetclockError(f"{said} {_ADVICE.get(status, 'Check that timer_results_influxdb_url is its API.')}")

@@ -12,6 +12,8 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Answer, HostFile
 from ...module_utils.records.sections import merge_sections
 from ..findings.judging import judge_host
+from ..runs.host_file import new_host_file
+from ..runs.measurement import key
 from ..runs.run_folder import RunFolder
 from ..runtime.action import TaskResult, say
 from ..runtime.host_action import HostAction
@@ -46,10 +48,10 @@ class RecordingAction(HostAction[Arguments]):
         record = folder.read_host(self.host_name)
         if record is None:
             raise FleetclockError(f"The run {folder.id} was not opened for this host.")
-        host = record["host"]
-        pending = host.pop("pending", False)
+        earlier, pending = record, record["host"].pop("pending", False)
         if pending:
-            host.update({"status": "ok", "error": None})
+            record = new_host_file(earlier["run"], self.host_name)
+        host = record["host"]
         # The interpreter that Ansible discovers, which saves later calls a round trip.
         self._discovered: dict[str, object] = {}
         self.result: TaskResult = {"ansible_facts": self._discovered}
@@ -57,6 +59,8 @@ class RecordingAction(HostAction[Arguments]):
         if host["status"] == "ok" and not settled:
             host.update(inventory_facts(self.variable))
             self._visit(record, arguments)
+            if pending and host["status"] != "ok":
+                _keep_earlier_attempt(record, earlier)
             judge_host(record)
             folder.write_host(record)
         # The quiet callback counts it now, and shows the error when the host is failed.
@@ -91,3 +95,11 @@ class RecordingAction(HostAction[Arguments]):
         merge_sections(record, answer)
         if errors:
             record["host"].update({"status": "failed", "error": " ".join(errors)})
+
+
+def _keep_earlier_attempt(record: HostFile, earlier: HostFile) -> None:
+    """A resume that fails takes away nothing that it has not measured anew."""
+    renewed = set(map(key, record["measurements"]))
+    earlier["measurements"] = [row for row in earlier["measurements"] if key(row) not in renewed]
+    earlier["findings"] = []
+    merge_sections(record, earlier)

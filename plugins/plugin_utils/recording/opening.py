@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+from contextlib import suppress
 from datetime import datetime, timezone
 from typing import Any, Iterable, Mapping, NamedTuple, Sequence
 
@@ -97,10 +98,13 @@ def resume_run(results_dir: str, run: Run, hosts: Sequence[str], store: Store | 
 
 
 def expect_hosts(folder: RunFolder, run: Run, names: Iterable[str]) -> None:
-    """Even a run whose controller is killed then accounts for every host."""
+    """Even a run whose controller is killed then accounts for every host. Figures of an earlier attempt stay."""
     for name in names:
-        record = new_host_file(run, name, status="failed", error=NOT_REACHED)
-        record["host"]["pending"] = True
+        record = new_host_file(run, name)
+        with suppress(DamagedFile):
+            earlier = folder.read_host(name)
+            record = earlier if earlier and earlier["measurements"] else record
+        record["host"].update({"status": "failed", "error": NOT_REACHED, "pending": True})
         folder.write_host(record)
 
 

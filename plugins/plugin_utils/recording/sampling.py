@@ -23,7 +23,7 @@ def left_out(records: Iterable[HostFile], size: int) -> list[HostFile]:
     types: dict[tuple[str | None, int | None], list[HostFile]] = defaultdict(list)
     for record in records:
         host = record["host"]
-        if host["status"] == "ok":
+        if host["status"] == "ok" or record["measurements"]:
             # A CPU model alone does not tell a small guest from a large one.
             types[type_of(host), None if host.get("instance_type") else host.get("cpus")].append(record)
     return [record for alike in types.values() for record in sorted(alike, key=_rank)[size:]]

@@ -1,123 +1,170 @@
-"""Reads the judged run, its history and its baseline from the results folder."""
+"""Finds the judged run, its history and its baseline: in the results folder, and what that lacks in InfluxDB."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Callable
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import Run
-from ..runs.host_file import MEASURING_KINDS, is_change
+from ..runs.host_file import is_ahead, is_change, parse_time
 from ..runs.run_folder import RunFolder, check_run_id, find_run, list_runs
 from .judge import Baseline
-from .samples import Sample, sample_of
+from .published import Published
+from .samples import Sample
+from .summaries import ArchivedRun, is_measuring, read_files, read_run
 
 # History ends at whichever comes first, so that a check takes bounded time in a folder that only grows.
 MAX_HISTORY_RUNS = 400
-MAX_HISTORY_FILES = 30_000
+MAX_HISTORY_FILES = 600_000
+# InfluxDB gives a host's figures far more slowly than a summary does.
+MAX_PUBLISHED_FILES = 100_000
 LEAST_HISTORY_RUNS = 5
 BASELINE_RUNS = 10
 
 
-@dataclass
-class ArchivedRun:
-    folder: RunFolder
-    record: Run = field(default_factory=Run)
-    samples: list[Sample] = field(default_factory=list)
-    failures: list[HostFacts] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
+@dataclass(eq=False)
+class _Stored:
+    id: str
+    section: Run
+    read: Callable[[], ArchivedRun]
+    is_published: bool = False
 
-    @property
-    def has_figures(self) -> bool:
-        return any(sample.calls for sample in self.samples)
-
-    @property
-    def meant_to_measure(self) -> bool:
-        """A benchmark that failed everywhere is still the newest one: an older run must not pass in its place."""
-        measuring = (self.record.get("kind") or "benchmark") in MEASURING_KINDS
-        return self.has_figures or (measuring and bool(self.failures or self.problems))
-
-
-def read_run(folder: RunFolder) -> ArchivedRun:
-    run = ArchivedRun(folder)
-    for record in folder.hosts(run.problems):
-        # A folder may have been copied or renamed, and its name is what operators type.
-        run.record = run.record or {**record["run"], "id": folder.id}
-        record["run"] = {**record["run"], "id": folder.id}
-        run.samples.append(sample_of(record))
-        if record["host"]["status"] != "ok":
-            run.failures.append(record["host"])
-    return run
+    @cached_property
+    def content(self) -> ArchivedRun:
+        return self.read()
 
 
 class Archive:
-    def __init__(self, results_dir: str, run_id: str | None) -> None:
-        self._folders = [folder for folder in list_runs(results_dir) if not is_change(folder.run())]
-        self._read: dict[RunFolder, ArchivedRun] = {}
-        self.run = self._run(find_run(results_dir, run_id)) if run_id or not self._folders else self._newest()
+    """With `keep`, it writes the summaries that are missing."""
+
+    def __init__(
+        self, results_dir: str, run_id: str | None, *, published: Published | None = None, keep: bool = False
+    ) -> None:
+        sections = {folder: folder.run() or {} for folder in list_runs(results_dir)}
+        self._sections = {folder: run for folder, run in sections.items() if not is_change(run)}
+        self._keep, self._published, self._unavailable = keep, published, ""
+        self._stored = {
+            folder: _Stored(folder.id, run, partial(read_run, folder, keep=keep))
+            for folder, run in self._sections.items()
+        }
+        self._read: dict[RunFolder, tuple[ArchivedRun, dict[str, int]]] = {}
+        self.folder = find_run(results_dir, run_id) if run_id or not self._sections else self._newest()
+        self.run, self.checksums = self._in_full(self.folder)
         if is_change(self.run.record):
             raise FleetclockError(
-                f"Run {self.run.folder.id} is the record of a {self.run.record['kind']}, and has no figures to judge. "
+                f"Run {self.folder.id} is the record of a {self.run.record['kind']}, and has no figures to judge. "
                 "Run the benchmark playbook, and judge that run."
             )
         if not self.run.record:
-            raise FleetclockError(f"No host file of run {self.run.folder.id} is readable. {self.run.problems[0]}")
-        self._earlier = self._folders[: self._folders.index(self.run.folder)][::-1]
+            raise FleetclockError(f"No host file of run {self.folder.id} is readable. {self.run.problems[0]}")
 
     @property
-    def problems_elsewhere(self) -> list[str]:
-        return [problem for run in self._read.values() if run is not self.run for problem in run.problems]
+    def left_out(self) -> list[str]:
+        """What could not serve as history."""
+        others = [one for folder, one in self._stored.items() if folder != self.folder]
+        ahead = [
+            f"Run {one.id} is dated {one.section['started']}, which is in the future. Correct the clock of the "
+            "controller that made it, and remove that run."
+            for one in others
+            if _is_ahead(one.section)
+        ]
+        damaged = [problem for one in others if "content" in vars(one) for problem in one.content.problems]
+        # A login that may only write is no fault where the folder has history enough.
+        wanted = self._unavailable and sum(is_measuring(one.section) for one in others) < BASELINE_RUNS
+        return [*ahead, *([self._unavailable] if wanted else []), *damaged]
 
     def history(self) -> list[Sample]:
         """Oldest first. Of the runs without figures, only the newest few are worth their share of the limits."""
         runs: list[ArchivedRun] = []
-        files = 0
-        for folder in self._earlier:
-            measured = sum(run.has_figures for run in runs)
-            if measured >= MAX_HISTORY_RUNS or (files >= MAX_HISTORY_FILES and measured >= LEAST_HISTORY_RUNS):
+        files = published = measured = 0
+        for stored in self._earlier:
+            is_full = files >= MAX_HISTORY_FILES or (stored.is_published and published >= MAX_PUBLISHED_FILES)
+            if measured >= MAX_HISTORY_RUNS or (is_full and measured >= LEAST_HISTORY_RUNS):
                 break
-            is_measuring = ((folder.run() or {}).get("kind") or "benchmark") in MEASURING_KINDS
-            if is_measuring or len(runs) - measured < LEAST_HISTORY_RUNS:
-                runs.append(self._run(folder))
+            if is_measuring(stored.section) or len(runs) - measured < LEAST_HISTORY_RUNS:
+                runs.append(stored.content)
                 files += len(runs[-1].samples)
+                published += len(runs[-1].samples) * stored.is_published
+                measured += runs[-1].has_figures
         return [sample for run in reversed(runs) for sample in run.samples]
 
     def baseline_run(self, run_id: str) -> Baseline:
-        if check_run_id(run_id) == self.run.folder.id:
+        if check_run_id(run_id) == self.folder.id:
             raise FleetclockError(
                 f"Run {run_id} cannot be its own baseline. Measure the candidate, or name it in timer_results_run_id."
             )
-        samples = [sample for folder in self._folders if folder.id == run_id for sample in self._run(folder).samples]
-        return Baseline(f"run {run_id}", samples)
+        found = next((one for one in (*self._stored.values(), *self._earlier) if one.id == run_id), None)
+        return Baseline(f"run {run_id}", found.content.samples if found else [])
 
     def baseline_image(self, image: str) -> Baseline:
         """The image's hosts in the latest runs that have any, the judged run included."""
         runs: list[list[Sample]] = []
-        for folder in (self.run.folder, *self._earlier):
+        for stored in (None, *self._earlier[:MAX_HISTORY_RUNS]):
             if len(runs) == BASELINE_RUNS:
                 break
-            if hosts := [one for one in self._run(folder).samples if one.facts.image == image and one.calls]:
+            run = stored.content if stored else self.run
+            if hosts := [one for one in run.samples if one.facts.image == image and one.calls]:
                 runs.append(hosts)
         return Baseline(f"image {image}", [sample for hosts in reversed(runs) for sample in hosts], image)
 
-    def _run(self, folder: RunFolder) -> ArchivedRun:
+    @cached_property
+    def _earlier(self) -> list[_Stored]:
+        """Newest first."""
+        folders = list(self._stored)
+        if not _is_ahead(self.run.record):
+            folders = folders[: folders.index(self.folder)]
+        runs = [self._stored[folder] for folder in folders if folder != self.folder]
+        runs = [one for one in runs if not _is_ahead(one.section)]
+        runs += self._only_published()
+        return sorted(runs, key=lambda one: _moment(one.section))[::-1]
+
+    def _only_published(self) -> list[_Stored]:
+        if not self._published:
+            return []
+        try:
+            sections = self._published.runs_before(self.run.record, but_not=self._sections.values())
+        except FleetclockError as error:
+            self._unavailable = str(error)
+            return []
+        runs, names = [], {folder.id for folder in self._sections}
+        for section in sections:
+            # Each job of a pipeline may have given its run the same name.
+            name = f"{section['id']} of {section['started']}" if section["id"] in names else section["id"]
+            names.add(name)
+            runs.append(_Stored(name, section, partial(self._published.read, section, name), is_published=True))
+        return runs
+
+    def _in_full(self, folder: RunFolder) -> tuple[ArchivedRun, dict[str, int]]:
         if folder not in self._read:
-            self._read[folder] = read_run(folder)
+            self._read[folder] = read_files(folder, keep=self._keep)
         return self._read[folder]
 
-    def _newest(self) -> ArchivedRun:
-        runs = map(self._run, reversed(self._folders))
-        newest = next((run for run in runs if run.meant_to_measure), None) or self._run(self._folders[-1])
-        # A run with no readable file has no known start, and sorts first.
-        for folder in self._folders:
-            if folder.run():
-                break
-            if _written(folder) >= _written(newest.folder):
+    def _newest(self) -> RunFolder:
+        folders = list(self._sections)
+        measuring = (folder for folder in reversed(folders) if self._meant_to_measure(folder))
+        newest = next(measuring, folders[-1])
+        # A run with no readable file has no known start.
+        for folder in (folder for folder, run in self._sections.items() if not run):
+            if _written(folder) >= _written(newest):
                 raise FleetclockError(
                     f"Run {folder.id} may be the newest, but none of its host files is readable. "
-                    f"{self._run(folder).problems[0]} To judge another run, set timer_results_run_id."
+                    f"{self._stored[folder].content.problems[0]} To judge another run, set timer_results_run_id."
                 )
         return newest
+
+    def _meant_to_measure(self, folder: RunFolder) -> bool:
+        is_likely = is_measuring(self._sections[folder])
+        return (self._in_full(folder)[0] if is_likely else self._stored[folder].content).meant_to_measure
+
+
+def _is_ahead(run: Run) -> bool:
+    return bool(run) and is_ahead(run["started"])
+
+
+def _moment(run: Run) -> float:
+    return parse_time(run["started"]).timestamp() if run else float("-inf")
 
 
 def _written(folder: RunFolder) -> float:

@@ -5,15 +5,21 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator
+from typing import Any, Iterator, NamedTuple, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
-from .archive import Archive, ArchivedRun
+from .again import Suspect, combined, later_visits, suspects_of
+from .archive import Archive
+from .causes import causes_of
 from .judge import Baseline, judge
 from .junit import junit_xml
+from .policy import DEFAULT_POLICY, Policy
+from .published import Published
+from .samples import Sample
+from .summaries import ArchivedRun
 from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, Entry, Verdicts
 
 
@@ -22,60 +28,85 @@ class Outcome:
     folder: RunFolder
     verdicts: Verdicts
     junit: str
-    warnings: list[str]
+    suspects: dict[str, Suspect]
 
     def write(self) -> None:
         write_atomically(self.folder.path / FILE_NAME, json.dumps(self.verdicts, indent=1) + "\n")
         write_atomically(self.folder.path / JUNIT_NAME, self.junit)
 
 
-def check(
-    results_dir: str,
-    run_id: str | None = None,
-    *,
-    baseline_run: str | None = None,
-    baseline_image: str | None = None,
-    acknowledgements: str | None = None,
-    strict: bool = False,
-) -> Outcome:
-    if baseline_run and baseline_image:
-        raise FleetclockError("Both timer_results_baseline_run and timer_results_baseline_image are set. Keep one.")
-    accepted = read_acknowledgements(Path(acknowledgements).expanduser()) if acknowledgements else []
-    archive = Archive(results_dir, run_id)
-    run, history = archive.run, archive.history()
-    baseline = archive.baseline_run(baseline_run) if baseline_run else None
-    baseline = archive.baseline_image(baseline_image) if baseline_image else baseline
+class Options(NamedTuple):
+    baseline_run: str | None = None
+    baseline_image: str | None = None
+    acknowledgements: str | None = None
+    strict: bool = False
+    policy: Policy = DEFAULT_POLICY
+    published: Published | None = None
+    # Whether summaries may be written.
+    keep: bool = False
 
-    judgement = judge(run.samples, history, baseline)
+
+def check(results_dir: str, run_id: str | None = None, **settings: Any) -> Outcome:
+    options = Options(**settings)
+    if options.baseline_run and options.baseline_image:
+        raise FleetclockError("Both timer_results_baseline_run and timer_results_baseline_image are set. Keep one.")
+    accepted = read_acknowledgements(Path(options.acknowledgements).expanduser()) if options.acknowledgements else []
+    archive = Archive(results_dir, run_id, published=options.published, keep=options.keep)
+    run, history, unread_visits = archive.run, archive.history(), list[str]()
+    visits = later_visits(archive.folder, unread_visits)
+    run.samples = [combined(one, visits[one.name]) if one.name in visits else one for one in run.samples]
+    baseline = archive.baseline_run(options.baseline_run) if options.baseline_run else None
+    baseline = archive.baseline_image(options.baseline_image) if options.baseline_image else baseline
+
+    judgement = judge(run.samples, history, baseline, options.policy)
     regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
-    inconclusive = [*_gaps(run, baseline), *judgement.inconclusive]
+    inconclusive = [*_gaps(archive, baseline), *_lost_languages(run, history), *judgement.inconclusive]
+    accused = {name for one in judgement.accusations for name in one.hosts}
     verdicts: Verdicts = {
         "schema": SCHEMA,
         "run": {"id": run.record["id"], "started": run.record["started"], "kind": run.record.get("kind")},
         "verdict": "fail" if regressions else "inconclusive" if inconclusive or run.problems else "pass",
-        "strict": strict,
+        "strict": options.strict,
         "baseline": baseline.name if baseline else None,
         "hosts": len(judgement.hosts),
         "earlier_runs": len({sample.run for sample in history}),
+        "causes": causes_of(regressions),
         "regressions": regressions,
         "acknowledged": acknowledged,
+        "noted": judgement.noted,
         "inconclusive": inconclusive,
         "unreadable": run.problems,
+        "left_out": [*archive.left_out, *unread_visits],
+        "measured_again": sorted(visits),
+        "cleared": sorted(visits.keys() - accused),
         "unused_acknowledgements": [one.line for one in unused],
         "charts": judgement.charts(),
+        "judged": archive.checksums,
     }
     junit = junit_xml(verdicts, groups=judgement.groups, hosts=judgement.hosts)
-    return Outcome(run.folder, verdicts, junit, archive.problems_elsewhere)
+    standing = set(map(id, regressions))
+    suspects = suspects_of(one for one in judgement.accusations if id(one.entry) in standing)
+    return Outcome(archive.folder, verdicts, junit, suspects)
 
 
-def _gaps(run: ArchivedRun, baseline: Baseline | None) -> Iterator[Entry]:
+def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[Entry]:
     """What kept the run from being judged in full."""
-    if not run.has_figures:
-        message = f"Run {run.folder.id} has no measurements of a clocksource in use. Run the benchmark playbook."
+    if not archive.run.has_figures:
+        message = f"Run {archive.folder.id} has no measurements of a clocksource in use. Run the benchmark playbook."
         yield {"host": None, "kind": "not-measured", "message": message}
     if baseline and not baseline.samples:
-        message = f"The baseline, {baseline.name}, is not in {run.folder.path.parent}. Check its name."
+        message = f"The baseline, {baseline.name}, is not in {archive.folder.path.parent}. Check its name."
         yield {"host": None, "kind": "no-baseline", "message": message}
-    for host in run.failures:
+    for host in archive.run.failures:
         message = f"{host['name']}: {host['status']} ({host.get('error') or 'no reason was recorded'})."
         yield {"host": host["name"], "kind": "not-measured", "message": message}
+
+
+def _lost_languages(run: ArchivedRun, history: Sequence[Sample]) -> Iterator[Entry]:
+    """A host that never had a JVM is not in doubt, and one whose JVM has begun to crash is."""
+    last = {one.name: one for one in history if one.name in run.skips and one.calls}
+    for host in (one for one in run.samples if one.name in last):
+        lost = {call.language for call in last[host.name].calls} - {call.language for call in host.calls}
+        for language in sorted(lost & run.skips[host.name].keys()):
+            message = f"{host.name}: {language} was measured last time, and not now ({run.skips[host.name][language]})."
+            yield {"host": host.name, "kind": "not-measured", "message": message}

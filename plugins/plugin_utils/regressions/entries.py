@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import Iterator
+from typing import Iterator, Sequence
 
 from .movement import Comparison, Movement
 from .samples import Facts, Sample, table
@@ -20,7 +20,11 @@ class Judged:
     """A host, or the hosts of a group that run one image."""
 
     sample: Sample
-    is_group: bool = False
+    members: Sequence[Sample] = ()
+
+    @property
+    def is_group(self) -> bool:
+        return bool(self.members)
 
     @property
     def label(self) -> str:

@@ -1,143 +1,157 @@
-"""Decides which comparisons each host and group of a run gets, and collects their outcomes."""
+"""Decides which comparisons each host and group of a run gets. Groups go first, and the fleet shares one allowance."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import NamedTuple, Sequence
+from functools import partial
+from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 import numpy as np
 
-from .comparisons import against_baseline, against_groups_past, against_history, grouped
-from .entries import Judged, doubt
+from .cohorts import ENOUGH_HOSTS, Baseline, Cohort
+from .comparisons import ENOUGH_RUNS, against_history, grouped
+from .discoveries import discover
+from .entries import Judged
+from .judgement import Judgement
 from .movement import Comparison, Movement
-from .noise import noise_between_runs, spread_of
+from .noise import Pool
 from .past import Past
-from .peers import against_peers
-from .samples import Sample, merged
+from .peers import Peers
+from .policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Bar, Policy
+from .samples import Sample
 from .states import state_changes
 from .subjects import subjects_of
-from .verdicts import Chart, Entry
 
-MAX_CHARTS = 12
-_ENOUGH_PEERS = 3
-
-
-class Baseline(NamedTuple):
-    name: str
-    samples: Sequence[Sample]
-    # Hosts that run the baseline's own image are no candidates while others are.
-    image: str | None = None
+__all__ = ["Baseline", "judge"]
+T = TypeVar("T")
+_Compare = Callable[[Bar], Comparison]
+# From this many runs on, a host's own noise is known, and a rise that a fleet shows by chance leaves no doubt.
+_SETTLED_RUNS = 6
 
 
-@dataclass
-class Judgement:
-    regressions: list[Entry] = field(default_factory=list)
-    inconclusive: list[Entry] = field(default_factory=list)
-    hosts: list[str] = field(default_factory=list)
-    groups: list[str] = field(default_factory=list)
-    _charted: list[tuple[Judged, Movement]] = field(default_factory=list)
-
-    def add_slowdowns(self, judged: Judged, kind: str, comparison: Comparison, against: str) -> None:
-        for entry, change in judged.slowdown_entries(kind, comparison, against):
-            self.regressions.append(entry)
-            self.add_chart(judged, change)
-
-    def add_chart(self, judged: Judged, change: Movement | None) -> None:
-        if change and change.history:
-            self._charted.append((judged, change))
-
-    def charts(self) -> list[Chart]:
-        """Slowdowns before steady histories, groups before hosts, and the worst first."""
-        ranked = sorted(self._charted, key=lambda one: (not one[1].slower, not one[0].is_group, -one[1].ratio))
-        return [judged.chart(change) for judged, change in ranked[:MAX_CHARTS]]
-
-
-def judge(current: Sequence[Sample], earlier: Sequence[Sample], baseline: Baseline | None = None) -> Judgement:
+def judge(
+    current: Sequence[Sample],
+    earlier: Sequence[Sample],
+    baseline: Baseline | None = None,
+    policy: Policy = DEFAULT_POLICY,
+) -> Judgement:
     """`earlier` is oldest first. A named baseline takes the place of each group's own past."""
-    judgement, past = Judgement(), Past(earlier, current)
-    for host in current:
-        judgement.regressions += map(Judged(host).state_entry, state_changes(host, past.of_host(host)))
-        if host.calls:
-            judgement.hosts.append(host.name)
-        if host.calls and np.isnan(host.costs[subjects_of(host.calls)[0].columns]).any():
-            judgement.inconclusive.append(_weak(host))
     usable = [host for host in current if host.usable]
     if baseline and baseline.image and all(host.facts.image == baseline.image for host in usable):
         baseline = Baseline(baseline.name, [one for one in baseline.samples if one.run != current[0].run])
-    reference = Past(baseline.samples, current) if baseline else past
-    for hosts in grouped(usable, lambda host: host.group).values():
-        _Group(judgement, hosts, past, baseline, reference).judge()
-    judgement.regressions.sort(key=lambda entry: (entry["host"] is not None, -(entry["ratio"] or float("inf"))))
-    return judgement
+    run = _Run(Judgement(policy), Past(earlier, current), baseline)
+    run.gather(current)
+    run.decide()
+    for host in current:
+        run.judgement.add_states(Judged(host), state_changes(host, run.past.of_host(host)))
+    run.judgement.hosts = [host.name for host in current if host.calls]
+    run.judgement.regressions.sort(key=lambda entry: (entry["host"] is not None, -(entry["ratio"] or float("inf"))))
+    return run.judgement
 
 
 @dataclass
-class _Group:
-    """The hosts of one instance type and CPU model. Those of them that run one image are a cohort."""
-
+class _Run:
     judgement: Judgement
-    hosts: list[Sample]
     past: Past
     baseline: Baseline | None
-    reference: Past
+    cohorts: list[Cohort] = field(default_factory=list)
+    with_history: dict[Sample, _Compare] = field(default_factory=dict)
+    with_peers: dict[Sample, _Compare] = field(default_factory=dict)
+    # Hosts with weak figures, and for those that are always under load, the same by their fastest batches.
+    weak: dict[Sample, Sample | None] = field(default_factory=dict)
 
-    def judge(self) -> None:
-        few = len(self.hosts) <= _ENOUGH_PEERS and not self.baseline
-        peers = dict(zip(self.hosts, against_peers(self.hosts, self.past.absent_peers(self.hosts) if few else ())))
-        noise = noise_between_runs(map(self.past.of_host, self.hosts))
-        for cohort in grouped(self.hosts, lambda host: host.facts.image).values():
-            own = [against_history(host, self.past.of_host(host), noise) for host in cohort]
-            whole = self._judge_cohort(cohort, own)
-            for host, history in zip(cohort, own):
-                self._judge_host(host, history, peers[host], whole)
+    def gather(self, current: Sequence[Sample]) -> None:
+        usable = [host for host in current if host.usable]
+        reference = Past(self.baseline.samples, current) if self.baseline else self.past
+        histories = {host: self.past.of_host(host) for host in usable}
+        fleet = _pool(histories, usable)
+        for hosts in grouped(usable, lambda host: host.group).values():
+            pool = _pool(histories, hosts, fleet)
+            absent = self.past.absent_peers(hosts) if len(hosts) <= ENOUGH_HOSTS and not self.baseline else ()
+            peers = Peers([*hosts, *absent], pool, self.judgement.policy.smallest)
+            for host in hosts:
+                self.with_history[host] = partial(against_history, host, histories[host], pool)
+                self.with_peers[host] = partial(peers.compare, host, histories[host])
+            for alike in grouped(hosts, lambda host: host.facts.image).values():
+                self.cohorts.append(Cohort(alike, len(hosts) > 1, pool, self.past, self.baseline, reference))
+        self._gather_weak([host for host in current if host.weak and _lacks_a_main_figure(host)])
 
-    def _judge_cohort(self, cohort: list[Sample], own: list[Comparison]) -> Comparison:
-        has_new_hosts = any(history.main is None for history in own)
-        has_newcomers = has_new_hosts or any(map(self.past.joined_late, cohort))
-        named = self.baseline and not self._is_baseline(cohort[0])
-        if not named and len(cohort) < _ENOUGH_PEERS and (not has_newcomers or all(one.slowdowns for one in own)):
-            # Their own histories say it all.
-            return Comparison()
-        judged = Judged(merged(cohort), is_group=True)
-        if self.baseline and named:
-            kind, against = "baseline", self.baseline.name
-            hosts = self.reference.of_hardware(judged.sample)
-            before = [merged([one for one in hosts if one.run == hosts[-1].run])] if hosts else []
-            whole = against_baseline(cohort, hosts)
-        else:
-            kind, against = "group", "before"
-            hosts, before = self.past.of_hardware(judged.sample), self.past.of_cohort(judged.sample)
-            last_run = [one for one in hosts if one.run == hosts[-1].run]
-            whole = against_groups_past(judged.sample, before, max(spread_of(cohort), spread_of(last_run)))
+    def decide(self) -> None:
+        wholes = self._found({one: one.compare for one in self.cohorts if one.needs_judging}, GROUP_RATE)
+        # Within a group that has slowed, its hosts are a family of their own, and need less evidence.
+        families = [cohort.hosts for cohort, whole in wholes.items() if whole.slowdowns]
+        taken = {host for hosts in families for host in hosts}
+        histories: dict[Sample, Comparison] = {}
+        for hosts in (*families, [host for host in self.with_history if host not in taken]):
+            histories |= self._found({host: self.with_history[host] for host in hosts}, HOST_RATE)
+        peers = self._found(self.with_peers, PEER_RATE)
+        for cohort in self.cohorts:
+            whole = wholes.get(cohort) or Comparison()
+            if cohort in wholes:
+                cohort.record(self.judgement, whole, [histories[host] for host in cohort.hosts])
+            for host in cohort.hosts:
+                self._record_host(host, histories[host], peers[host], whole, is_baseline=cohort.is_baseline)
+        for host, floors in self.weak.items():
+            self._record_weak(floors or host, histories[floors] if floors else Comparison(), histories.get(host))
 
-        self.judgement.groups.append(judged.label)
-        self.judgement.add_slowdowns(judged, kind, whole, against)
-        if not whole.slowdowns:
-            self.judgement.add_chart(judged, whole.main)
-        if named or has_newcomers:
-            self.judgement.regressions += map(judged.state_entry, state_changes(judged.sample, before))
-        needs_an_answer = named if self.baseline else has_new_hosts and len(self.hosts) > 1
-        if whole.verdict == "inconclusive" and needs_an_answer:
-            self.judgement.inconclusive.append(_open_question(judged, whole, against if named else "earlier runs"))
-        return whole
+    def _gather_weak(self, hosts: Sequence[Sample]) -> None:
+        histories: dict[Sample, list[Sample]] = {}
+        for host in hosts:
+            floors, past = host.by_floors(), list(filter(None, map(Sample.by_floors, self.past.of_host(host))))
+            # A named baseline asks how this host compares with others, which its own past cannot tell.
+            self.weak[host] = floors = floors if len(past) >= ENOUGH_RUNS and not self.baseline else None
+            if floors:
+                histories[floors] = past
+        for alike in grouped(histories, lambda host: host.group).values():
+            pool = _pool(histories, alike)
+            self.with_history |= {host: partial(against_history, host, histories[host], pool) for host in alike}
 
-    def _judge_host(self, host: Sample, history: Comparison, peers: Comparison, cohort: Comparison) -> None:
-        judged = Judged(host)
-        self.judgement.add_slowdowns(judged, "history", history, "before")
+    def _found(self, comparisons: Mapping[T, _Compare], rate: float) -> dict[T, Comparison]:
+        tests = [partial(_at, compare, self.judgement.policy.smallest) for compare in comparisons.values()]
+        return dict(zip(comparisons, discover(tests, rate)))
+
+    def _record_host(
+        self, host: Sample, history: Comparison, peers: Comparison, cohort: Comparison, *, is_baseline: bool
+    ) -> None:
+        judgement, judged = self.judgement, Judged(host)
+        judgement.add_slowdowns(judged, "history", history, "before")
         news = [one for one in peers.slowdowns if not _is_reported(one, history) and not _is_reported(one, cohort)]
-        self.judgement.add_slowdowns(judged, "peers", Comparison(peers.main, news), "on its peers")
-        if history.slowdowns or news or self._is_baseline(host):
+        judgement.add_slowdowns(judged, "peers", Comparison(peers.main, news), "on its peers")
+        if history.slowdowns or news or is_baseline:
             return
         if cohort.main is None:
-            self.judgement.add_chart(judged, history.main)
-        suspect = history.main and history.verdict != "pass" and history.main.shift.size > history.main.subject.smallest
+            judgement.add_chart(judged, history.main)
+        if _is_settled(history) or (judgement.policy.groups_only and cohort.main):
+            return
+        suspect = history.main and history.verdict != "pass" and history.main.shift.matters
         if suspect or all(one.verdict == "inconclusive" for one in (history, peers, cohort)):
             closest = next((one for one in (history, cohort, peers) if one.main), history)
-            against = "its peers" if closest is peers else "earlier runs"
-            self.judgement.inconclusive.append(_open_question(judged, closest, against))
+            judgement.add_question(judged, closest, "its peers" if closest is peers else "earlier runs")
 
-    def _is_baseline(self, host: Sample) -> bool:
-        return bool(self.baseline and self.baseline.image and self.baseline.image == host.facts.image)
+    def _record_weak(self, host: Sample, floors: Comparison, sound: Comparison | None) -> None:
+        judged = Judged(host)
+        if floors.slowdowns:
+            if not (sound and sound.slowdowns):
+                self.judgement.add_slowdowns(judged, "history", floors, "before, in their fastest batches under load")
+        elif floors.verdict != "pass" and not _is_settled(floors):
+            text = f"figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
+            self.judgement.inconclusive.append(judged.entry("weak", text))
+
+
+def _at(compare: _Compare, smallest: float, false_alarms: float) -> Comparison:
+    return compare(Bar(false_alarms, smallest))
+
+
+def _pool(histories: Mapping[Sample, list[Sample]], hosts: Iterable[Sample], wider: Pool | None = None) -> Pool:
+    return Pool([[*histories[host], host] for host in hosts], wider)
+
+
+def _lacks_a_main_figure(host: Sample) -> bool:
+    return bool(np.isnan(host.costs[subjects_of(host.calls)[0].columns]).any())
+
+
+def _is_settled(history: Comparison) -> bool:
+    return bool(history.main and len(history.main.history) >= _SETTLED_RUNS and history.main.shift.is_precise)
 
 
 def _is_reported(change: Movement, elsewhere: Comparison) -> bool:
@@ -146,14 +160,3 @@ def _is_reported(change: Movement, elsewhere: Comparison) -> bool:
         and change.shift.size < other.shift.size + change.subject.smallest
         for other in elsewhere.slowdowns
     )
-
-
-def _open_question(judged: Judged, comparison: Comparison, against: str) -> Entry:
-    if comparison.main:
-        return judged.entry("noisy", doubt(comparison.main, against))
-    return judged.entry("no-baseline", f"there are no sound figures of the same calls and hardware in {against}.")
-
-
-def _weak(host: Sample) -> Entry:
-    text = f"figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
-    return Judged(host).entry("weak", text)

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 from .verdicts import Entry, Verdicts
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_SECTIONS: Final = ("regressions", "inconclusive", "acknowledged")
+_SECTIONS: Final = ("regressions", "inconclusive", "acknowledged", "noted")
 
 
 def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]) -> str:
@@ -27,8 +27,8 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
             _outcome(case, "failure", entries["regressions"])
         elif "inconclusive" in entries:
             _outcome(case, "failure" if verdicts["strict"] else "skipped", entries["inconclusive"])
-        if "acknowledged" in entries:
-            lines = (f"{one['message']} Acknowledged: {one['reason']}" for one in entries["acknowledged"])
+        lines = [f"{one['message']} Acknowledged: {one['reason']}" for one in entries.get("acknowledged", ())]
+        if lines := lines + [f"{one['message']} {one['reason']}" for one in entries.get("noted", ())]:
             _add(case, "system-out", "\n".join(lines))
     if verdicts["unreadable"]:
         case = _add(suite, "testcase", classname="fleetclock.run", name="host files")

@@ -34,6 +34,8 @@ class Movement:
     good: Sample
     bad: Sample
     history: Sequence[Sample] = ()
+    # How many runs in a row have been bad. None against a baseline, which has no order.
+    bad_runs: int | None = None
 
     @property
     def ratio(self) -> float:
@@ -41,7 +43,11 @@ class Movement:
 
     @property
     def slower(self) -> bool:
-        return self.shift.slower and self.example.after_ns * (1 - 1 / self.ratio) >= self.subject.smallest_ns
+        return self.shift.slower and self.matters
+
+    @property
+    def matters(self) -> bool:
+        return self.shift.matters and self.example.after_ns * (1 - 1 / self.ratio) >= self.subject.smallest_ns
 
     @cached_property
     def example(self) -> Example:
@@ -59,6 +65,9 @@ class Comparison:
 
     main: Movement | None = None
     slowdowns: list[Movement] = field(default_factory=list)
+    # The least chance among its rises, weighted by their subjects' shares; and among those that fell short.
+    chance: float = 1.0
+    near_miss: float = 1.0
 
     @property
     def verdict(self) -> str:
@@ -66,11 +75,16 @@ class Comparison:
             return "fail"
         return "pass" if self.main and (self.main.shift.steady or self.main.shift.slower) else "inconclusive"
 
-    def add(self, change: Movement | None) -> None:
-        if change and change.subject.scope == "main":
+    def add(self, change: Movement) -> None:
+        if change.subject.scope == "main":
             self.main = change
-        if change and change.slower:
-            self.slowdowns.append(change)
+        chance = change.shift.chance / change.subject.share
+        if chance < 1 and change.matters:
+            self.chance = min(self.chance, chance)
+            if change.slower:
+                self.slowdowns.append(change)
+            else:
+                self.near_miss = min(self.near_miss, chance)
 
     def wider_slowdown(self, subject: Subject) -> Movement | None:
         return next((one for one in reversed(self.slowdowns) if one.subject.may_explain(subject)), None)

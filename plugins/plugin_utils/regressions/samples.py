@@ -13,12 +13,15 @@ from numpy.typing import NDArray
 
 from ...module_utils.records.host_file import HostFile
 from ...module_utils.records.measurement import Measurement
+from ..runs.clocks import READ_THE_SOURCE
 from ..runs.host_file import current_clocksource
 from ..runs.measurement import key
 
 Values = NDArray[np.float64]
+Costs = NDArray[np.float32]
 T = TypeVar("T")
 _HOW_WORKERS_RUN = ("threads", "workers", "placement", "smt")
+_LOAD = frozenset(("busy", "steal", "quota"))
 
 
 class Call(NamedTuple):
@@ -45,7 +48,8 @@ class Facts(NamedTuple):
     tool_version: str | None
 
 
-@dataclass(frozen=True, eq=False)
+# Not frozen, which would make a fleet's history several times slower to load.
+@dataclass(eq=False, slots=True)
 class Sample:
     """One host in one run, or the medians of several."""
 
@@ -57,49 +61,58 @@ class Sample:
     facts: Facts
     calls: tuple[Call, ...]
     # Logarithms of ns, so that a difference is a ratio. NaN where the figure is weak.
-    costs: Values
+    costs: Costs
     by_vdso: frozenset[str]
     by_syscall: frozenset[str]
     weak: frozenset[str]
+    # Whether any cost is known.
+    usable: bool
+    # Only on a host under load: the fastest batch of each call with one worker, which waits for a CPU do not reach.
+    floors: Costs | None = None
     hosts: int = 1
 
     @property
     def group(self) -> str:
-        return ", ".join(filter(None, (self.facts.instance_type, self.facts.cpu_model))) or "unknown hardware"
+        return _group(self.facts.instance_type, self.facts.cpu_model)
 
-    @property
-    def usable(self) -> bool:
-        return not np.isnan(self.costs).all()
+    def by_floors(self) -> Sample | None:
+        return None if self.floors is None else replace(self, costs=self.floors, usable=True)
 
 
-def sample_of(record: HostFile) -> Sample:
+def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
+    """Load only ever slows a call. `despite_load` is for a visit that may clear a host, and cannot accuse it."""
+    harmless = _LOAD if despite_load else frozenset()
     host, run = record["host"], record["run"]
     rows = {call: row for row in _rows_in_service(record) if (call := _call(key(row))).benchmark != "empty_loop"}
+    sound = (row if harmless.issuperset(row.get("weak") or ()) else None for row in rows.values())
+    costs = _logarithms(row["ns_per_call"]["median"] if row else None for row in sound)
+    weak = shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split()))
     return Sample(
         name=host["name"],
         instance_id=_text(host.get("instance_id")),
         run=run["id"],
         started=run["started"],
         profile=_text(run.get("profile")),
-        facts=_shared(_facts(record)),
-        calls=_shared(tuple(rows)),
-        costs=np.array(
-            [math.nan if row.get("weak") else math.log(row["ns_per_call"]["median"]) for row in rows.values()]
-        ),
+        facts=shared(_facts(record)),
+        calls=shared(tuple(rows)),
+        costs=costs,
         by_vdso=_taking("vdso", rows),
         by_syscall=_taking("syscall", rows),
-        weak=_shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split())),
+        weak=weak,
+        usable=not np.isnan(costs).all(),
+        floors=_floors(rows) if (weak or despite_load) and weak <= _LOAD else None,
     )
 
 
 def merged(samples: Sequence[Sample]) -> Sample:
     """The typical host among several of one run: median costs, and the most common facts and paths."""
-    calls = all_calls(samples)
+    calls, facts = all_calls(samples), Counter(one.facts for one in samples)
     return replace(
         samples[0],
-        facts=Facts(*(Counter(values).most_common(1)[0][0] for values in zip(*(one.facts for one in samples)))),
+        facts=Facts(*(_commonest(values, facts.values()) for values in zip(*facts))),
         calls=calls,
-        costs=row_medians(table(samples, calls).T),
+        costs=row_medians(table(samples, calls).T).astype(np.float32),
+        floors=None,
         by_vdso=_in_most([one.by_vdso for one in samples]),
         by_syscall=_in_most([one.by_syscall for one in samples]),
         hosts=len(samples),
@@ -107,16 +120,19 @@ def merged(samples: Sequence[Sample]) -> Sample:
 
 
 def all_calls(samples: Iterable[Sample]) -> tuple[Call, ...]:
-    return tuple(dict.fromkeys(call for calls in dict.fromkeys(one.calls for one in samples) for call in calls))
+    # Equal tuples are mostly one object, and hashing each would take most of a check's time.
+    distinct = {id(one.calls): one.calls for one in samples}.values()
+    return shared(tuple(dict.fromkeys(call for calls in distinct for call in calls)))
 
 
 def table(samples: Sequence[Sample], calls: tuple[Call, ...]) -> Values:
     """A row for each sample and a column for each call, with NaN where one was not measured."""
+    others = {id(one.calls): one.calls for one in samples if one.calls is not calls}
+    places = {number: _positions(own, calls) for number, own in others.items()}
     rows = [
-        one.costs if one.calls is calls else np.append(one.costs, math.nan)[_positions(one.calls, calls)]
-        for one in samples
+        one.costs if one.calls is calls else np.append(one.costs, math.nan)[places[id(one.calls)]] for one in samples
     ]
-    return np.array(rows).reshape(len(samples), len(calls))
+    return np.array(rows, dtype=float).reshape(len(samples), len(calls))
 
 
 def known(values: Values) -> Values:
@@ -161,12 +177,39 @@ def _text(value: Any) -> str | None:
 
 
 def _taking(path: str, rows: Mapping[Call, Measurement]) -> frozenset[str]:
-    return _shared(frozenset(call.name for call, row in rows.items() if row.get("path") == path))
+    return shared(frozenset(call.name for call, row in rows.items() if row.get("path") == path))
 
 
 def _in_most(sets: Sequence[frozenset[str]]) -> frozenset[str]:
-    counts = Counter(name for names in sets for name in names)
+    counts: Counter[str] = Counter()
+    for names, hosts in Counter(sets).items():
+        counts.update(dict.fromkeys(names, hosts))
     return frozenset(name for name, count in counts.items() if 2 * count > len(sets))
+
+
+def _commonest(values: Iterable[T], counts: Iterable[int]) -> T:
+    totals: Counter[T] = Counter()
+    for value, count in zip(values, counts):
+        totals[value] += count
+    return totals.most_common(1)[0][0]
+
+
+def _logarithms(costs: Iterable[float | None]) -> Costs:
+    return np.array([math.log(cost) if cost and cost > 0 else math.nan for cost in costs], dtype=np.float32)
+
+
+def _floors(rows: Mapping[Call, Measurement]) -> Costs | None:
+    # A busy sibling thread slows every batch, and the shortest calls by too much to judge them.
+    floors = _logarithms(
+        row["ns_per_call"].get("min") if call.threads == 1 and call.benchmark in READ_THE_SOURCE else None
+        for call, row in rows.items()
+    )
+    return None if np.isnan(floors).all() else floors
+
+
+@lru_cache(maxsize=4096)
+def _group(instance_type: str | None, cpu_model: str | None) -> str:
+    return ", ".join(filter(None, (instance_type, cpu_model))) or "unknown hardware"
 
 
 @lru_cache(maxsize=65536)
@@ -182,9 +225,9 @@ def _call(identity: tuple[tuple[str, str], ...]) -> Call:
 
 
 @lru_cache(maxsize=1024)
-def _positions(own: tuple[Call, ...], wanted: tuple[Call, ...]) -> list[int]:
+def _positions(own: tuple[Call, ...], wanted: tuple[Call, ...]) -> NDArray[np.int_]:
     position = {call: index for index, call in enumerate(own)}
-    return [position.get(call, len(own)) for call in wanted]
+    return np.array([position.get(call, len(own)) for call in wanted], dtype=int)
 
 
 @lru_cache(maxsize=4096)
@@ -192,6 +235,6 @@ def _first_seen(value: Any) -> Any:
     return value
 
 
-def _shared(value: T) -> T:
+def shared(value: T) -> T:
     """One copy of a value that thousands of host files repeat."""
     return _first_seen(value)  # type: ignore[no-any-return]

@@ -1,25 +1,27 @@
-"""The statistics: is a level higher than an earlier one, given the noise between runs? All values are logarithms."""
+"""Is one level higher than another, given the noise between runs? All values are logarithms."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
-from functools import lru_cache
 from statistics import median
 from typing import NamedTuple, Sequence
 
-import numpy as np
-import ruptures
-from scipy.special import stdtrit
+from scipy.special import stdtr
 
-# A pass must rule out a slowdown of this size.
-RULED_OUT = math.log(1.2)
+# A pass must rule out a slowdown of this size, or of twice the smallest that matters.
+_RULED_OUT = math.log(1.2)
 # The usual noise counts as this many runs of evidence, so that three lucky runs do not make a hair trigger.
 _USUAL_NOISE_RUNS = 8
-_OUTLIER_DEVIATIONS = 3.5
-_SPLIT_DEVIATIONS = 2.8
-_RECENT_RUNS = 9
+OUTLIER_DEVIATIONS = 3.5
 _MAD_TO_DEVIATION = 1.4826
+_RECENT_RUNS = 20
+# By chance, under one host in 100 looks this much noisier than its group.
+_NOISIER = 1.35
+
+
+class Noise(NamedTuple):
+    deviation: float
+    freedom: float
 
 
 class Threshold(NamedTuple):
@@ -30,41 +32,58 @@ class Threshold(NamedTuple):
     usual_noise: float
     # Noise that is known from elsewhere, and that a quiet history cannot argue away.
     least_noise: float = 0.0
+    # What the histories of the host's group show together.
+    pooled: Noise | None = None
+    # One host's few runs may nearly all have been lucky. The median of several hosts is not.
+    of_one_host: bool = False
 
 
-class Noise(NamedTuple):
-    deviation: float
-    freedom: int
-
-
-@dataclass(frozen=True)
-class Shift:
+class Shift(NamedTuple):
     before: float
     after: float
     error: float
-    limit: float
+    # How likely a rise of this size is where nothing has changed.
+    chance: float
+    threshold: Threshold
 
     @property
     def size(self) -> float:
         return self.after - self.before
 
     @property
+    def matters(self) -> bool:
+        return self.size > self.threshold.smallest
+
+    @property
     def slower(self) -> bool:
-        return self.size > self.limit
+        return self.matters and self.chance <= self.threshold.false_alarms
 
     @property
     def steady(self) -> bool:
-        return not self.slower and self.size + 2 * self.error < RULED_OUT
+        return not self.slower and self.size + 2 * self.error < self._ruled_out
+
+    @property
+    def is_precise(self) -> bool:
+        """Whether an unchanged host would nearly always be found steady."""
+        return 4 * self.error < self._ruled_out
+
+    @property
+    def _ruled_out(self) -> float:
+        return max(_RULED_OUT, 1.9 * self.threshold.smallest)
 
 
-class Step(NamedTuple):
-    """A shift within a series, and the positions that it rests on."""
+def shift_of(before: float, after: float, error: float, noise: Noise, threshold: Threshold) -> Shift:
+    size = after - before
+    chance = float(stdtr(noise.freedom, -size / error)) if size > threshold.smallest else 1.0
+    return Shift(before, after, error, chance, threshold)
 
-    shift: Shift
-    before: Sequence[int]
-    after: Sequence[int]
-    last_good: int
-    first_bad: int
+
+def error_of(noise: Noise, before: int, after: int) -> float:
+    return noise.deviation * math.sqrt(1 / before + 1 / after)
+
+
+def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise, threshold: Threshold) -> Shift:
+    return shift_of(median(before), median(after), error_of(noise, len(before), len(after)), noise, threshold)
 
 
 def noise_within(sets: Sequence[Sequence[float]], threshold: Threshold) -> Noise:
@@ -73,70 +92,31 @@ def noise_within(sets: Sequence[Sequence[float]], threshold: Threshold) -> Noise
     return _noise(residuals, len(sets), threshold)
 
 
-def shift_between(before: Sequence[float], after: Sequence[float], noise: Noise, threshold: Threshold) -> Shift:
-    error = noise.deviation * math.sqrt(1 / len(before) + 1 / len(after))
-    limit = max(threshold.smallest, _quantile(noise.freedom, threshold.false_alarms) * error)
-    return Shift(median(before), median(after), error, limit)
+def noise_of_history(past: Sequence[float], threshold: Threshold) -> Noise:
+    """The noise about a level, whichever level each run is on. It is the group's, unless the host is noisier."""
+    pooled, recent = threshold.pooled, past[-_RECENT_RUNS:]
+    if pooled:
+        threshold = threshold._replace(usual_noise=pooled.deviation)
+    ordinary = _NOISIER * max(threshold.usual_noise, threshold.least_noise)
+    own = noise_within([recent], threshold)
+    if own.deviation > ordinary:
+        # A step inflates the spread about the median, and two modes the differences of neighbours as well.
+        differences = [(later - earlier) / math.sqrt(2) for earlier, later in zip(recent, recent[1:])]
+        in_modes = noise_within(_halves(recent), threshold)
+        own = min(own, _noise(differences, 0, threshold), *([in_modes] * (in_modes.deviation <= ordinary)))
+    return pooled if pooled and own.deviation <= ordinary else own
 
 
-def latest_step(series: Sequence[float], threshold: Threshold) -> Step:
-    """The rise that led to the last value, however long ago; failing that, the last value against the recent ones."""
-    past, latest = series[:-1], series[-1]
-    noise = _noise_between_runs(past, threshold)
-    if latest - min(past) > threshold.smallest / 2:
-        rise = _lasting_rise(series, noise, threshold)
-        if rise:
-            return rise
-    # After a speed-up or a drift, the recent runs are the fair reference.
-    last = len(past)
-    shift = shift_between(past[-_RECENT_RUNS:], [latest], noise, threshold)
-    return Step(shift, range(last)[-_RECENT_RUNS:], [last], last - 1, last)
-
-
-def _lasting_rise(series: Sequence[float], noise: Noise, threshold: Threshold) -> Step | None:
-    stretches = _level_stretches(series, noise)
-    levels = [[series[position] for position in stretch] for stretch in stretches]
-    for index in reversed(range(len(levels) - 1)):
-        # One fast run among slower ones is luck, not a level to hold a host to.
-        if index and len(levels[index]) == 1:
-            continue
-        shift = shift_between(levels[index], levels[-1], noise, threshold)
-        raised = shift.before + min(shift.size / 2, shift.limit)
-        if shift.slower and series[-1] > raised:
-            first = len(levels) - 1
-            while median(levels[first - 1]) > raised:
-                first -= 1
-            return Step(shift, stretches[index], stretches[-1], stretches[first - 1][-1], stretches[first][0])
-    return None
-
-
-def _level_stretches(series: Sequence[float], noise: Noise) -> list[list[int]]:
-    """Positions, split at the change points. A run that stands above both of its neighbours was disturbed."""
-    spike = _OUTLIER_DEVIATIONS * noise.deviation
-    kept = [
-        position
-        for position, value in enumerate(series)
-        if position in (0, len(series) - 1) or value - max(series[position - 1], series[position + 1]) < spike
-    ]
-    signal = np.array([series[position] for position in kept]) / noise.deviation
-    ends = ruptures.KernelCPD(kernel="linear", min_size=1).fit_predict(signal, pen=_SPLIT_DEVIATIONS**2)
-    return [kept[start:end] for start, end in zip([0, *ends], ends)]
-
-
-def _noise_between_runs(past: Sequence[float], threshold: Threshold) -> Noise:
-    """A step inflates the spread about the median, and a disturbed run the differences of neighbours: take the less."""
-    differences = [(later - earlier) / math.sqrt(2) for earlier, later in zip(past, past[1:])]
-    return min(noise_within([past], threshold), _noise(differences, 0, threshold))
+def _halves(values: Sequence[float]) -> list[list[float]]:
+    ordered, outermost = sorted(values), len(values) // 6
+    middle = (ordered[outermost] + ordered[-1 - outermost]) / 2
+    halves = [value for value in values if value <= middle], [value for value in values if value > middle]
+    return [half for half in halves if half]
 
 
 def _noise(residuals: Sequence[float], fitted: int, threshold: Threshold) -> Noise:
     scale = max(threshold.usual_noise, _MAD_TO_DEVIATION * median(map(abs, residuals or [0.0])))
-    squares = [residual**2 for residual in residuals if abs(residual) <= _OUTLIER_DEVIATIONS * scale]
+    squares = [residual**2 for residual in residuals if abs(residual) <= OUTLIER_DEVIATIONS * scale]
     freedom = max(len(squares) - fitted, 0) + _USUAL_NOISE_RUNS
     deviation = math.sqrt((sum(squares) + _USUAL_NOISE_RUNS * threshold.usual_noise**2) / freedom)
     return Noise(max(deviation, threshold.least_noise), freedom)
-
-
-@lru_cache(maxsize=4096)
-def _quantile(freedom: int, false_alarms: float) -> float:
-    return float(stdtrit(freedom, 1 - false_alarms))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, Iterator, NamedTuple, Sequence
+from typing import Callable, NamedTuple, Sequence
 
 from ...module_utils.kernel.sources import rank_of
 from .samples import Sample
@@ -15,12 +15,14 @@ class StateChange(NamedTuple):
     bad: Sample
 
 
-def state_changes(latest: Sample, past: Sequence[Sample]) -> Iterator[StateChange]:
+def state_changes(latest: Sample, past: Sequence[Sample]) -> list[StateChange]:
     """`past` is oldest first. A change is reported for as long as it lasts."""
-    return filter(None, (_fallback(latest, past), _system_calls(latest, past)))
+    return [change for change in (_fallback(latest, past), _system_calls(latest, past)) if change]
 
 
 def _fallback(latest: Sample, past: Sequence[Sample]) -> StateChange | None:
+    if {one.facts.clocksource for one in past} <= {latest.facts.clocksource, None}:
+        return None
     known = [one for one in past if one.facts.clocksource]
     edge = _edge(latest, known, lambda one: _rank(one) < _rank(latest)) if latest.facts.clocksource else None
     if not edge:
@@ -31,7 +33,9 @@ def _fallback(latest: Sample, past: Sequence[Sample]) -> StateChange | None:
 
 def _system_calls(latest: Sample, past: Sequence[Sample]) -> StateChange | None:
     now = latest.by_syscall
-    once_fast = now & frozenset().union(*(one.by_vdso for one in past))
+    once_fast = now & frozenset().union(*{one.by_vdso for one in past})
+    if not once_fast:
+        return None
     known = [one for one in past if once_fast & (one.by_vdso | one.by_syscall)]
     edge = _edge(latest, known, lambda one: bool(now & one.by_vdso))
     if not edge:

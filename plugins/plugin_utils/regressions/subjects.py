@@ -11,12 +11,15 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..runs.clocks import READ_THE_SOURCE
+from .policy import USUAL_SMALLEST
 from .samples import Call, Values, row_medians
 
 MAIN_SUBJECT = "clocksource calls"
-_MAIN_FALSE_ALARMS = 0.006
-_OTHER_FALSE_ALARMS = 0.002
+_MAIN_SHARE = 0.95
 
 
 class Scope(NamedTuple):
@@ -28,7 +31,7 @@ class Scope(NamedTuple):
 
 # A guest on the other half of a core adds 2 to 3 ns to the shortest calls, which is over half of their cost.
 _SCOPES = {
-    "main": Scope(1.10, 2, 0.03),
+    "main": Scope(USUAL_SMALLEST, 2, 0.03),
     "language": Scope(1.15, 2, 0.03),
     "call": Scope(1.30, 5, 0.05),
     "scaling": Scope(1.60, 5, 0.08),
@@ -41,17 +44,18 @@ class Subject:
     scope: str
     columns: list[int]
     calls: tuple[Call, ...]
-    false_alarms: float
+    # Of the allowance for false alarms.
+    share: float
+    # The smallest slowdown that counts, as a logarithm and in ns.
+    smallest: float
+    smallest_ns: float
     # For scaling: the column of the same call with one worker.
     alone: int | None = None
 
     @property
-    def smallest(self) -> float:
-        return math.log(_SCOPES[self.scope].smallest_ratio)
-
-    @property
-    def smallest_ns(self) -> float:
-        return _SCOPES[self.scope].smallest_ns
+    def key(self) -> tuple[str, Call | None]:
+        """The same on hosts that measured other calls besides."""
+        return self.name, self.calls[0] if self.scope == "scaling" else None
 
     @property
     def usual_noise(self) -> float:
@@ -72,7 +76,7 @@ class Subject:
 
 
 @lru_cache(maxsize=1024)
-def subjects_of(calls: tuple[Call, ...]) -> tuple[Subject, ...]:
+def subjects_of(calls: tuple[Call, ...], smallest: float = USUAL_SMALLEST) -> tuple[Subject, ...]:
     """The main subject first, then ever narrower ones."""
     if not calls:
         return ()
@@ -89,14 +93,59 @@ def subjects_of(calls: tuple[Call, ...]) -> tuple[Subject, ...]:
         narrower.setdefault((calls[index].name, "call"), []).append(index)
     scaled = [(index, call) for index, call in enumerate(calls) if call.threads > 1 and call.name in alone]
 
-    share = _OTHER_FALSE_ALARMS / (len(narrower) + len(scaled))
+    share = (1 - _MAIN_SHARE) / (len(narrower) + len(scaled))
 
     def subject(name: str, scope: str, columns: list[int], alone_at: int | None = None) -> Subject:
-        false_alarms = _MAIN_FALSE_ALARMS if scope == "main" else share
-        return Subject(name, scope, columns, tuple(calls[index] for index in columns), false_alarms, alone_at)
+        ratio, least_ns, _noise = _SCOPES[scope]
+        own = tuple(calls[index] for index in columns)
+        if scope == "main":
+            least_ns *= min(1, (smallest - 1) / (ratio - 1))
+            return Subject(name, scope, columns, own, _MAIN_SHARE, math.log(smallest), least_ns)
+        return Subject(name, scope, columns, own, share, math.log(max(ratio, smallest)), least_ns, alone_at)
 
     return (
         subject(MAIN_SUBJECT, "main", main),
         *(subject(name, scope, columns) for (name, scope), columns in narrower.items()),
         *(subject(f"scaling of {call.name}", "scaling", [index], alone[call.name]) for index, call in scaled),
     )
+
+
+class Sieve:
+    """Picks out the narrower subjects that may have risen, for all of them at once."""
+
+    def __init__(self, subjects: tuple[Subject, ...]) -> None:
+        self.main, self.narrower = subjects[0], subjects[1:]
+        self._wide = [(place, one) for place, one in enumerate(self.narrower) if len(one.columns) > 1]
+        self._columns = np.array([one.columns[0] for one in self.narrower], dtype=int)
+        self._scaling = np.array([one.alone is not None for one in self.narrower], dtype=bool)
+        self._alone = np.array([one.alone for one in self.narrower if one.alone is not None], dtype=int)
+        self.smallest = np.array([one.smallest for one in self.narrower])
+
+    def scores(self, excess: Values) -> Values:
+        """A column for each narrower subject."""
+        scores = excess[:, self._columns]
+        scores[:, self._scaling] -= excess[:, self._alone]
+        for place, subject in self._wide:
+            scores[:, place] = subject.scores(excess)
+        return scores
+
+    def risen(self, excess: Values, main_scores: Values) -> list[Subject]:
+        """The last row is the judged run. One that only moves with the main subject is left to that."""
+        scores = self.scores(excess)
+        by_itself = scores - np.where(self._scaling, 0, np.nan_to_num(main_scores)[:, None])
+        risen = _rise(scores) >= self.smallest
+        risen &= _rise(by_itself) >= self.smallest - self.main.smallest
+        return self.chosen(risen)
+
+    def chosen(self, mask: NDArray[np.bool_]) -> list[Subject]:
+        return [self.narrower[place] for place in np.flatnonzero(mask).tolist()]
+
+
+@lru_cache(maxsize=1024)
+def sieve_of(calls: tuple[Call, ...], smallest: float) -> Sieve:
+    return Sieve(subjects_of(calls, smallest))
+
+
+def _rise(scores: Values) -> Values:
+    rise: Values = scores[-1] - np.fmin.reduce(scores)
+    return rise

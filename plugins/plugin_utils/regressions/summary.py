@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Iterator, Sequence
 
 from ..text.formats import counted
+from .causes import causes_of
 from .verdicts import Verdicts
 
 _LINES_SHOWN = 15
@@ -13,10 +14,13 @@ _LINES_SHOWN = 15
 def headline(verdicts: Verdicts) -> str:
     regressions = verdicts["regressions"]
     if regressions:
-        hosts = {entry.get("host") for entry in regressions} - {None}
+        causes = causes_of(regressions)
+        hosts = {name for cause in causes for name in cause["hosts"]}
         groups = {entry.get("group") for entry in regressions if entry.get("host") is None}
         where = [counted(len(names), noun) for names, noun in ((groups, "group"), (hosts, "host")) if names]
-        return f"{counted(len(regressions), 'regression')} in {' and '.join(where)}."
+        return f"{counted(len(causes), 'regression')} in {' and '.join(where)}."
+    if late := verdicts.get("unjudged"):
+        return f"{counted(len(late), 'host')} {'is' if len(late) == 1 else 'are'} not judged yet."
     if verdicts["verdict"] == "inconclusive":
         return "No regression was found, but the check is inconclusive."
     return f"No regressions in {counted(verdicts['hosts'], 'host')}." if verdicts.get("hosts") else "No regressions."
@@ -25,9 +29,13 @@ def headline(verdicts: Verdicts) -> str:
 def terminal_text(verdicts: Verdicts) -> str:
     against = f", and {verdicts['baseline']} as the baseline" if verdicts["baseline"] else ""
     lines = [f"Run {verdicts['run']['id']}, with {counted(verdicts['earlier_runs'], 'earlier run')}{against}"]
-    lines += _listed("REGRESSION", [entry["message"] for entry in verdicts["regressions"]])
+    lines += _listed("REGRESSION", [cause["message"] for cause in verdicts["causes"]])
+    lines += _listed("noted", [f"{one['message']} {one['reason']}" for one in verdicts["noted"]])
     lines += _listed("inconclusive", [entry["message"] for entry in verdicts["inconclusive"]])
     lines += _listed("acknowledged", [f"{one['message']} ({one['reason']})" for one in verdicts["acknowledged"]])
+    lines += _listed("left out", verdicts["left_out"])
+    if again := verdicts["measured_again"]:
+        lines.append(f"Measured again: {counted(len(again), 'host')}, which cleared {len(verdicts['cleared']):,}.")
     if unused := verdicts["unused_acknowledgements"]:
         lines.append(f"Acknowledgements that match nothing in this run, by line: {', '.join(map(str, unused))}")
     lines.append(headline(verdicts))

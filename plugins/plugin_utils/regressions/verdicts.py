@@ -8,7 +8,9 @@ from typing import Annotated, TypedDict
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.notes import DETAIL, NEEDED
+from ..runs.run_folder import RunFolder
 from ..runs.shapes import shaped
+from ..text.formats import counted
 
 SCHEMA = 1
 FILE_NAME = "regressions.json"
@@ -43,8 +45,19 @@ class Entry(TypedDict, total=False):
     first_bad_run: str | None
     first_bad_started: str | None
     changes: Annotated[list[FactChange], DETAIL]
-    # Why it was acknowledged.
+    # Those that have a share in a group's regression.
+    hosts: Annotated[list[str], DETAIL]
+    # Why it was acknowledged, or is only noted.
     reason: str
+
+
+class Cause(TypedDict):
+    """Regressions that have one cause."""
+
+    message: str
+    kinds: list[str]
+    count: int
+    hosts: list[str]
 
 
 class ChartPoint(TypedDict):
@@ -71,9 +84,21 @@ class Verdicts(TypedDict, total=False):
     hosts: int
     earlier_runs: int
     regressions: Annotated[list[Entry], NEEDED]
+    causes: list[Cause]
     acknowledged: list[Entry]
+    # Slowdowns that the operator's settings do not fail.
+    noted: list[Entry]
     inconclusive: list[Entry]
     unreadable: list[str]
+    # What could not serve as history.
+    left_out: list[str]
+    # The hosts that were visited again, and those of them that had been slower in their first visit only.
+    measured_again: list[str]
+    cleared: list[str]
+    # The checksum of each host file as it was judged.
+    judged: dict[str, int]
+    # Not stored: the files that have been added or changed since.
+    unjudged: list[str]
     # Their line numbers.
     unused_acknowledgements: list[int]
     charts: list[Chart]
@@ -85,13 +110,26 @@ def read_verdicts(run_path: Path) -> Verdicts | None:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
-        return _completed(path, json.loads(path.read_bytes()))
+        return _up_to_date(_completed(path, json.loads(path.read_bytes())), RunFolder(run_path))
     except FileNotFoundError:
         return None
     except OSError as error:
         raise FleetclockError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     except (ValueError, RecursionError) as error:
         raise FleetclockError(f"{path} is damaged: {error}. The regressions playbook writes it again.") from error
+
+
+def _up_to_date(verdicts: Verdicts, folder: RunFolder) -> Verdicts:
+    """A late slice or a resume brings hosts of which the verdict says nothing."""
+    judged = verdicts.get("judged")
+    late = {name for name, checksum in folder.checksums().items() if judged.get(name) != checksum} if judged else ()
+    verdicts["unjudged"] = sorted(late)
+    if late:
+        still = [one for one in verdicts["inconclusive"] if folder.host_path(one.get("host") or "").name not in late]
+        message = f"Not judged yet: {counted(len(late), 'host')} that came later. Run the regressions playbook again."
+        verdicts["inconclusive"] = [{"host": None, "kind": "not-judged", "message": message}, *still]
+        verdicts["verdict"] = "fail" if verdicts["regressions"] else "inconclusive"
+    return verdicts
 
 
 def _completed(path: Path, content: object) -> Verdicts:

@@ -16,7 +16,7 @@ from ..findings.acceptance import COPY_NAME
 from ..qualifying.outcome import NAME as QUALIFICATION_NAME
 from ..regressions.verdicts import FILE_NAME as VERDICTS_NAME
 from ..runs.files import write_atomically
-from ..runs.host_file import parse_time
+from ..runs.host_file import place_in_time
 from ..runs.run_folder import RunFolder
 from ..runs.shapes import shaped
 from . import verdict
@@ -110,7 +110,7 @@ def all_digests(root: Path, own: Digest) -> list[Digest]:
 
 
 def age(digest: Digest) -> tuple[float, str]:
-    return parse_time(digest["started"]).timestamp() if digest["started"] else float("-inf"), digest["id"]
+    return place_in_time(digest["started"]), digest["id"]
 
 
 def states_of(fleet: Fleet) -> dict[str, State]:
@@ -147,7 +147,7 @@ def _bare(folder: RunFolder) -> Digest:
         id=folder.id,
         started=run.get("started", ""),
         kind=run.get("kind") or "benchmark",
-        hosts=len(folder.host_paths()),
+        hosts=len(folder.host_files()),
         level="",
         sentence="Not read yet. Each run reads some more.",
         todo={},

@@ -41,6 +41,8 @@ class Host:
     need: Need | None = None
     # If not, the record has only the headline calls' single-thread figures.
     in_full: bool = True
+    # False if it came after the run was judged.
+    is_judged: bool = True
     # Its cost over its group's median, where the group has three or more measured hosts.
     against_group: float | None = None
     # Its place in the fleet, from which the page makes ids: names cannot be trusted there.
@@ -101,6 +103,8 @@ class Host:
             return f"{self.level}: {self.need.about}{weak}"
         if self.level == "outlier":
             return f"{self.against_group:.1f}x its group{weak}"
+        if self.level == "ok" and not self.is_judged:
+            return f"not judged yet{weak}"
         if self.level == "ok" and any(rank(found["severity"]) for found, _entry in self.accepted):
             return f"accepted{weak}"
         if self.level == "ok" and not self.headline and self.record["run"].get("kind", "benchmark") == "benchmark":

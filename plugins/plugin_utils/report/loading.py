@@ -36,15 +36,18 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
     with suppress(FleetclockError):
         fleet.verdicts = read_verdicts(folder.path)
     regressed, accepted = Regressed(fleet.verdicts["regressions"] if fleet.verdicts else ()), accepted_in(folder)
-    whole = study and len(folder.host_paths()) <= STUDIED_HOSTS
+    verdicts = fleet.verdicts or {}
+    late, cleared = set(verdicts.get("unjudged", ())), set(verdicts.get("cleared", ()))
+    whole = study and len(folder.host_files()) <= STUDIED_HOSTS
     for record in folder.hosts(fleet.unreadable):
         if each:
             each(record)
         host = _judged(record, regressed)
+        host.is_judged = not late or folder.host_path(host.name).name not in late
         fleet.hosts.append(host if whole else _slimmed(host))
     fleet.groups = _grouped(fleet.hosts)
     for group in fleet.groups:
-        _mark_outliers(group)
+        _mark_outliers(group, cleared)
     for host in fleet.hosts:
         _set_aside(host, accepted)
         host.need = _need(host)
@@ -83,14 +86,16 @@ def _grouped(hosts: list[Host]) -> list[Group]:
     return [Group(*key, hosts=alike) for key, alike in sorted(members.items())]
 
 
-def _mark_outliers(group: Group) -> None:
+def _mark_outliers(group: Group, cleared: set[str]) -> None:
+    """Those that are `cleared` were as fast as ever when they were measured again."""
     usual = group.cost
     if not usual or len(group.costs) < 3:
         return
     for host in group.hosts:
         if host.cost is not None:
             host.against_group = host.cost / usual
-            if host.against_group > _OUTLIER_RATIO and host.cost - usual > _OUTLIER_NS:
+            stands_out = host.against_group > _OUTLIER_RATIO and host.cost - usual > _OUTLIER_NS
+            if stands_out and host.name not in cleared:
                 host.findings.append(_outlier(host.cost, usual))
 
 

@@ -30,6 +30,8 @@ def next_step(fleet: Fleet) -> Step:
         return Step("Restore or remove the files that could not be read.")
     if fleet.verdicts and fleet.verdicts["regressions"]:
         return Step("Look into the regressions.")
+    if not all(host.is_judged for host in fleet.hosts):
+        return Step("Run the regressions playbook again, for the hosts that came later.")
     return Step("Nothing needs doing.")
 
 

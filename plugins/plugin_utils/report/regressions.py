@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ...module_utils.errors import FleetclockError
+from ..regressions.causes import causes_of
 from ..regressions.summary import headline
 from ..regressions.verdicts import FILE_NAME, Chart, read_verdicts
 from .charts import as_svg, date_labels, new_chart
@@ -19,6 +20,7 @@ def section(fleet: Fleet) -> Context | None:
             return None
         return {
             "verdicts": verdicts,
+            "causes": causes_of(verdicts["regressions"]),
             "headline": headline(verdicts),
             "level": _LEVELS.get(verdicts["verdict"], "warning"),
             "charts": [(chart, _history_chart(chart)) for chart in verdicts.get("charts", ())],

@@ -20,7 +20,7 @@ def sentences(fleet: Fleet) -> list[str]:
     said = [qualification.sentence(fleet), profile.sentence(fleet)]
     if troubled:
         said.append(f"{troubled:,} of {counted(total, 'host')} need{'s' * (troubled == 1)} attention.")
-    elif total and not _has_regressed(fleet):
+    elif total and not (_has_regressed(fleet) or _awaits_judging(fleet)):
         accepted = any(host.accepted for host in fleet.hosts)
         said.append(f"No clock problem found on {counted(total, 'host')}{', beyond those accepted' * accepted}.")
     if fleet.verdicts:
@@ -40,7 +40,12 @@ def level(fleet: Fleet) -> str:
         return change.level(fleet)
     if fleet.unreadable or not fleet.hosts or _has_regressed(fleet):
         return "failed"
-    return min(fleet.hosts[0].level, qualification.level(fleet), key=LEVELS.index)
+    return min(
+        fleet.hosts[0].level,
+        qualification.level(fleet),
+        "warning" if _awaits_judging(fleet) else "ok",
+        key=LEVELS.index,
+    )
 
 
 def time_sync_sentence(fleet: Fleet) -> str:
@@ -55,3 +60,7 @@ def time_sync_sentence(fleet: Fleet) -> str:
 
 def _has_regressed(fleet: Fleet) -> bool:
     return bool(fleet.verdicts and fleet.verdicts["regressions"])
+
+
+def _awaits_judging(fleet: Fleet) -> bool:
+    return not all(host.is_judged for host in fleet.hosts)

@@ -12,6 +12,7 @@ from ..bucket.store import Store
 from ..libraries import require_library
 from ..recording.change_run import results_setting
 from ..runs.run_folder import RunFolder
+from ..runtime.time_limit import influxdb_limit
 from ..text.printing import printable
 
 Variable = Callable[[str], object]
@@ -59,6 +60,7 @@ def _publish(folder: RunFolder, variable: Variable) -> None:
     from ..publish.publishing import publish
     from ..publish.writer import Writer
 
-    outcome = publish([folder], Writer(server).write)
+    with influxdb_limit(results_setting(variable, "influxdb_seconds"), len(folder.host_files())):
+        outcome = publish([folder], Writer(server).write)
     if left_out := [*outcome.problems, *outcome.warnings]:
         raise FleetclockError(left_out[0])

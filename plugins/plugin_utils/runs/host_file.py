@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from datetime import datetime, timezone
+from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from ...module_utils.errors import FleetclockError
@@ -44,6 +44,16 @@ def current_clocksource(record: Sections) -> str | None:
 def parse_time(text: str) -> datetime:
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+
+
+def is_ahead(started: str) -> bool:
+    """Whether a run is dated in the future, by more than clocks and time zones explain."""
+    return parse_time(started) > datetime.now(timezone.utc) + timedelta(days=1)
+
+
+def place_in_time(started: str | None) -> float:
+    """A run from the future must not stay the newest until that day comes."""
+    return parse_time(started).timestamp() if started and not is_ahead(started) else float("-inf")
 
 
 def read_host_file(path: Path) -> HostFile:

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
+import zlib
+from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -13,10 +17,11 @@ from urllib.parse import quote
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile, Run
 from .files import write_atomically
-from .host_file import is_change, parse_time, read_host_file
+from .host_file import MAX_BYTES, is_change, parse_time, place_in_time, read_host_file
 
 MAX_RUN_ID_BYTES = 200
 _MAX_STEM = 200
+_VOTERS = 15
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,27 @@ class RunFolder:
     def host_path(self, name: str) -> Path:
         return self.path / "hosts" / f"{file_stem(name)}.json"
 
+    def host_files(self) -> list[os.DirEntry[str]]:
+        """Unsorted, and far cheaper than paths."""
+        try:
+            with os.scandir(self.path / "hosts") as entries:
+                return [entry for entry in entries if entry.name.endswith(".json") and entry.name[0] != "."]
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise FleetclockError(f"Cannot read {error.filename}: {error.strerror}. Check its permissions.") from error
+
     def host_paths(self) -> list[Path]:
-        return sorted(path for path in (self.path / "hosts").glob("*.json") if not path.name.startswith("."))
+        return [Path(path) for path in sorted(entry.path for entry in self.host_files())]
+
+    def checksums(self) -> dict[str, int]:
+        """Of each host file by its name. Unlike its time, that survives a copy."""
+        sums = {}
+        for entry in self.host_files():
+            with suppress(OSError):
+                if entry.stat().st_size <= MAX_BYTES:
+                    sums[entry.name] = zlib.crc32(Path(entry.path).read_bytes())
+        return dict(sorted(sums.items()))
 
     def read_host(self, name: str) -> HostFile | None:
         path = self.host_path(name)
@@ -42,15 +66,37 @@ class RunFolder:
 
     def hosts(self, problems: list[str]) -> Iterator[HostFile]:
         """Yields each readable host file, one at a time, and adds a message to `problems` for each other one."""
+        run, names = self.run(), set[str]()
         for path in self.host_paths():
             try:
-                yield read_host_file(path)
+                record = read_host_file(path)
+                self._require_own(path, record, run or record["run"], names)
             except FleetclockError as error:
                 problems.append(str(error))
+            else:
+                names.add(record["host"]["name"])
+                yield record
 
     def run(self) -> Run | None:
         """The `run` section, which all of a run's host files share; None if no file is readable."""
-        return next((record["run"] for record in self.hosts([])), None)
+        sections: list[Run] = []
+        for path in sorted(entry.path for entry in self.host_files()):
+            with suppress(FleetclockError):
+                sections.append(read_host_file(Path(path))["run"])
+                if sections[-1]["id"] == self.id:
+                    return sections[-1]
+            if len(sections) == _VOTERS:
+                break
+        # The folder has been renamed. A file of another run may have strayed into it.
+        votes = Counter(section["id"] for section in sections)
+        return max(sections, key=lambda section: (votes[section["id"]], section["started"]), default=None)
+
+    def _require_own(self, path: Path, record: HostFile, run: Run, names: set[str]) -> None:
+        name, own = record["host"]["name"], record["run"]
+        if own["id"] != run["id"] and own["started"] != run["started"]:
+            raise FleetclockError(f"{path} belongs to the run {own['id']}, and is left out. Move it out of this run.")
+        if name in names or (path.stem not in (name, file_stem(name)) and self.host_path(name).exists()):
+            raise FleetclockError(f"{path} is a second file for the host {name}, and is left out. Remove it.")
 
     def started(self) -> datetime | None:
         run = self.run()
@@ -86,10 +132,10 @@ def check_run_id(run_id: str) -> str:
 
 
 def list_runs(results_dir: str) -> list[RunFolder]:
-    """Every run, oldest first. A run with no readable host file has no known time, and comes first."""
+    """Every run, oldest first. Those with no known or no credible time come first."""
     root = results_path(results_dir)
     runs = [RunFolder(hosts.parent) for hosts in root.glob("*/hosts")]
-    runs = [run for run in runs if run.host_paths()]
+    runs = [run for run in runs if run.host_files()]
     if not runs:
         raise FleetclockError(f"There is no run in {root}. Run the benchmark playbook, or set timer_results_dir.")
     return sorted(runs, key=_age)
@@ -101,12 +147,11 @@ def find_run(results_dir: str, run_id: str | None) -> RunFolder:
         runs = list_runs(results_dir)
         return next((run for run in reversed(runs) if not is_change(run.run())), runs[-1])
     run = RunFolder(results_path(results_dir) / check_run_id(run_id))
-    if not run.host_paths():
+    if not run.host_files():
         newest = ", ".join(known.id for known in list_runs(results_dir)[-5:])
         raise FleetclockError(f"There is no run {run_id!r} in {run.path.parent}. The newest are: {newest}.")
     return run
 
 
 def _age(run: RunFolder) -> tuple[float, str]:
-    started = run.started()
-    return (started.timestamp() if started else float("-inf"), run.id)
+    return place_in_time((run.run() or {}).get("started")), run.id

@@ -32,6 +32,10 @@ def _gate(asked: Any, occasion: Occasion, _first: Mapping[str, Any]) -> object:
     return occasion.judges and asked
 
 
+def _stricter(name: str) -> Loss:
+    return lambda asked, occasion, first: occasion.judges and asked < first[f"timer_results_{name}"]
+
+
 RUN_WIDE: dict[str, Loss] = {
     "clocksource_incumbent_type": _gate,
     "clocksource_ledger_dir": lambda _asked, occasion, _first: occasion.changes_hosts,
@@ -44,7 +48,7 @@ RUN_WIDE: dict[str, Loss] = {
     **{f"timer_results_s3_{name}": _harmless for name in ("url", "endpoint", "runs")},
     **{
         f"timer_results_influxdb_{name}": _harmless
-        for name in ("url", "bucket", "org", "token", "username", "password", "ca_cert")
+        for name in ("url", "bucket", "org", "token", "username", "password", "ca_cert", "seconds")
     },
     "timer_results_must_publish": lambda asked, _occasion, first: asked and first.get("timer_results_influxdb_url"),
     "timer_results_influxdb_validate_certs": lambda asked, _occasion, first: (
@@ -53,6 +57,7 @@ RUN_WIDE: dict[str, Loss] = {
     "timer_results_baseline_run": _gate,
     "timer_results_baseline_image": _gate,
     "timer_results_strict": _gate,
+    **{f"timer_results_{name}": _stricter(name) for name in ("min_slowdown_percent", "bad_runs", "groups_only")},
 }
 
 _OUTCOMES = {"timer_bench_profile": "Each host is measured with its own, but the run is filed under the first."}

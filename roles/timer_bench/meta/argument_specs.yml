@@ -84,3 +84,20 @@ argument_specs:
         description: How long to wait for another benchmark on the same host.
         type: int
         default: 120
+  # It declares no options. The settings task checks them.
+  recheck:
+    short_description: Measure a run's suspects again, and then check it for regressions
+    description:
+      - >-
+        Visits only the hosts that seem to have slowed, up to four times each and with no more workers than in the run.
+        It then judges all of their figures, as the C(regressions) entry point of C(timer_results) does.
+      - It takes the variables of C(main) and of C(timer_results), such as C(timer_results_bad_runs).
+    examples: |
+      - name: Accuse no host for a noisy neighbour
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Recheck the newest run
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_bench
+              tasks_from: recheck

@@ -25,7 +25,7 @@
     users:
       - name: "{{ timer_results_influxdb_username | default('') }}"
         password: "{{ timer_results_influxdb_password | default('') }}"
-        privilege: write
+        privilege: all
       - name: "{{ timer_monitoring_reader_username }}"
         password: "{{ timer_monitoring_reader_password }}"
         privilege: read

@@ -22,9 +22,13 @@ timer_results_influxdb_username: ""
 timer_results_influxdb_password: ""
 timer_results_influxdb_ca_cert: ""
 timer_results_influxdb_validate_certs: true
+timer_results_influxdb_seconds: 0
 timer_results_must_publish: false
 
 timer_results_baseline_run: ""
 timer_results_baseline_image: ""
 timer_results_acknowledgements: ""
 timer_results_strict: false
+timer_results_min_slowdown_percent: 10
+timer_results_bad_runs: 1
+timer_results_groups_only: false

@@ -86,8 +86,20 @@ argument_specs:
         description: Whether C(regressions) fails on an inconclusive verdict too, as an image gate should.
         type: bool
         default: false
+      timer_results_min_slowdown_percent:
+        description: The smallest slowdown that C(regressions) reports.
+        type: float
+        default: 10
+      timer_results_bad_runs:
+        description: How many slow runs in a row fail C(regressions). Fewer are only noted. A lost source fails at once.
+        type: int
+        default: 1
+      timer_results_groups_only:
+        description: Whether only groups fail C(regressions). Single hosts are then only noted.
+        type: bool
+        default: false
       timer_results_influxdb_url:
-        description: The InfluxDB to publish to, as the controller reaches it. If empty, nothing is published.
+        description: The InfluxDB to publish to and to read history from, as the controller reaches it. If empty, nothing is published.
         type: str
         default: ""
         no_log: true
@@ -127,6 +139,12 @@ argument_specs:
         description: Whether to verify InfluxDB's certificate.
         type: bool
         default: true
+      timer_results_influxdb_seconds:
+        description: >-
+          How long publishing may take in all, and each query for history. With 0 it is 330, and for publishing a
+          quarter more for each host file.
+        type: float
+        default: 0
   # These declare no options. The settings task checks them, and Ansible's own check would refuse a blank value.
   publish:
     short_description: Publish runs to InfluxDB

@@ -8,17 +8,8 @@
 - name: Fetch the history
   ansible.builtin.import_tasks: pull.yml
 
-- name: Judge the run  # noqa: run-once[task]
-  fleetclock.timers.regressions:
-    results_dir: "{{ timer_results_run.path | dirname if timer_results_run.path | default('') else timer_results_dir }}"
-    run_id: "{{ timer_results_run.id | default(timer_results_run_id) }}"
-    own_runs: true
-    baseline_run: "{{ timer_results_baseline_run }}"
-    baseline_image: "{{ timer_results_baseline_image }}"
-    acknowledgements: "{{ timer_results_acknowledgements }}"
-    strict: "{{ timer_results_strict }}"
-  run_once: true
-  register: timer_results_check
+- name: Judge
+  ansible.builtin.import_tasks: judge.yml
 
 - name: Hand on the verdicts  # noqa: run-once[task]
   ansible.builtin.include_tasks: verdicts.yml

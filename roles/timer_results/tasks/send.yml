@@ -13,6 +13,7 @@
     password: "{{ timer_results_influxdb_password }}"
     ca_cert: "{{ timer_results_influxdb_ca_cert }}"
     validate_certs: "{{ timer_results_influxdb_validate_certs }}"
+    seconds: "{{ timer_results_influxdb_seconds }}"
   vars:
     timer_results_to_send: "{{ timer_results_send_run | default(timer_results_run) | default({}) }}"
   run_once: true

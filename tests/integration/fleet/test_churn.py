@@ -1,6 +1,7 @@
 """Hosts that vanish or hang, resumes, samples and neighbours."""
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
@@ -36,6 +37,21 @@ def test_a_resume_visits_only_the_hosts_that_have_reasons(fleet, tmp_path, size)
     assert all(after[name] == before[name] for name in names[6:])
     assert all(record["run"] == before[names[0]]["run"] for record in after.values())
     assert len({len(record["measurements"]) for record in after.values()}) == 1
+
+
+@pytest.mark.parametrize("sample", [0, 1])
+def test_a_resume_that_fails_keeps_what_was_measured(fleet, tmp_path, sample):
+    script(tmp_path / "jvm/bin/java", "exec sleep 600")
+    hanging = {**python_with(tmp_path / "python", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
+    resume = {"timer_results_resume": True, "timer_bench_sample": sample}
+    _, before = benchmark(fleet, {"db1": hanging}, tmp_path, timer_bench_sample=sample)
+    _, after = benchmark(fleet, {"db1": unreachable()}, tmp_path, **resume)
+    assert after["db1"]["host"]["status"] == "unreachable"
+    assert after["db1"]["measurements"] == before["db1"]["measurements"] != []
+
+    _, healed = benchmark(fleet, {"db1": {}}, tmp_path, **resume)
+    identities = [key(row) for row in healed["db1"]["measurements"]]
+    assert measured(healed) == {"db1"} and len(set(identities)) == len(identities) > len(before["db1"]["measurements"])
 
 
 @pytest.mark.slow

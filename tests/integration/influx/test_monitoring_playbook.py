@@ -67,6 +67,7 @@ def test_a_published_run_can_be_read_through_what_grafana_is_given(tmp_path, var
             username="writer",
             password=WRITER,
         )
+        assert InfluxDB(server.url, f"writer:{WRITER}").rows('SELECT "name" FROM timer_host', "fleetclock")
         [source] = yaml.safe_load((grafana / "datasources/fleetclock.yml").read_bytes())["datasources"]
         as_grafana = InfluxDB(source["url"], f"{source['user']}:{provisioned(source['secureJsonData']['password'])}")
         hosts = as_grafana.rows('SELECT "name" FROM timer_host', source["jsonData"]["dbName"])

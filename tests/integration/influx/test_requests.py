@@ -1,7 +1,10 @@
 """The requests that each version of InfluxDB documents, and what happens when a server balks."""
 
 import base64
+import contextlib
 import socket
+import threading
+import time
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
@@ -9,6 +12,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.influx import co
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish import writer
 
 from tests.support.influxdb import publish_folder, running_influxdb, scripted_server, self_signed_certificate
+from tests.support.playbooks import run_playbook
 from tests.support.synthetic import CALLS, fleet, write_run
 
 POINTS_A_HOST = len(CALLS) + 1
@@ -131,3 +135,47 @@ def test_tls_is_verified_unless_turned_off(results, tmp_path):
 
         assert publish_folder(results, server.url, database, ca_cert=str(certificate)).points == POINTS_A_HOST
         assert publish_folder(results, server.url, database, validate_certs=False).points == POINTS_A_HOST
+
+
+SINCE_1_12 = "dropped=59 for database: b for retention policy: autogen"
+OLDEST = "oldest point timer_call at 2026-03-01T10:00:00Z dropped because it violates a Retention Policy Lower Bound"
+TYPE_CONFLICT = 'field type conflict: input field "ok" on measurement "timer_host" is type float, already exists'
+WINDOW = "points outside retention policy of duration 0s and 59 points outside write window (-1h0m0s)"
+
+
+@pytest.mark.parametrize(
+    ("reason", "warning"),
+    [
+        ("points beyond retention policy dropped=59", "older than the bucket's retention"),
+        (f"points beyond retention policy or outside permissible write window {SINCE_1_12}", "or its write window"),
+        (f"dropped 59 points outside retention policy of duration 24h0m0s - {OLDEST} {SINCE_1_12}", "older than"),
+        (f"dropped 0 {WINDOW} - oldest {SINCE_1_12}", None),
+        (f"{TYPE_CONFLICT} {SINCE_1_12}", None),
+        (f"shard 7 is pending deletion {SINCE_1_12}", None),
+    ],
+)
+@pytest.mark.parametrize(("status", "key", "start"), [(400, "error", ""), (422, "message", "failure writing points: ")])
+def test_only_points_that_are_too_old_are_called_so(results, status, key, start, reason, warning):
+    with scripted_server(lambda _request: (status, {key: f"{start}partial write: {reason}"})) as (url, _requests):
+        outcome = publish_folder(results, url, "b")
+    assert [warning in text for text in outcome.warnings] == [True] * bool(warning)
+    assert [reason[:40] in text for text in outcome.problems] == [True] * (not warning)
+
+
+@pytest.mark.parametrize("playbook", ["publish", "regressions"])
+def test_a_server_that_drips_is_given_up(results, playbook):
+    def drip(listener):
+        with contextlib.suppress(OSError):
+            while True:
+                with listener.accept()[0] as client, contextlib.suppress(ConnectionError):
+                    client.sendall(b"HTTP/1.1 204 No Content\r\nX-Slow: ")
+                    for _ in range(30):
+                        time.sleep(0.2)
+                        client.sendall(b"x")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drip, args=(listener,), daemon=True).start()
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        variables = {"timer_results_influxdb_url": url, "timer_results_influxdb_seconds": 1}
+        done = run_playbook(playbook, timer_results_dir=results, **variables)
+    assert done.returncode == 2 and "InfluxDB had not finished after 1 s" in done.stdout, done.stdout

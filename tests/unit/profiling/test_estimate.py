@@ -86,7 +86,7 @@ def test_a_flame_graph_keeps_its_widest_frames_and_its_total():
 def test_the_regression_check_passes_over_a_newer_profile(tmp_path):
     benchmark = write_run(tmp_path, [ON_HPET])
     write_records(tmp_path, profiled(0.3))
-    assert Archive(str(tmp_path), None).run.folder.path == benchmark
+    assert Archive(str(tmp_path), None).folder.path == benchmark
 
 
 @pytest.mark.parametrize(

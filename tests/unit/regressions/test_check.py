@@ -55,7 +55,7 @@ def test_hosts_outside_a_sample_leave_a_strict_gate_open(tmp_path):
 
 
 def test_files_with_only_the_fields_that_readers_need(tmp_path):
-    for day, ns in enumerate([30, 31, 30, 45]):
+    for day, ns in enumerate([30, 30.1, 30, 45]):
         row = {"language": "c", "benchmark": "gettimeofday", "threads": 1, "ns_per_call": {"median": ns}}
         record = {
             "schema": 1,
@@ -74,7 +74,7 @@ def test_damaged_files_are_named_and_the_rest_are_judged(tmp_path):
     (runs[-1] / "hosts/host0001.json").write_text('{"schema": 2}')
     outcome = check(str(tmp_path))
     assert [entry["host"] for entry in outcome.verdicts["regressions"]] == ["host0000"]
-    assert f"{runs[1]}/hosts/host0000.json is damaged" in outcome.warnings[0]
+    assert f"{runs[1]}/hosts/host0000.json is damaged" in outcome.verdicts["left_out"][0]
     assert "host0001.json has schema 2" in failure(outcome.verdicts)
     assert ElementTree.fromstring(outcome.junit)[0].get("errors") == "1"
 
@@ -161,7 +161,7 @@ def test_the_report_section_is_bounded_and_needs_only_its_own_run(tmp_path):
     for run in runs[:-1]:
         (run / "hosts").rename(run / "gone")
     section = report(outcome)
-    assert "304 regressions in 4 groups and 300 hosts." in section
+    assert "4 regressions in 4 groups and 300 hosts." in section
     assert (section.count("<tr>"), section.count("<svg")) == (101, 12)
     assert len(section) < 250_000
 

@@ -1,0 +1,37 @@
+"""What an operator may set about the gate, and the rates of false alarms that they may not."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from ...module_utils.errors import FleetclockError
+
+USUAL_SMALLEST = 1.10
+# Each is for a whole fleet, of any size. Together they make one run in 50.
+GROUP_RATE, HOST_RATE, PEER_RATE = 0.004, 0.015, 0.001
+_MOST_BAD_RUNS = 10
+
+
+class Policy(NamedTuple):
+    # The smallest slowdown that matters, as a ratio.
+    smallest: float = USUAL_SMALLEST
+    bad_runs: int = 1
+    groups_only: bool = False
+
+
+class Bar(NamedTuple):
+    """What one host or group must clear to be accused."""
+
+    false_alarms: float = 0.006
+    smallest: float = USUAL_SMALLEST
+
+
+DEFAULT_POLICY, DEFAULT_BAR = Policy(), Bar()
+
+
+def policy_of(min_slowdown_percent: float, bad_runs: int, *, groups_only: bool) -> Policy:
+    if not 1 <= min_slowdown_percent <= 10_000:
+        raise FleetclockError("timer_results_min_slowdown_percent must be from 1 to 10000. Write 15 for 15%.")
+    if not 1 <= bad_runs <= _MOST_BAD_RUNS:
+        raise FleetclockError(f"timer_results_bad_runs must be from 1 to {_MOST_BAD_RUNS}.")
+    return Policy(1 + min_slowdown_percent / 100, bad_runs, groups_only)

@@ -1,0 +1,137 @@
+"""Earlier runs, read back from InfluxDB into as much of their host files as a check needs."""
+
+from __future__ import annotations
+
+import json
+from collections import defaultdict
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from typing import Any, Callable, ContextManager, Iterable, Iterator, cast
+from urllib.parse import urlencode
+
+from ...module_utils.errors import FleetclockError
+from ...module_utils.influx.connection import send
+from ...module_utils.influx.server import Server
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import HostFile, Run
+from ...module_utils.records.measurement import Measurement
+from ..runs.host_file import CHANGE_KINDS, new_host_file, parse_time
+from ..runs.measurement import IDENTITY_FIELDS
+from .summaries import ArchivedRun
+
+_MOST_RUNS, _HOSTS_A_QUERY = 1000, 100
+_FACTS = ("kernel", "cpu_model", "instance_id", "libc", "governor")
+_GROUPING = ("instance_type", "image")
+_NOT_A_VARIANT = ("host", *_GROUPING, "run_kind", "repeat", *IDENTITY_FIELDS)
+_HOST_FIELDS = "|".join((*_FACTS, *_GROUPING, "status", "clocksource_current", "jvm_.*", "exact_.*", "run_.*"))
+_Row = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Published:
+    server: Server
+    # Bounds the time of one query.
+    limit: Callable[[], ContextManager[None]] = nullcontext
+
+    def runs_before(self, run: Run, but_not: Iterable[Run]) -> list[Run]:
+        """Newest first. `but_not` are those that are at hand."""
+        at_hand = {_milliseconds(one["started"]) for one in but_not if one}
+        before = f"time < {_milliseconds(run['started'])}ms AND time < now()"
+        kinds = " AND ".join(f"run_kind != '{kind}'" for kind in CHANGE_KINDS)
+        rows = self._query(f"SELECT DISTINCT(run_started_ms) FROM timer_host WHERE {before} AND {kinds}")
+        starts = sorted({int(row["distinct"]) for row in rows} - at_hand, reverse=True)[:_MOST_RUNS]
+        return [
+            {"id": row["id"], "started": _text(start), "kind": row["run_kind"]}
+            for start in starts
+            for row in self._query(
+                f"SELECT last(run_id) AS id FROM timer_host WHERE {_at(start)} AND {kinds} GROUP BY run_kind"
+            )
+        ]
+
+    def read(self, run: Run, name: str) -> ArchivedRun:
+        return ArchivedRun().add(name, self._records(run))
+
+    def _records(self, run: Run) -> Iterator[HostFile]:
+        where, kind = f"{_at(_milliseconds(run['started']))} AND run_kind = $kind", run["kind"]
+        rows = self._query(f'SELECT /^({_HOST_FIELDS})$/ FROM timer_host WHERE {where} GROUP BY "host"', kind=kind)
+        # A run that was published under two sets of labels has each point twice.
+        hosts = list({row["host"]: row for row in rows}.values())
+        for start in range(0, len(hosts), _HOSTS_A_QUERY):
+            some = hosts[start : start + _HOSTS_A_QUERY]
+            names = {f"host{number}": row["host"] for number, row in enumerate(some)}
+            either = " OR ".join(f'"host" = ${name}' for name in names)
+            fields = "/^(median_ns|min_ns|weak|path|exact_.*)$/"
+            calls = defaultdict(list)
+            statement = f"SELECT {fields} FROM timer_call WHERE {where} AND in_use = true AND ({either}) GROUP BY *"
+            for row in self._query(statement, kind=kind, **names):
+                if row.get("median_ns"):
+                    calls[row["host"]].append(_measurement(row))
+            yield from (_record(run, row, calls[row["host"]]) for row in some)
+
+    def _query(self, statement: str, **parameters: str) -> list[_Row]:
+        """Each row with its series' tags, and without what is empty."""
+        server, form = self.server, {"q": statement, "params": json.dumps(parameters)}
+        headers = {"Content-Type": "application/x-www-form-urlencoded"}
+        try:
+            with self.limit():
+                body = urlencode(form).encode()
+                reply = send(server, "POST", "/query", query={"db": server.bucket}, body=body, headers=headers)
+        except FleetclockError as error:
+            raise FleetclockError(f"{error} The runs that only it has are not in the history.") from None
+        try:
+            (result,) = json.loads(reply.body)["results"]
+            series = result.get("series", [])
+            if "error" in result or result.get("partial") or any(one.get("partial") for one in series):
+                raise ValueError
+            rows = (
+                {**dict(zip(one["columns"], row)), **one.get("tags", {})} for one in series for row in one["values"]
+            )
+            return [{name: value for name, value in row.items() if value not in (None, "")} for row in rows]
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise FleetclockError(
+                f"InfluxDB at {server.url} gave no history, and answered {reply.status}: {server.quote(reply.body)}. "
+                "Give these credentials the right to read the bucket, and leave max-row-limit off."
+            ) from None
+
+
+def _record(run: Run, row: _Row, measurements: list[Measurement]) -> HostFile:
+    section: Run = {**run, "profile": row.get("run_profile"), "tool_version": row.get("run_tool_version", "")}
+    record = new_host_file(section, row.get("exact_name") or row["host"], status=row.get("status", "ok"))
+    facts = {name: row.get(name) for name in _FACTS}
+    facts |= {name: row.get(f"exact_{name}", row[name]) for name in _GROUPING if row.get(name, "unknown") != "unknown"}
+    facts["jvm"] = {name.removeprefix("jvm_"): value for name, value in row.items() if name.startswith("jvm_")}
+    facts["clocksource"] = {"current": row.get("clocksource_current")}
+    record["host"].update(cast(HostFacts, facts))
+    record["measurements"] = measurements
+    return record
+
+
+def _measurement(row: _Row) -> Measurement:
+    row |= {name.removeprefix("exact_"): value for name, value in row.items() if name.startswith("exact_")}
+    others = (*_NOT_A_VARIANT, "time", "median_ns", "min_ns", "weak", "path")
+    variant = {
+        name.removeprefix("variant_"): value
+        for name, value in row.items()
+        if name not in others and not name.startswith(("label_", "exact_"))
+    }
+    measurement = {
+        **{name: row[name] for name in (*IDENTITY_FIELDS, "path") if name in row},
+        "threads": int(row.get("threads", 1)),
+        "variant": variant,
+        "ns_per_call": {"median": row["median_ns"], "min": row.get("min_ns")},
+        "weak": row.get("weak", "").split(),
+    }
+    return cast(Measurement, measurement)
+
+
+def _at(milliseconds: int) -> str:
+    return f"time >= {milliseconds}ms AND time < {milliseconds + 1}ms"
+
+
+def _milliseconds(started: str) -> int:
+    return int(parse_time(started).timestamp() * 1000)
+
+
+def _text(milliseconds: int) -> str:
+    return datetime.fromtimestamp(milliseconds / 1000, timezone.utc).isoformat().replace("+00:00", "Z")

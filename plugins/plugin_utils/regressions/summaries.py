@@ -1,0 +1,163 @@
+"""summary.npz: a run's samples, kept beside it so that history is not parsed again each week. It is only a cache."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import json
+import sys
+import zipfile
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, Iterable
+
+import numpy as np
+
+from ...module_utils.errors import FleetclockError
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import HostFile, Run
+from ...module_utils.records.measurement import LANGUAGES
+from ..collection import version
+from ..runs.files import write_atomically
+from ..runs.host_file import MEASURING_KINDS
+from ..runs.run_folder import RunFolder
+from .samples import Call, Facts, Sample, sample_of, shared
+
+NAME = "summary.npz"
+# Raise it when a sample is made differently.
+_FORMAT = 1
+_MAX_BYTES = 256 * 1024 * 1024
+
+
+@dataclass
+class ArchivedRun:
+    record: Run = field(default_factory=Run)
+    samples: list[Sample] = field(default_factory=list)
+    # Their names, statuses and errors.
+    failures: list[HostFacts] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # The languages that each host skipped, and why. Only a run that was read from its files has this.
+    skips: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def has_figures(self) -> bool:
+        return any(sample.calls for sample in self.samples)
+
+    @property
+    def meant_to_measure(self) -> bool:
+        """A benchmark that failed everywhere is still the newest one: an older run must not pass in its place."""
+        return self.has_figures or (is_measuring(self.record) and bool(self.failures or self.problems))
+
+    def add(self, run_id: str, records: Iterable[HostFile]) -> ArchivedRun:
+        for record in records:
+            # A folder may have been copied or renamed, and its name is what operators type.
+            record["run"] = {**record["run"], "id": run_id}
+            self.record, host = self.record or record["run"], record["host"]
+            self.samples.append(sample_of(record))
+            if skips := {one["what"]: one["reason"] for one in record["skipped"] if one["what"] in LANGUAGES}:
+                self.skips[host["name"]] = skips
+            if host["status"] != "ok":
+                self.failures.append({"name": host["name"], "status": host["status"], "error": host.get("error")})
+        return self
+
+
+def is_measuring(run: Run | None) -> bool:
+    return ((run or {}).get("kind") or "benchmark") in MEASURING_KINDS
+
+
+def read_files(folder: RunFolder, *, keep: bool) -> tuple[ArchivedRun, dict[str, int]]:
+    """Also gives the files' checksums, from before they were read."""
+    stamp, checksums, run = stamp_of(folder), folder.checksums(), ArchivedRun()
+    run.add(folder.id, folder.hosts(run.problems))
+    if keep:
+        write_summary(folder, run, stamp, _digest(checksums))
+    return run, checksums
+
+
+def read_run(folder: RunFolder, *, keep: bool) -> ArchivedRun:
+    """From its summary, unless that is missing, damaged or out of date."""
+    with suppress(OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
+        stamp, (head, rows, costs) = stamp_of(folder), _load(folder)
+        if head["made_by"] == [_FORMAT, version()]:
+            if head["stamp"] == stamp:
+                return _unpacked(folder.id, head, rows, costs)
+            # A copy of the folder has other times, and reading its bytes is still far cheaper than parsing them.
+            if head["content"] == _digest(folder.checksums()):
+                run = _unpacked(folder.id, head, rows, costs)
+                if keep:
+                    write_summary(folder, run, stamp, head["content"])
+                return run
+    run, _checksums = read_files(folder, keep=keep)
+    run.skips.clear()
+    return run
+
+
+def write_summary(folder: RunFolder, run: ArchivedRun, stamp: str, content: str) -> None:
+    """What hosts have in common is stored once, as a shape."""
+    shapes: dict[tuple[Any, ...], int] = {}
+    calls = {id(one.calls): one.calls for one in run.samples}
+    places = {number: place for place, number in enumerate(calls)}
+    rows = []
+    for one in run.samples:
+        shape = places[id(one.calls)], one.started, one.profile, one.facts, one.by_vdso, one.by_syscall, one.weak
+        rows.append((shapes.setdefault(shape, len(shapes)), one.usable, one.floors is not None))
+    head = {
+        "made_by": [_FORMAT, version()],
+        "stamp": stamp,
+        "content": content,
+        "record": run.record,
+        "failures": run.failures,
+        "problems": run.problems,
+        "calls": list(calls.values()),
+        "shapes": list(shapes),
+        "hosts": [(one.name, one.instance_id) for one in run.samples],
+    }
+    costs = [part for one in run.samples for part in (one.costs, one.floors) if part is not None]
+    stream = io.BytesIO()
+    text = np.frombuffer(json.dumps(head, default=sorted).encode(), dtype=np.uint8)
+    flat = np.concatenate([np.empty(0, dtype=np.float32), *costs])
+    np.savez(stream, head=text, rows=np.array(rows, dtype=np.int32), costs=flat)
+    # An archived run may be read-only.
+    with suppress(FleetclockError):
+        write_atomically(folder.path / NAME, stream.getvalue())
+
+
+def _load(folder: RunFolder) -> tuple[Any, Any, Any]:
+    with (folder.path / NAME).open("rb") as stream:
+        if sum(member.file_size for member in zipfile.ZipFile(stream).infolist()) > _MAX_BYTES:
+            raise ValueError("too large")
+        stream.seek(0)
+        with np.load(stream, allow_pickle=False) as stored:
+            return json.loads(stored["head"].tobytes()), stored["rows"].tolist(), stored["costs"]
+
+
+def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
+    calls = [shared(tuple(Call(*call) for call in one)) for one in head["calls"]]
+    shapes = [
+        (started, profile, shared(Facts(*facts)), calls[place], *(shared(frozenset(names)) for names in sets))
+        for place, started, profile, facts, *sets in head["shapes"]
+    ]
+    samples, start = [], 0
+    for (name, instance_id), (shape, usable, has_floors) in zip(head["hosts"], rows):
+        started, profile, facts, own, by_vdso, by_syscall, weak = shapes[shape]
+        end = start + len(own)
+        floors = costs[end : end + len(own)] if has_floors else None
+        names = sys.intern(name), instance_id and sys.intern(instance_id), run_id, started, profile
+        samples.append(Sample(*names, facts, own, costs[start:end], by_vdso, by_syscall, weak, bool(usable), floors))
+        start = end + len(own) * has_floors
+    if start != len(costs) or len(samples) != len(head["hosts"]):
+        raise ValueError("its parts do not match")
+    record: Run = head["record"] | {"id": run_id} if samples else {}
+    return ArchivedRun(record, samples, head["failures"], head["problems"])
+
+
+def stamp_of(folder: RunFolder) -> str:
+    files = []
+    for entry in folder.host_files():
+        with suppress(OSError):
+            files.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
+    return _digest(sorted(files))
+
+
+def _digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -1,0 +1,71 @@
+"""A fresh workspace takes its history from InfluxDB."""
+
+import json
+import shutil
+from dataclasses import replace
+
+import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.influx.server import Server
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import published
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
+
+from tests.support.influxdb import publish_folder, scripted_server
+from tests.support.playbooks import run_playbook
+from tests.support.synthetic import Host, changed, fleet, write_history, write_run
+
+ODD = Host('it\'s "odd", a=b\\', instance_type="small\\", image="", cpu_model="One")
+HOSTS = [*fleet(6, types=2), ODD, Host("busy", weak=("busy",)), Host("gone", status="unreachable")]
+LAST = [
+    *changed(HOSTS[:6:2], slowdown=1.3, jvm="21.0.1", kernel="6.8.0"),
+    replace(HOSTS[1], clocksource="hpet", by_syscall=True),
+    *HOSTS[3:6:2],
+    *changed(HOSTS[6:], slowdown=2),
+]
+
+
+def with_a_second_jvm(run):
+    for path in run.glob("hosts/*.json"):
+        record = json.loads(path.read_text())
+        java = [row for row in record["measurements"] if row["benchmark"] == "nano_time"]
+        record["measurements"] += [{**row, "variant": {"jvm": "/opt/a b", "image": "x"}} for row in java]
+        path.write_text(json.dumps(record))
+
+
+@pytest.fixture
+def runs(tmp_path, influxdb, database):
+    runs = write_history(tmp_path, [HOSTS] * 6 + [LAST], labels={"team": "a"})
+    for run in runs:
+        with_a_second_jvm(run)
+    write_run(tmp_path, HOSTS, day=3.5, kind="audit")
+    assert publish_folder(tmp_path, influxdb.url, database).problems == []
+    return runs
+
+
+@pytest.mark.parametrize("kept", [0, 2])
+@pytest.mark.parametrize("options", [{}, {"baseline_run": "2026-03-02T10-00-00Z"}, {"baseline_image": "base-2026.03"}])
+def test_the_verdicts_are_those_of_the_folder(runs, tmp_path, influxdb, database, kept, options, monkeypatch):
+    monkeypatch.setattr(published, "_HOSTS_A_QUERY", 4)
+    from_folder = check(str(tmp_path), **options).verdicts
+    for run in set(tmp_path.iterdir()) - {runs[-1], *runs[2 : 2 + kept]}:
+        shutil.rmtree(run)
+    server = published.Published(Server(influxdb.url, database))
+    assert check(str(tmp_path), published=server, **options).verdicts == from_folder
+    assert from_folder["earlier_runs"] == 7 and ODD.name in {entry["host"] for entry in from_folder["regressions"]}
+
+
+def test_jobs_that_all_give_their_run_one_name(tmp_path, influxdb, database):
+    for day, slowdown in enumerate([1, 1, 1, 1, 2]):
+        write_run(tmp_path / str(day), [Host("db1", slowdown=slowdown)], day=day, id="ci")
+        publish_folder(tmp_path / str(day), influxdb.url, database)
+    variables = {"timer_results_influxdb_url": influxdb.url, "timer_results_influxdb_bucket": database}
+    done = run_playbook("regressions", timer_results_dir=tmp_path / "4", **variables)
+    assert done.returncode == 2 and "with 4 earlier runs" in done.stdout, done.stdout
+
+
+@pytest.mark.parametrize(("earlier", "is_told"), [(1, True), (10, False)])
+def test_a_login_that_may_not_read_matters_only_to_a_short_history(tmp_path, earlier, is_told):
+    write_history(tmp_path, [HOSTS[:1]] * (earlier + 1))
+    with scripted_server(lambda _request: (403, {"error": "requires READ, token s3cret"})) as (url, _requests):
+        found = check(str(tmp_path), published=published.Published(Server(url, "b", token="s3cret"))).verdicts
+    assert found["verdict"] == "pass" and "s3cret" not in str(found)
+    assert ["the right to read" in text for text in found["left_out"]] == [True] * is_told

@@ -1,0 +1,53 @@
+"""How often an unchanged fleet fails the gate, and what the gate catches. No threshold was set on these seeds."""
+
+from functools import partial
+
+from tests.support.noisy_fleets import KINDS, NoisyFleet
+from tests.support.synthetic import CALLS
+
+TRIALS, EARLIER_RUNS, FIRST_SEED = 300, 10, 1_000_000
+MIXED = tuple(KINDS)
+
+
+def _fails(size, seed, *, earlier=EARLIER_RUNS, measure_again=True, **options):
+    return bool(NoisyFleet(size, earlier, seed, kinds=MIXED, **options).judged(measure_again=measure_again).regressions)
+
+
+def _catches_the_group(seed):
+    hosts = NoisyFleet(40, EARLIER_RUNS, seed)
+    hosts.slow(range(0, 40, 4), 1.15)
+    return any(entry["host"] is None for entry in hosts.judged().regressions)
+
+
+def _catches_the_host(size, factor, seed, *, kinds=("steady",), kind="steady", measure_again=False):
+    hosts = NoisyFleet(size, EARLIER_RUNS, seed, kinds=kinds)
+    place = hosts.kinds.index(kind)
+    hosts.levels[place, -1] = hosts.levels[place].max()
+    hosts.slow([place], factor)
+    return hosts.hosts[place].name in {entry["host"] for entry in hosts.judged(measure_again=measure_again).regressions}
+
+
+# The title, the trial, and the share of trials within which its outcome must be true.
+ROWS = [
+    *((f"{size:,} unchanged hosts fail", partial(_fails, size), (0, 0.02)) for size in (30, 300, 3000)),
+    ("300 fail, after 40 earlier runs", partial(_fails, 300, earlier=40), (0, 0.02)),
+    ("30 fail, with all 58 measurements", partial(_fails, 30, calls=CALLS), (0, 0.02)),
+    ("300 undisturbed, visited once, fail", partial(_fails, 300, measure_again=False, disturbed=0), (0, 0.02)),
+    ("A group of 10, 15% slower, is caught", _catches_the_group, (0.99, 1)),
+    ("One of 200, 20% slower", partial(_catches_the_host, 200, 1.2), (0.95, 1)),
+    ("One of 3,000, 25% slower", partial(_catches_the_host, 3000, 1.25), (0.9, 1)),
+    ("One of 200, 20% slower, measured again", partial(_catches_the_host, 200, 1.2, measure_again=True), None),
+    ("In a mixed 200, 20% over both modes", partial(_catches_the_host, 200, 1.2, kinds=MIXED, kind="two modes"), None),
+    ("In a mixed 200, a steady one 25% slower", partial(_catches_the_host, 200, 1.25, kinds=MIXED), None),
+    ("In a mixed 200, a steady one 50% slower", partial(_catches_the_host, 200, 1.5, kinds=MIXED), None),
+]
+
+
+def main(rows=ROWS, seeds=range(FIRST_SEED, FIRST_SEED + TRIALS)):
+    met = True
+    for title, trial, target in rows:
+        count = sum(map(trial, seeds))
+        wanted = f"target {target[0]:.0%} to {target[1]:.0%}" if target else "no target"
+        print(f"{title:<42}{count:>4} of {len(seeds)}{count / len(seeds):>8.1%}  ({wanted})", flush=True)
+        met &= not target or target[0] <= count / len(seeds) <= target[1]
+    return met

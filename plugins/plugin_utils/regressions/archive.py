@@ -9,7 +9,7 @@ from typing import Callable
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Run
 from ..runs.host_file import is_ahead, is_change, parse_time
-from ..runs.run_folder import RunFolder, check_run_id, find_run, list_runs
+from ..runs.run_folder import RunFolder, check_run_id, find_run, run_sections
 from .judge import Baseline
 from .published import Published
 from .samples import Sample
@@ -42,8 +42,7 @@ class Archive:
     def __init__(
         self, results_dir: str, run_id: str | None, *, published: Published | None = None, keep: bool = False
     ) -> None:
-        sections = {folder: folder.run() or {} for folder in list_runs(results_dir)}
-        self._sections = {folder: run for folder, run in sections.items() if not is_change(run)}
+        self._sections = {folder: run for folder, run in run_sections(results_dir).items() if not is_change(run)}
         self._keep, self._published, self._unavailable = keep, published, ""
         self._stored = {
             folder: _Stored(folder.id, run, partial(read_run, folder, keep=keep))

@@ -5,8 +5,10 @@ from __future__ import annotations
 import hashlib
 import io
 import json
+import os
 import sys
 import zipfile
+import zlib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Iterable
@@ -152,11 +154,13 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
 
 
 def stamp_of(folder: RunFolder) -> str:
-    files = []
+    """It moves whenever a host file comes, goes or is written."""
+    stamp = 0
     for entry in folder.host_files():
         with suppress(OSError):
-            files.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
-    return _digest(sorted(files))
+            status = entry.stat()
+            stamp += (zlib.crc32(os.fsencode(entry.name)) + 1) * (status.st_mtime_ns + status.st_size)
+    return str(stamp)
 
 
 def _digest(value: object) -> str:

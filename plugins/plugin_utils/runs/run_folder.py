@@ -132,13 +132,18 @@ def check_run_id(run_id: str) -> str:
 
 
 def list_runs(results_dir: str) -> list[RunFolder]:
+    return list(run_sections(results_dir))
+
+
+def run_sections(results_dir: str) -> dict[RunFolder, Run]:
     """Every run, oldest first. Those with no known or no credible time come first."""
     root = results_path(results_dir)
-    runs = [RunFolder(hosts.parent) for hosts in root.glob("*/hosts")]
-    runs = [run for run in runs if run.host_files()]
+    found = {folder: folder.run() or {} for folder in (RunFolder(hosts.parent) for hosts in root.glob("*/hosts"))}
+    runs = [folder for folder, run in found.items() if run or folder.host_files()]
     if not runs:
         raise FleetclockError(f"There is no run in {root}. Run the benchmark playbook, or set timer_results_dir.")
-    return sorted(runs, key=_age)
+    runs.sort(key=lambda folder: (place_in_time(found[folder].get("started")), folder.id))
+    return {folder: found[folder] for folder in runs}
 
 
 def find_run(results_dir: str, run_id: str | None) -> RunFolder:
@@ -151,7 +156,3 @@ def find_run(results_dir: str, run_id: str | None) -> RunFolder:
         newest = ", ".join(known.id for known in list_runs(results_dir)[-5:])
         raise FleetclockError(f"There is no run {run_id!r} in {run.path.parent}. The newest are: {newest}.")
     return run
-
-
-def _age(run: RunFolder) -> tuple[float, str]:
-    return place_in_time((run.run() or {}).get("started")), run.id

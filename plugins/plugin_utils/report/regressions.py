@@ -46,6 +46,7 @@ def _history_chart(history: Chart) -> str:
         x_labels=date_labels([point["started"] for point in history["points"]]),
         truncate_label=-1,
         margin_right=36,
+        margin_bottom=20,
         legend_at_bottom_columns=3,
     )
     chart.add("Runs", points[:split])

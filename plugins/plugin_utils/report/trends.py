@@ -54,7 +54,7 @@ def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
     highest = max(point["cost"] for _run, points in history for point in points if point["image"] in drawn)
     chart = new_chart(
         "XY",
-        height=260,
+        height=280,
         y_title="ns per call",
         range=(0, highest * 1.15 or 1),
         xrange=(-0.2, len(history) - 0.8),
@@ -62,6 +62,7 @@ def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
         truncate_label=-1,
         truncate_legend=26,
         margin_right=36,
+        margin_bottom=32,
         legend_at_bottom_columns=3,
     )
     for image in reversed(drawn):
@@ -92,13 +93,12 @@ def _marks(history: _History) -> Iterator[Mark]:
 
 
 def _dot(place: int, run: Digest, point: Point) -> dict[str, object]:
-    hollow = {"style": "fill: #fff; stroke-width: 1.5"} if point["weak"] else {}
+    hollow = {"node": {"style": "fill: #fff; stroke-width: 1.5"}} if point["weak"] else {}
     return {"value": (place, point["cost"]), "label": run["id"], **hollow}
 
 
 def _ring(mark: Mark, radius: float) -> dict[str, object]:
     return {
         "value": (mark.place, mark.point["cost"]),
-        "node": {"r": radius},
-        "style": "fill-opacity: 0; stroke-width: 2",
+        "node": {"r": radius, "style": "fill-opacity: 0; stroke-width: 2"},
     }

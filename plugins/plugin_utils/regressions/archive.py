@@ -132,8 +132,17 @@ class Archive:
             # Each job of a pipeline may have given its run the same name.
             name = f"{section['id']} of {section['started']}" if section["id"] in names else section["id"]
             names.add(name)
-            runs.append(_Stored(name, section, partial(self._published.read, section, name), is_published=True))
+            runs.append(_Stored(name, section, partial(self._fetch, section, name), is_published=True))
         return runs
+
+    def _fetch(self, section: Run, name: str) -> ArchivedRun:
+        """After one failure it asks no more, since each could take the whole time limit."""
+        try:
+            if self._published and not self._unavailable:
+                return self._published.read(section, name)
+        except FleetclockError as error:
+            self._unavailable = str(error)
+        return ArchivedRun()
 
     def _in_full(self, folder: RunFolder) -> tuple[ArchivedRun, dict[str, int]]:
         if folder not in self._read:

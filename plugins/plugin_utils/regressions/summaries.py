@@ -159,7 +159,7 @@ def stamp_of(folder: RunFolder) -> str:
     for entry in folder.host_files():
         with suppress(OSError):
             status = entry.stat()
-            stamp += (zlib.crc32(os.fsencode(entry.name)) + 1) * (status.st_mtime_ns + status.st_size)
+            stamp += (zlib.crc32(os.fsencode(entry.name)) + 1) * (status.st_mtime_ns + status.st_size + status.st_mode)
     return str(stamp)
 
 

@@ -65,6 +65,8 @@ class QuietCallback(Default):
         self._show_own_warnings(result)
         if task.action == f"{_OURS}timer_settings":
             self._hosts = answer.get("hosts", 0)
+        elif "suspects" in answer:
+            self._hosts = len(answer["suspects"])
         elif "due" in answer:
             self._turns = Progress("Rollout", answer["due"], time.monotonic())
         # The end of a hold is a canary's second turn.

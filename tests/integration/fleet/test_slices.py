@@ -10,7 +10,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement
 
 from tests.support import seaweedfs
 from tests.support.playbooks import BIN, ROOT, environment, run_playbook
-from tests.support.runs import host_files
+from tests.support.runs import host_files, run_folders
 from tests.support.sshd import free_port
 
 
@@ -71,7 +71,7 @@ def test_two_slices_make_one_run_and_a_third_job_finds_their_history(fleet, endp
         "benchmark", "-i", inventory, env=seaweedfs.AWS_ENVIRONMENT, timer_results_dir=tmp_path / "whole", **settings
     )
     assert whole.returncode == 0, whole.stdout
-    (earlier,) = (tmp_path / "whole").iterdir()
+    (earlier,) = run_folders(tmp_path / "whole")
 
     sliced = {**settings, "timer_results_run_id": "sliced"}
     limits = {"a": "host000,host002", "b": "host001,host003"}

@@ -69,3 +69,19 @@ def test_a_login_that_may_not_read_matters_only_to_a_short_history(tmp_path, ear
         found = check(str(tmp_path), published=published.Published(Server(url, "b", token="s3cret"))).verdicts
     assert found["verdict"] == "pass" and "s3cret" not in str(found)
     assert ["the right to read" in text for text in found["left_out"]] == [True] * is_told
+
+
+def test_a_server_that_fails_halfway_is_asked_no_more(tmp_path):
+    def answer(request):
+        if "DISTINCT" in request.body:
+            series = {"columns": ["distinct"], "values": [[1000], [2000], [3000]]}
+        elif "last" in request.body:
+            series = {"columns": ["id"], "values": [["old"]], "tags": {"run_kind": "benchmark"}}
+        else:
+            return 500, {"error": "out of memory"}
+        return 200, {"results": [{"series": [series]}]}
+
+    write_run(tmp_path, HOSTS[:1])
+    with scripted_server(answer) as (url, requests):
+        found = check(str(tmp_path), published=published.Published(Server(url, "b"))).verdicts
+    assert (found["verdict"], len(requests)) == ("inconclusive", 1 + 3 + 1) and "out of memory" in found["left_out"][0]

@@ -28,5 +28,5 @@ def read_verdict(run_path: Path) -> Verdict | None:
     content = read_verdicts(run_path)
     if not content:
         return None
-    late = frozenset(name.removesuffix(".json") for name in content["unjudged"])
+    late = frozenset(name.removesuffix(".json") for name in content.get("unjudged", ()))
     return Verdict(content["verdict"], content["regressions"], content["acknowledged"], late)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ...module_utils.errors import FleetclockError
+from ..settings.values import setting_of
 
 USUAL_SMALLEST = 1.10
 # Each is for a whole fleet, of any size. Together they make one run in 50.
 GROUP_RATE, HOST_RATE, PEER_RATE = 0.004, 0.015, 0.001
-_MOST_BAD_RUNS = 10
 
 
 class Policy(NamedTuple):
@@ -30,8 +29,6 @@ DEFAULT_POLICY, DEFAULT_BAR = Policy(), Bar()
 
 
 def policy_of(min_slowdown_percent: float, bad_runs: int, *, groups_only: bool) -> Policy:
-    if not 1 <= min_slowdown_percent <= 10_000:
-        raise FleetclockError("timer_results_min_slowdown_percent must be from 1 to 10000. Write 15 for 15%.")
-    if not 1 <= bad_runs <= _MOST_BAD_RUNS:
-        raise FleetclockError(f"timer_results_bad_runs must be from 1 to {_MOST_BAD_RUNS}.")
-    return Policy(1 + min_slowdown_percent / 100, bad_runs, groups_only)
+    percent = setting_of("timer_results_min_slowdown_percent", "the gate", lambda _name: min_slowdown_percent)
+    runs = setting_of("timer_results_bad_runs", "the gate", lambda _name: bad_runs)
+    return Policy(1 + percent / 100, runs, groups_only)

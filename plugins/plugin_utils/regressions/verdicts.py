@@ -123,8 +123,8 @@ def _up_to_date(verdicts: Verdicts, folder: RunFolder) -> Verdicts:
     """A late slice or a resume brings hosts of which the verdict says nothing."""
     judged = verdicts.get("judged")
     late = {name for name, checksum in folder.checksums().items() if judged.get(name) != checksum} if judged else ()
-    verdicts["unjudged"] = sorted(late)
     if late:
+        verdicts["unjudged"] = sorted(late)
         still = [one for one in verdicts["inconclusive"] if folder.host_path(one.get("host") or "").name not in late]
         message = f"Not judged yet: {counted(len(late), 'host')} that came later. Run the regressions playbook again."
         verdicts["inconclusive"] = [{"host": None, "kind": "not-judged", "message": message}, *still]

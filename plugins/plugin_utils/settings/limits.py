@@ -76,6 +76,9 @@ LIMITS: dict[str, Limit] = {
     ),
     "timer_results_max_unreachable_percent": _between(0, 100),
     "timer_results_s3_runs": _NOT_NEGATIVE,
+    "timer_results_influxdb_seconds": _NOT_NEGATIVE,
+    "timer_results_min_slowdown_percent": _between(1, 10_000),
+    "timer_results_bad_runs": _between(1, 10),
     "timer_monitoring_retention_days": _NOT_NEGATIVE,
 }
 

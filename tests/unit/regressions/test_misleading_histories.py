@@ -147,5 +147,5 @@ def test_a_gate_on_groups_alone(change):
 
 @pytest.mark.parametrize(("percent", "runs", "name"), [(0.15, 1, "min_slowdown_percent"), (10, 0, "bad_runs")])
 def test_a_setting_out_of_range_is_refused(percent, runs, name):
-    with pytest.raises(FleetclockError, match=f"timer_results_{name} must be from 1"):
+    with pytest.raises(FleetclockError, match=f"timer_results_{name} is .* must be from 1"):
         policy_of(percent, runs, groups_only=False)

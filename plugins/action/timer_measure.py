@@ -55,7 +55,7 @@ class ActionModule(RecordingAction[Arguments]):
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
         name = record["host"]["name"]
         options = bench_options(name, self.variable)
-        options = self._narrowed(options) if self._narrowed else options
+        options = options if self._narrowed is None else self._narrowed(options)
         if arguments.facts_only:
             return self._call(Request({**options, "languages": []}), {}, "reading its facts")
         request = Request(options, arguments.programs)

@@ -12,7 +12,7 @@ from .judgement import Judgement
 from .movement import Comparison
 from .noise import Pool, spread_of
 from .past import Past
-from .policy import Bar
+from .policy import Hurdle
 from .samples import Sample, merged
 from .states import state_changes
 
@@ -46,11 +46,11 @@ class Cohort:
         """For one or two hosts, their own histories say it all."""
         return bool(self._named) or len(self.hosts) >= ENOUGH_HOSTS or self._has_newcomers
 
-    def compare(self, bar: Bar) -> Comparison:
+    def compare(self, hurdle: Hurdle) -> Comparison:
         if self._named:
-            return against_baseline(self.hosts, self.reference.of_hardware(self._typical), bar)
+            return against_baseline(self.hosts, self.reference.of_hardware(self._typical), hurdle)
         spread = max(spread_of(self.hosts), spread_of(self._last_run))
-        return against_groups_past(self.hosts, self._before, spread, self.pool, bar)
+        return against_groups_past(self.hosts, self._before, spread, self.pool, hurdle)
 
     def record(self, judgement: Judgement, whole: Comparison, own: Sequence[Comparison]) -> None:
         """`own` has each host's comparison with its history."""

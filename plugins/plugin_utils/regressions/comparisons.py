@@ -8,7 +8,7 @@ from typing import Callable, Iterable, Sequence, TypeVar
 
 from .movement import Comparison, Movement
 from .noise import Pool, spread_of
-from .policy import DEFAULT_BAR, Bar
+from .policy import DEFAULT_HURDLE, Hurdle
 from .samples import Sample, Values, known, merged, table
 from .shifts import Shift, Threshold, noise_within, shift_between
 from .steps import Excuse, Pattern, latest_step
@@ -21,21 +21,21 @@ SMOKE = "smoke"
 _Search = Callable[[Subject, Sequence[Sample], Values], "Movement | None"]
 
 
-def against_history(latest: Sample, past: Sequence[Sample], pool: Pool, bar: Bar) -> Comparison:
+def against_history(latest: Sample, past: Sequence[Sample], pool: Pool, hurdle: Hurdle) -> Comparison:
     """`past` is oldest first."""
 
     def search(subject: Subject, samples: Sequence[Sample], scores: Values) -> Movement | None:
-        threshold = _threshold(subject, samples, bar)._replace(of_one_host=True)
+        threshold = _threshold(subject, samples, hurdle)._replace(of_one_host=True)
         # A mixture of profiles is noisier than the pool can know.
         if threshold.usual_noise == subject.usual_noise:
             threshold = threshold._replace(pooled=pool.noise(subject))
         return _latest_change(subject, samples, scores, threshold, lambda *rise: pool.flips(subject).chance(*rise))
 
-    return _over_time(latest, past, bar, search)
+    return _over_time(latest, past, hurdle, search)
 
 
 def against_groups_past(
-    hosts: Sequence[Sample], past: Sequence[Sample], host_spread: float, pool: Pool, bar: Bar
+    hosts: Sequence[Sample], past: Sequence[Sample], host_spread: float, pool: Pool, hurdle: Hurdle
 ) -> Comparison:
     """`past` has merged samples, whose medians also move with the choice of hosts."""
     typical = merged(hosts)
@@ -47,17 +47,17 @@ def against_groups_past(
             crowd = pool.flips(subject).chance_of_crowd(shift, int((own > -shift.size / 2).sum()), len(own))
             return float(crowd**pattern.runs_after)
 
-        return _latest_change(subject, samples, scores, _threshold(subject, samples, bar, noise), excuse)
+        return _latest_change(subject, samples, scores, _threshold(subject, samples, hurdle, noise), excuse)
 
-    return _over_time(typical, past, bar, search)
+    return _over_time(typical, past, hurdle, search)
 
 
-def _over_time(latest: Sample, past: Sequence[Sample], bar: Bar, search: _Search) -> Comparison:
+def _over_time(latest: Sample, past: Sequence[Sample], hurdle: Hurdle, search: _Search) -> Comparison:
     samples = [*of_like_profile(past, latest), latest]
     if len(samples) < 2:
         return Comparison()
     excess = table(samples, latest.calls) - latest.costs
-    sieve, comparison = sieve_of(latest.calls, bar.smallest), Comparison()
+    sieve, comparison = sieve_of(latest.calls, hurdle.smallest), Comparison()
     main_scores = sieve.main.scores(excess)
     for subject in (sieve.main, *sieve.risen(excess, main_scores)):
         scores = main_scores if subject is sieve.main else subject.scores(excess)
@@ -72,7 +72,9 @@ def _over_time(latest: Sample, past: Sequence[Sample], bar: Bar, search: _Search
     return comparison
 
 
-def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample], bar: Bar = DEFAULT_BAR) -> Comparison:
+def against_baseline(
+    candidates: Sequence[Sample], baseline: Sequence[Sample], hurdle: Hurdle = DEFAULT_HURDLE
+) -> Comparison:
     """Are the candidates slower than the baseline? Each side is any number of hosts from any number of runs.
 
     The hardware may differ. Hosts of one run share its luck, so each run counts once, by its median host.
@@ -85,12 +87,12 @@ def against_baseline(candidates: Sequence[Sample], baseline: Sequence[Sample], b
     latest, before = after[-1], of_like_profile(before, after[-1])
     least_noise = _noise_of_choice([*before, latest], max(spread_of(candidates), spread_of(baseline)))
     excesses = [table(side, latest.calls) - latest.costs for side in (before, after)]
-    for subject in subjects_of(latest.calls, bar.smallest):
+    for subject in subjects_of(latest.calls, hurdle.smallest):
         scores = [subject.scores(excess) for excess in excesses]
         old, new = (known(side).tolist() for side in scores)
         if not (old and new):
             continue
-        threshold = _threshold(subject, before + after, bar, least_noise)
+        threshold = _threshold(subject, before + after, hurdle, least_noise)
         shift = shift_between(old, new, noise_within([old, new], threshold), threshold)
         if comparison.is_news(subject, shift.size):
             comparison.add(Movement(subject, shift, before, after, before[-1], after[0], before + after))
@@ -128,12 +130,12 @@ def _scored(samples: Sequence[Sample], scores: Values) -> list[Sample]:
     return [sample for sample, score in zip(samples, scores.tolist()) if not math.isnan(score)]
 
 
-def _threshold(subject: Subject, samples: Sequence[Sample], bar: Bar, least_noise: float = 0.0) -> Threshold:
+def _threshold(subject: Subject, samples: Sequence[Sample], hurdle: Hurdle, least_noise: float = 0.0) -> Threshold:
     # The median of many hosts is steadier than one host, but what they all share does not average out.
     usual = subject.usual_noise * max(0.5, 1 / math.sqrt(_hosts_on_the_smaller_side(samples)))
     if len({one.profile == SMOKE for one in samples}) > 1:
         usual *= 2
-    return Threshold(subject.smallest, bar.false_alarms * subject.share, usual, least_noise)
+    return Threshold(subject.smallest, hurdle.false_alarms * subject.share, usual, least_noise)
 
 
 def _noise_of_choice(samples: Sequence[Sample], host_spread: float) -> float:

@@ -17,14 +17,14 @@ from .movement import Comparison, Movement
 from .noise import Pool
 from .past import Past
 from .peers import Peers
-from .policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Bar, Policy
+from .policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Hurdle, Policy
 from .samples import Sample
 from .states import state_changes
 from .subjects import subjects_of
 
 __all__ = ["Baseline", "judge"]
 T = TypeVar("T")
-_Compare = Callable[[Bar], Comparison]
+_Compare = Callable[[Hurdle], Comparison]
 # From this many runs on, a host's own noise is known, and a rise that a fleet shows by chance leaves no doubt.
 _SETTLED_RUNS = 6
 
@@ -139,7 +139,7 @@ class _Run:
 
 
 def _at(compare: _Compare, smallest: float, false_alarms: float) -> Comparison:
-    return compare(Bar(false_alarms, smallest))
+    return compare(Hurdle(false_alarms, smallest))
 
 
 def _pool(histories: Mapping[Sample, list[Sample]], hosts: Iterable[Sample], wider: Pool | None = None) -> Pool:

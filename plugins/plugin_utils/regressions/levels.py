@@ -46,7 +46,7 @@ def upper_level(
 def _settled(values: Sequence[float], top: float, width: float) -> tuple[float, list[int]]:
     """From the highest value down to the middle of the nearest crowd."""
     members = [place for place, value in enumerate(values) if top - 1.5 * width <= value <= top]
-    for _ in range(6):
+    for _step in range(6):
         level = fmean([values[place] for place in members])
         earlier, members = members, [place for place, value in enumerate(values) if abs(value - level) <= width]
         if members in (earlier, []):

@@ -52,7 +52,7 @@ def flips_in(scores: Values, deviation: float, smallest: float) -> Flips:
     agreeing = (np.abs(scores[:, :, None] - scores[:, None, :]) <= width).sum(axis=2)
     needed = np.maximum(SURE_RUNS, SURE_SHARE * measured.sum(axis=1))
     upper = np.where(agreeing >= needed[:, None], scores, -np.inf).max(axis=1)
-    for _ in range(3):
+    for _step in range(3):
         high = np.abs(scores - upper[:, None]) <= width
         upper = _means(scores, high)
     low = scores < (upper - max(1.3 * width, smallest))[:, None]

@@ -9,7 +9,7 @@ import numpy as np
 
 from .movement import Comparison, Movement
 from .noise import Pool
-from .policy import Bar
+from .policy import Hurdle
 from .samples import Sample, known, merged, table
 from .shifts import Noise, Shift, Threshold, error_of, noise_within, shift_between, shift_of
 from .steps import Pattern
@@ -35,12 +35,12 @@ class Peers:
         self._scores: dict[Subject, list[float]] = {}
         self._crowds: dict[Subject, tuple[float, int, Noise]] = {}
 
-    def compare(self, host: Sample, past: Sequence[Sample], bar: Bar) -> Comparison:
+    def compare(self, host: Sample, past: Sequence[Sample], hurdle: Hurdle) -> Comparison:
         """`past` is the host's own."""
         comparison, place = Comparison(), self._places[host]
         for subject in (self._sieve.main, *self._sieve.chosen(self._standing_out[place])):
             smallest = max(subject.smallest, _SMALLEST_AMONG_PEERS)
-            threshold = Threshold(smallest, bar.false_alarms * subject.share, subject.usual_noise)
+            threshold = Threshold(smallest, hurdle.false_alarms * subject.share, subject.usual_noise)
             shift = self._shift(subject, place, threshold)
             if shift and comparison.is_news(subject, shift.size):
                 few = len(self._everyone) <= 2

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from ..settings.values import setting_of
+from ..settings.values import checked
 
 USUAL_SMALLEST = 1.10
 # Each is for a whole fleet, of any size. Together they make one run in 50.
@@ -18,17 +18,16 @@ class Policy(NamedTuple):
     groups_only: bool = False
 
 
-class Bar(NamedTuple):
+class Hurdle(NamedTuple):
     """What one host or group must clear to be accused."""
 
     false_alarms: float = 0.006
     smallest: float = USUAL_SMALLEST
 
 
-DEFAULT_POLICY, DEFAULT_BAR = Policy(), Bar()
+DEFAULT_POLICY, DEFAULT_HURDLE = Policy(), Hurdle()
 
 
 def policy_of(min_slowdown_percent: float, bad_runs: int, *, groups_only: bool) -> Policy:
-    percent = setting_of("timer_results_min_slowdown_percent", "the gate", lambda _name: min_slowdown_percent)
-    runs = setting_of("timer_results_bad_runs", "the gate", lambda _name: bad_runs)
-    return Policy(1 + percent / 100, runs, groups_only)
+    percent = checked("timer_results_min_slowdown_percent", min_slowdown_percent)
+    return Policy(1 + percent / 100, checked("timer_results_bad_runs", bad_runs), groups_only)

@@ -56,14 +56,19 @@ def _types(fleet: Fleet) -> list[str]:
     found = bars(fleet)
     rows = [
         [
-            *(bar.instance_type, bar.clocksource, nanoseconds(bar.cost) + " (weak)" * bar.weak, bar.path or ABSENT),
-            ", ".join(f"{count:,} {LABELS[name]}" for name, count in bar.needs.items()),
+            *(
+                kind.instance_type,
+                kind.clocksource,
+                nanoseconds(kind.cost) + " (weak)" * kind.weak,
+                kind.path or ABSENT,
+            ),
+            ", ".join(f"{count:,} {LABELS[name]}" for name, count in kind.needs.items()),
         ]
-        for bar in found[:MAX_BARS]
+        for kind in found[:MAX_BARS]
     ]
     lines = _filled_columns(["TYPE", "CLOCKSOURCE", "COST", "PATH", "HOSTS"], rows) if rows else []
     if rest := found[MAX_BARS:]:
-        hosts, troubled = sum(bar.hosts for bar in rest), sum(bar.troubled for bar in rest)
+        hosts, troubled = sum(kind.hosts for kind in rest), sum(kind.troubled for kind in rest)
         lines.append(f"... and {counted(hosts, 'host')} of other kinds, of which {troubled:,} need attention")
     return lines
 

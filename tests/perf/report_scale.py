@@ -34,6 +34,9 @@ def main():
 def _in_chromium(page):
     """Each time includes painting the result."""
     with chromium() as browser:
+        # The browser finishes its own start with the first page that it paints.
+        browser.get("data:text/html,<p>Ready")
+        browser.get_screenshot_as_png()
         started = time.monotonic()
         browser.get(page.as_uri())
         browser.get_screenshot_as_png()

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator, NamedTuple, Sequence
@@ -46,6 +48,17 @@ class Options(NamedTuple):
     keep: bool = False
 
 
+@contextmanager
+def _without_cycle_collection() -> Iterator[None]:
+    """History is up to a million objects that all stay alive, and the collector would walk them again and again."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_cycle_collection()
 def check(results_dir: str, run_id: str | None = None, **settings: Any) -> Outcome:
     options = Options(**settings)
     if options.baseline_run and options.baseline_image:

@@ -18,7 +18,7 @@ class Past:
         holders = (Counter([one.instance_id for one in run]) for run in runs.values())
         self._shared_ids = {instance_id for run in holders for instance_id, count in run.items() if count > 1}
         self._order = {run: position for position, run in enumerate(runs)}
-        self._by_name = grouped(samples, lambda one: one.name)
+        self._samples = samples
         self._by_machine = grouped(samples, self.machine)
         usable = [one for one in samples if one.usable]
         self._by_group = grouped(usable, lambda one: one.group)
@@ -61,6 +61,10 @@ class Past:
         own = {one for host in hosts for one in self.of_host(host)}
         others = [one for one in self._by_group.get(hosts[0].group, []) if one not in own]
         return list({self.machine(one): one for one in others}.values())
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Sample]]:
+        return grouped(self._samples, lambda one: one.name)
 
     @cached_property
     def _by_type(self) -> dict[str | None, list[Sample]]:

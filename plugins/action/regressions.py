@@ -90,7 +90,7 @@ class ActionModule(ControllerAction[Arguments]):
             acknowledgements=arguments.acknowledgements,
             strict=arguments.strict,
             policy=policy_of(arguments.min_slowdown_percent, arguments.bad_runs, groups_only=arguments.groups_only),
-            published=server and Published(server, partial(influxdb_limit, arguments.seconds)),
+            published=Published(server, partial(influxdb_limit, arguments.seconds)) if server else None,
             keep=not self.check_mode,
         )
 

@@ -8,9 +8,9 @@ from typing import Callable
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Run
-from ..runs.host_file import is_ahead, is_change, parse_time
+from ..runs.host_file import is_ahead, is_change, place_in_time
 from ..runs.run_folder import RunFolder, check_run_id, find_run, run_sections
-from .judge import Baseline
+from .cohorts import Baseline
 from .published import Published
 from .samples import Sample
 from .summaries import ArchivedRun, is_measuring, read_files, read_run
@@ -117,7 +117,7 @@ class Archive:
         runs = [self._stored[folder] for folder in folders if folder != self.folder]
         runs = [one for one in runs if not _is_ahead(one.section)]
         runs += self._only_published()
-        return sorted(runs, key=lambda one: _moment(one.section))[::-1]
+        return sorted(runs, key=lambda one: place_in_time(one.section.get("started")))[::-1]
 
     def _only_published(self) -> list[_Stored]:
         if not self._published:
@@ -169,10 +169,6 @@ class Archive:
 
 def _is_ahead(run: Run) -> bool:
     return bool(run) and is_ahead(run["started"])
-
-
-def _moment(run: Run) -> float:
-    return parse_time(run["started"]).timestamp() if run else float("-inf")
 
 
 def _written(folder: RunFolder) -> float:

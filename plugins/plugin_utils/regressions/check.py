@@ -7,7 +7,7 @@ import json
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
@@ -16,7 +16,8 @@ from .acknowledgements import read_acknowledgements, set_aside
 from .again import Suspect, combined, later_visits, suspects_of
 from .archive import Archive
 from .causes import causes_of
-from .judge import Baseline, judge
+from .cohorts import Baseline
+from .judge import judge
 from .junit import junit_xml
 from .policy import DEFAULT_POLICY, Policy
 from .published import Published
@@ -37,17 +38,6 @@ class Outcome:
         write_atomically(self.folder.path / JUNIT_NAME, self.junit)
 
 
-class Options(NamedTuple):
-    baseline_run: str | None = None
-    baseline_image: str | None = None
-    acknowledgements: str | None = None
-    strict: bool = False
-    policy: Policy = DEFAULT_POLICY
-    published: Published | None = None
-    # Whether summaries may be written.
-    keep: bool = False
-
-
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
     """History is up to a million objects that all stay alive, and the collector would walk them again and again."""
@@ -59,19 +49,30 @@ def _without_cycle_collection() -> Iterator[None]:
 
 
 @_without_cycle_collection()
-def check(results_dir: str, run_id: str | None = None, **settings: Any) -> Outcome:
-    options = Options(**settings)
-    if options.baseline_run and options.baseline_image:
+def check(
+    results_dir: str,
+    run_id: str | None = None,
+    *,
+    baseline_run: str | None = None,
+    baseline_image: str | None = None,
+    acknowledgements: str | None = None,
+    strict: bool = False,
+    policy: Policy = DEFAULT_POLICY,
+    published: Published | None = None,
+    keep: bool = False,
+) -> Outcome:
+    """With `keep`, it writes the summaries that are missing."""
+    if baseline_run and baseline_image:
         raise FleetclockError("Both timer_results_baseline_run and timer_results_baseline_image are set. Keep one.")
-    accepted = read_acknowledgements(Path(options.acknowledgements).expanduser()) if options.acknowledgements else []
-    archive = Archive(results_dir, run_id, published=options.published, keep=options.keep)
+    accepted = read_acknowledgements(Path(acknowledgements).expanduser()) if acknowledgements else []
+    archive = Archive(results_dir, run_id, published=published, keep=keep)
     run, history, unread_visits = archive.run, archive.history(), list[str]()
     visits = later_visits(archive.folder, unread_visits)
     run.samples = [combined(one, visits[one.name]) if one.name in visits else one for one in run.samples]
-    baseline = archive.baseline_run(options.baseline_run) if options.baseline_run else None
-    baseline = archive.baseline_image(options.baseline_image) if options.baseline_image else baseline
+    baseline = archive.baseline_run(baseline_run) if baseline_run else None
+    baseline = archive.baseline_image(baseline_image) if baseline_image else baseline
 
-    judgement = judge(run.samples, history, baseline, options.policy)
+    judgement = judge(run.samples, history, baseline, policy)
     regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
     inconclusive = [*_gaps(archive, baseline), *_lost_languages(run, history), *judgement.inconclusive]
     accused = {name for one in judgement.accusations for name in one.hosts}
@@ -79,7 +80,7 @@ def check(results_dir: str, run_id: str | None = None, **settings: Any) -> Outco
         "schema": SCHEMA,
         "run": {"id": run.record["id"], "started": run.record["started"], "kind": run.record.get("kind")},
         "verdict": "fail" if regressions else "inconclusive" if inconclusive or run.problems else "pass",
-        "strict": options.strict,
+        "strict": strict,
         "baseline": baseline.name if baseline else None,
         "hosts": len(judgement.hosts),
         "earlier_runs": len({sample.run for sample in history}),

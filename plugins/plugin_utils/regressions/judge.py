@@ -22,7 +22,6 @@ from .samples import Sample
 from .states import state_changes
 from .subjects import subjects_of
 
-__all__ = ["Baseline", "judge"]
 T = TypeVar("T")
 _Compare = Callable[[Hurdle], Comparison]
 # From this many runs on, a host's own noise is known, and a rise that a fleet shows by chance leaves no doubt.

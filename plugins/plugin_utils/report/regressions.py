@@ -15,7 +15,8 @@ _LEVELS = {"fail": "critical", "inconclusive": "warning", "pass": "ok"}
 
 def section(fleet: Fleet) -> Context | None:
     try:
-        verdicts = read_verdicts(fleet.folder.path)
+        # Reading them checks every host file. Where the fleet has none, a second try gives the reason.
+        verdicts = fleet.verdicts or read_verdicts(fleet.folder.path)
         if verdicts is None:
             return None
         return {

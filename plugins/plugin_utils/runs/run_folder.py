@@ -9,7 +9,6 @@ import zlib
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Iterator
 from urllib.parse import quote
@@ -17,7 +16,7 @@ from urllib.parse import quote
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile, Run
 from .files import write_atomically
-from .host_file import MAX_BYTES, is_change, parse_time, place_in_time, read_host_file
+from .host_file import MAX_BYTES, is_change, place_in_time, read_host_file
 
 MAX_RUN_ID_BYTES = 200
 _MAX_STEM = 200
@@ -97,10 +96,6 @@ class RunFolder:
             raise FleetclockError(f"{path} belongs to the run {own['id']}, and is left out. Move it out of this run.")
         if name in names or (path.stem not in (name, file_stem(name)) and self.host_path(name).exists()):
             raise FleetclockError(f"{path} is a second file for the host {name}, and is left out. Remove it.")
-
-    def started(self) -> datetime | None:
-        run = self.run()
-        return parse_time(run["started"]) if run else None
 
 
 def file_stem(name: str) -> str:

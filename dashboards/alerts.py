@@ -1,20 +1,18 @@
-"""Alert rules, as Grafana reads them from a file. The SDK's builders make the HTTP API's shape, which differs."""
+"""Alerts on the runs that were published."""
 
 from __future__ import annotations
 
-from typing import Any
-
-from .kit.influxql import BASIC, IN_USE, NOT_WEAK, PROVISIONED_UID, REFERENCE_CALL, SLOWDOWN_RATIO, Query, where
+from .kit import rules
+from .kit.influxql import BASIC, IN_USE, NOT_WEAK, REFERENCE_CALL, SLOWDOWN_RATIO, where
 
 # Two weekly runs: a host alerts until a later run clears it, or until it has been gone this long.
 STATE_DAYS = 15
 HISTORY_DAYS = 35
-_EXPRESSION = "__expr__"
 _REFERENCE = f"\"benchmark\" = '{REFERENCE_CALL}'"
 
 
-def alert_file() -> dict[str, Any]:
-    rules = [
+def for_grafana() -> rules.Json:
+    found = [
         _rule(
             "fallback",
             "Clocksource fell back",
@@ -48,39 +46,11 @@ def alert_file() -> dict[str, Any]:
             page="regression-review",
         ),
     ]
-    group = {"orgId": 1, "name": "fleetclock", "folder": "fleetclock", "interval": "10m", "rules": rules}
-    return {"apiVersion": 1, "groups": [group]}
+    return rules.group("fleetclock", "10m", found)
 
 
 def _rule(
     name: str, title: str, summary: str, query: str, *, page: str, above: float = 0, days: int = STATE_DAYS
-) -> dict[str, Any]:
-    threshold = [{"evaluator": {"type": "gt", "params": [above]}}]
-    return {
-        "uid": f"fleetclock-{name}",
-        "title": title,
-        "condition": "C",
-        "data": [
-            _step("A", PROVISIONED_UID, Query(query).to_json(), seconds=days * 86400),
-            _step("B", _EXPRESSION, {"type": "reduce", "expression": "A", "reducer": "last"}),
-            _step("C", _EXPRESSION, {"type": "threshold", "expression": "B", "conditions": threshold}),
-        ],
-        "dashboardUid": f"fleetclock-{page}",
-        "panelId": 1,
-        # Nothing changes between runs, so there is no point in waiting, and no data is no news.
-        "for": "0s",
-        "noDataState": "OK",
-        "execErrState": "Error",
-        "annotations": {"summary": summary},
-        "labels": {"service": "fleetclock", "severity": "warning"},
-    }
-
-
-def _step(name: str, source: str, model: dict[str, Any], seconds: int = 0) -> dict[str, Any]:
-    reference = {"type": _EXPRESSION if source == _EXPRESSION else "influxdb", "uid": source}
-    return {
-        "refId": name,
-        "datasourceUid": source,
-        "relativeTimeRange": {"from": seconds, "to": 0},
-        "model": {**model, "refId": name, "datasource": reference},
-    }
+) -> rules.Json:
+    # Nothing changes between runs, so there is no point in waiting.
+    return rules.rule(name, title, summary, rules.above(rules.Window(query, days * 86400), above), page=page)

@@ -7,9 +7,10 @@ import json
 import pkgutil
 from pathlib import Path
 
+import yaml
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
-from .alerts import alert_file
+from . import alerts, live, watch_alerts
 
 HERE = Path(__file__).parent
 JSON_DIR = HERE / "json"
@@ -17,12 +18,16 @@ ALERT_FILE = HERE / "provisioning" / "alerting" / "fleetclock.json"
 
 
 def built_files() -> dict[Path, str]:
-    files: dict[Path, object] = {ALERT_FILE: alert_file()}
+    files: dict[Path, object] = {
+        ALERT_FILE: {"apiVersion": 1, "groups": [alerts.for_grafana(), watch_alerts.for_grafana()]},
+        HERE / "prometheus" / "rules.yml": watch_alerts.for_prometheus(),
+        HERE / "prometheus" / "live.json": live.for_prometheus().uid("fleetclock-live-prometheus").build(),
+    }
     for module in pkgutil.iter_modules([str(HERE / "pages")]):
         name = module.name.replace("_", "-")
         page = importlib.import_module(f"{__package__}.pages.{module.name}")
         files[JSON_DIR / f"{name}.json"] = page.dashboard().uid(f"fleetclock-{name}").build()
-    return {path: _as_json(content) for path, content in files.items()}
+    return {path: (_as_yaml if path.suffix == ".yml" else _as_json)(content) for path, content in files.items()}
 
 
 def main() -> None:
@@ -31,6 +36,12 @@ def main() -> None:
         stale.unlink()
     for path, text in files.items():
         path.write_text(text, encoding="utf-8")
+
+
+def _as_yaml(content: object) -> str:
+    return "# Written by `make dashboards`.\n" + str(
+        yaml.safe_dump(content, sort_keys=False, width=100, explicit_start=True)
+    )
 
 
 def _as_json(content: object) -> str:

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Callable
 
-from . import finding_reference, host_file_schema, loader_list, variable_reference
+from . import finding_reference, host_file_schema, loader_list, variable_reference, watch_rules
 
 ROOT = Path(__file__).resolve().parents[1]
 FILES: dict[str, Callable[[], str]] = {
+    "bench-src/c/watch/rules.h": watch_rules.render,
     "docs/findings.md": finding_reference.render,
     "docs/variables.md": variable_reference.render,
     "plugins/module_utils/boot/loaders/known.py": loader_list.render,

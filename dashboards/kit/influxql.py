@@ -14,9 +14,9 @@ REFERENCE_CALL = "gettimeofday"
 SLOWDOWN_RATIO = 1.15
 
 
-def chosen(name: str) -> str:
-    """The condition that a tag or field has a value picked in the variable of the same name."""
-    return f'"{name}" =~ /^${{{name}:regex}}$/'
+def chosen(name: str, variable: str = "") -> str:
+    """The condition that a tag or field has a value picked in a variable, by default that of the same name."""
+    return f'"{name}" =~ /^${{{variable or name}:regex}}$/'
 
 
 def where(*conditions: str) -> str:

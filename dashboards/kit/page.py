@@ -11,7 +11,6 @@ from grafana_foundation_sdk.models.dashboard import DashboardLinkType, VariableM
 from .panels import Panel
 from .variables import data_source, host_filters
 
-_TAG = "fleetclock"
 _GRID_WIDTH = 24
 
 
@@ -23,20 +22,32 @@ def page(
     variables: Sequence[Builder[VariableModel]] = (),
     annotations: Sequence[AnnotationQuery] = (),
     days: int = 30,
-    one_host: bool = False,
 ) -> Dashboard:
-    """The panels of a row share its width equally."""
-    others = DashboardLink("fleetclock").type(DashboardLinkType.DASHBOARDS).tags([_TAG])
-    board = (
+    """A page on the runs that were published."""
+    filters = [data_source(), *host_filters(), *variables]
+    return board(title, description, rows, variables=filters, span=f"{days}d").annotations(list(annotations))
+
+
+def board(
+    title: str,
+    description: str,
+    rows: Sequence[Sequence[Panel]],
+    *,
+    variables: Sequence[Builder[VariableModel]],
+    span: str,
+    tag: str = "fleetclock",
+) -> Dashboard:
+    """The panels of a row share its width equally. Pages with one tag link to each other, and share variables."""
+    others = DashboardLink("fleetclock").type(DashboardLinkType.DASHBOARDS).tags([tag])
+    built = (
         Dashboard(title)
         .description(description)
-        .tags([_TAG])
-        .time(f"now-{days}d", "now")
+        .tags([tag])
+        .time(f"now-{span}", "now")
         .link(others.include_vars(True).keep_time(True))
-        .variables([data_source(), *host_filters(one_host=one_host), *variables])
-        .annotations(list(annotations))
+        .variables(list(variables))
     )
     panels = [panel.span(_GRID_WIDTH // len(row)) for row in rows for panel in row]
     for number, panel in enumerate(panels, start=1):
-        board.with_panel(panel.id(number))
-    return board
+        built.with_panel(panel.id(number))
+    return built

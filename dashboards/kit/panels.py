@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Any, Sequence, Tuple, TypeVar, Union
 
 from grafana_foundation_sdk.builders import barchart, bargauge, common, dashboard, stat, table, timeseries
+from grafana_foundation_sdk.cog.builder import Builder
+from grafana_foundation_sdk.cog.variants import Dataquery
 from grafana_foundation_sdk.models import common as options
 from grafana_foundation_sdk.models.dashboard import (
     DataTransformerConfig,
@@ -15,7 +17,9 @@ from grafana_foundation_sdk.models.dashboard import (
     ThresholdsMode,
 )
 
+from . import promql
 from .influxql import DATA_SOURCE, SLOWDOWN_RATIO, Query
+from .promql import PromQL
 
 # Each colour holds from its value upwards.
 Steps = Sequence[Tuple[float, str]]
@@ -60,9 +64,10 @@ def transform(name: str, **settings: Any) -> DataTransformerConfig:
     return DataTransformerConfig(id_val=name, options=settings)
 
 
-def count(title: str, description: str, query: str, steps: Steps = ANY) -> stat.Panel:
+def count(title: str, description: str, query: str | PromQL, steps: Steps = ANY) -> stat.Panel:
+    target = query.now(as_table=False) if isinstance(query, PromQL) else Query(query)
     return (
-        _described(stat.Panel(), title, description, Query(query), height=4)
+        _described(stat.Panel(), title, description, target, height=4)
         .unit("none")
         .no_value("0")
         .thresholds(_thresholds(steps))
@@ -74,7 +79,7 @@ def count(title: str, description: str, query: str, steps: Steps = ANY) -> stat.
 def listing(
     title: str,
     description: str,
-    query: str,
+    query: str | PromQL,
     columns: Sequence[Column],
     *,
     largest_first: Column | None = None,
@@ -82,7 +87,8 @@ def listing(
 ) -> table.Panel:
     """A table of those columns, in that order. Grafana calls the time column `Time`."""
     names = [column.name for column in columns]
-    panel = _described(table.Panel(), title, description, Query(query, "table")).filterable(True).no_value("–")
+    target = query.now(as_table=True) if isinstance(query, PromQL) else Query(query, "table")
+    panel = _described(table.Panel(), title, description, target).filterable(True).no_value("–")
     order = [transform("sortBy", sort=[{"field": largest_first.name, "desc": True}])] if largest_first else []
     panel.transformations(
         [
@@ -95,6 +101,12 @@ def listing(
     for column in columns:
         panel.override_by_name(column.name, _properties(column))
     return panel
+
+
+def minutes(title: str, description: str, query: str | PromQL, alias: str, unit: str) -> timeseries.Panel:
+    """For figures that come each minute, where a gap means that none came."""
+    target = query.over_time(alias) if isinstance(query, PromQL) else Query(query, alias=alias)
+    return _described(timeseries.Panel(), title, description, target).unit(unit).axis_soft_min(0).legend(_legend())
 
 
 def history(title: str, description: str, query: str, alias: str, unit: str = "ns") -> timeseries.Panel:
@@ -130,7 +142,9 @@ def bars_by_number(title: str, description: str, query: str, *, x: str, series: 
         transform("convertFieldType", conversions=[{"targetField": x, "destinationType": "number"}]),
         transform("sortBy", sort=[{"field": x}]),
         transform("convertFieldType", conversions=[{"targetField": x, "destinationType": "string"}]),
-        transform("groupingToMatrix", rowField=x, columnField=series, valueField="value", emptyValue="null"),
+        # The matrix gives each of its columns the name that the data source gave the values. A copy has none.
+        transform("calculateField", mode="reduceRow", reduce={"reducer": "last", "include": ["value"]}, alias="copy"),
+        transform("groupingToMatrix", rowField=x, columnField=series, valueField="copy", emptyValue="null"),
     ]
     return (
         _described(barchart.Panel(), title, description, Query(query, "table"))
@@ -142,8 +156,9 @@ def bars_by_number(title: str, description: str, query: str, *, x: str, series: 
     )
 
 
-def _described(panel: _Panel, title: str, description: str, query: Query, height: int = 9) -> _Panel:
-    return panel.title(title).description(description).datasource(DATA_SOURCE).with_target(query).height(height)
+def _described(panel: _Panel, title: str, description: str, query: Builder[Dataquery], height: int = 9) -> _Panel:
+    source = DATA_SOURCE if isinstance(query, Query) else promql.DATA_SOURCE
+    return panel.title(title).description(description).datasource(source).with_target(query).height(height)
 
 
 def _properties(column: Column) -> list[DynamicConfigValue]:

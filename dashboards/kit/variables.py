@@ -5,7 +5,8 @@ from __future__ import annotations
 from grafana_foundation_sdk.builders.dashboard import CustomVariable, DatasourceVariable, QueryVariable
 from grafana_foundation_sdk.models.dashboard import VariableOption, VariableRefresh, VariableSort
 
-from .influxql import DATA_SOURCE, PROVISIONED_UID, REFERENCE_CALL, chosen, where
+from . import promql
+from .influxql import DATA_SOURCE, HOSTS, PROVISIONED_UID, REFERENCE_CALL, chosen, where
 
 
 def data_source() -> DatasourceVariable:
@@ -13,13 +14,26 @@ def data_source() -> DatasourceVariable:
     return DatasourceVariable("datasource").label("Data source").type("influxdb").current(current)
 
 
-def host_filters(*, one_host: bool) -> list[QueryVariable]:
-    host = _listing("host", "Host", _host_values("name", chosen("instance_type"), chosen("image")))
+def host_filters() -> list[QueryVariable]:
     return [
         several(_listing("instance_type", "Instance type", _host_values("instance_type"))),
         several(_listing("image", "Image", _host_values("image", chosen("instance_type")))),
-        host if one_host else several(host),
+        several(_listing("host", "Host", _host_values("name", chosen("instance_type"), chosen("image")))),
     ]
+
+
+def one_host() -> QueryVariable:
+    """The first of the hosts picked, until another is chosen. Links between pages carry `host`, which may be all."""
+    return _listing("shown_host", "Shown", _host_values("name", HOSTS))
+
+
+def watch_tag(name: str, label: str, *conditions: str) -> QueryVariable:
+    query = f'SHOW TAG VALUES FROM "timer_watch" WITH KEY = "{name}" {where(*conditions)}'
+    return several(_listing(name, label, query))
+
+
+def prometheus_label(name: str, label: str, metric: str) -> QueryVariable:
+    return several(_listing(name, label, f"label_values({metric}, {name})").datasource(promql.DATA_SOURCE))
 
 
 def call_tag(name: str, label: str, *conditions: str) -> QueryVariable:

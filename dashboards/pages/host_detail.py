@@ -10,7 +10,7 @@ from ..kit.page import page
 from ..kit.panels import CLOCKSOURCE, IMAGE, INSTANCE_TYPE, PATH, SEEN, WEAK, Column, cost, history, listing
 
 # The other filters only shorten the list of hosts: a host's history spans its images.
-_HOST = chosen("host")
+_HOST = chosen("host", "shown_host")
 _FACTS = [
     INSTANCE_TYPE,
     IMAGE,
@@ -74,8 +74,7 @@ def dashboard() -> Dashboard:
         "Host detail",
         "One host's facts, history, latest figures and findings.",
         [[facts.height(4)], [past, sources], [findings.height(6)], [calls.height(16)]],
-        variables=[variables.benchmark()],
-        annotations=marks.changes(),
+        variables=[variables.one_host(), variables.benchmark()],
+        annotations=marks.changes(_HOST),
         days=90,
-        one_host=True,
     )

@@ -1,6 +1,12 @@
 # Bakes the clocksource into a copy of an AMI. See docs/images.md.
 # Needs Packer 1.7 or later, and the amazon plugin that ../plugins.pkr.hcl names.
 
+variable "watch" {
+  description = "Also put in the check that watches the clock each minute."
+  type        = bool
+  default     = false
+}
+
 variable "clocksource" {
   type        = string
   default     = "auto"
@@ -81,7 +87,7 @@ build {
     playbook_file   = "${local.collection}/playbooks/bake.yml"
     user            = var.ssh_username
     use_proxy       = false
-    extra_arguments = ["-e", jsonencode({ clocksource_name = var.clocksource })]
+    extra_arguments = ["-e", jsonencode(merge({ clocksource_name = var.clocksource }, var.watch ? { timer_watch_state = "present" } : {}))]
     ansible_env_vars = [
       # The first path serves a clone, the second an installed collection.
       "ANSIBLE_COLLECTIONS_PATH=${local.collection}/.collections:${local.collection}/../../..",

@@ -1,5 +1,11 @@
 # Bakes the clocksource into a copy of a disk image. See docs/images.md.
 
+variable "watch" {
+  description = "Also put in the check that watches the clock each minute."
+  type        = bool
+  default     = false
+}
+
 variable "clocksource" {
   type        = string
   default     = "auto"
@@ -85,7 +91,7 @@ build {
     playbook_file   = "${local.collection}/playbooks/bake.yml"
     user            = var.ssh_username
     use_proxy       = false
-    extra_arguments = ["-e", jsonencode({ clocksource_name = var.clocksource })]
+    extra_arguments = ["-e", jsonencode(merge({ clocksource_name = var.clocksource }, var.watch ? { timer_watch_state = "present" } : {}))]
     ansible_env_vars = [
       # The first path serves a clone, the second an installed collection.
       "ANSIBLE_COLLECTIONS_PATH=${local.collection}/.collections:${local.collection}/../../..",

@@ -32,3 +32,9 @@ notes:
   - This module is internal. In its place, use a role that writes a run, which is C(fleetclock.timers.timer_bench),
     C(fleetclock.timers.timer_profile) or C(fleetclock.timers.clocksource).
 """
+
+    TIMER_WATCH = r"""
+options: {}
+notes:
+  - This module is internal. Use the role C(fleetclock.timers.timer_watch) in its place.
+"""

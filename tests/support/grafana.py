@@ -2,14 +2,14 @@
 
 import json
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from tests.support.playbooks import ROOT
 
 DASHBOARDS = {path.stem: json.loads(path.read_bytes()) for path in sorted(ROOT.glob("dashboards/json/*.json"))}
-[_GROUP] = json.loads((ROOT / "dashboards/provisioning/alerting/fleetclock.json").read_bytes())["groups"]
-ALERTS = {rule["uid"]: rule for rule in _GROUP["rules"]}
+_GROUPS = json.loads((ROOT / "dashboards/provisioning/alerting/fleetclock.json").read_bytes())["groups"]
+ALERTS, WATCH_ALERTS = ({rule["uid"]: rule for rule in group["rules"]} for group in _GROUPS)
 ALL = "$__all"
 
 
@@ -22,10 +22,25 @@ def queries_of(board):
     ]
 
 
+def span_of(board):
+    number, unit = re.fullmatch(r"now-(\d+)([dh])", board["time"]["from"]).groups()
+    return timedelta(hours=int(number) * (24 if unit == "d" else 1))
+
+
 def provisioned(text, environment=None):
     """A value of a provisioning file, after Grafana has replaced the environment variables in it."""
     pieces = text.split("$$")
     return "$".join(re.sub(r"\$(\w+)", lambda name: (environment or {}).get(name[1], ""), piece) for piece in pieces)
+
+
+def _by_shared_labels(formula, results):
+    """A series of the first operand meets that of each other whose labels are among its own, or else is dropped."""
+    names, found = re.findall(r"\$(\w+)", formula), {}
+    for labels in results[names[0]]:
+        values = {name: value for name in names for theirs, value in results[name].items() if theirs <= labels}
+        if len(values) == len(names):
+            found[labels] = int(eval(formula.replace("$", "").replace("||", "or"), {}, values))
+    return found
 
 
 @dataclass
@@ -39,29 +54,40 @@ class Grafana:
 
     def firing(self, uid):
         """The value of each firing instance of an alert rule, by its host label."""
-        query, reduce, threshold = ALERTS[uid]["data"]
-        [condition] = threshold["model"]["conditions"]
-        assert (reduce["model"]["expression"], reduce["model"]["reducer"]) == (query["refId"], "last")
-        assert (threshold["model"]["expression"], condition["evaluator"]["type"]) == (reduce["refId"], "gt")
-        assert ALERTS[uid]["condition"] == threshold["refId"]
-        span = timedelta(seconds=query["relativeTimeRange"]["from"])
-        values = {
-            series.get("tags", {}).get("host"): series["values"][-1][1]
-            for series in self.influxdb.series(self.with_time(query["model"]["query"], span), self.database)
-        }
-        return {host: value for host, value in values.items() if value > condition["evaluator"]["params"][0]}
+        rule, results = {**ALERTS, **WATCH_ALERTS}[uid], {}
+        for step in rule["data"]:
+            results[step["refId"]] = self._evaluate(step, results)
+        return {dict(labels).get("host"): value for labels, value in results[rule["condition"]].items() if value}
+
+    def _evaluate(self, step, results):
+        """A value for each set of labels."""
+        model = step["model"]
+        if "query" in model:
+            start, end = (timedelta(seconds=step["relativeTimeRange"][edge]) for edge in ("from", "to"))
+            query = replace(self, now=self.now - end).with_time(model["query"], start - end)
+            answer = self.influxdb.series(query, self.database)
+            return {frozenset(series.get("tags", {}).items()): series["values"] for series in answer}
+        if model["type"] == "math":
+            return _by_shared_labels(model["expression"], results)
+        if model["type"] == "reduce":
+            assert model["reducer"] == "last"
+            return {labels: values[-1][1] for labels, values in results[model["expression"]].items()}
+        [condition] = model["conditions"]
+        assert (model["type"], condition["evaluator"]["type"]) == ("threshold", "gt")
+        [limit] = condition["evaluator"]["params"]
+        return {labels: value for labels, value in results[model["expression"]].items() if value > limit}
 
     def with_time(self, query, span):
         start, end = (int(moment.timestamp() * 1000) for moment in (self.now - span, self.now))
         # For variables and annotations Grafana replaces only the first.
         query = query.replace("$timeFilter", f"time >= {start}ms and time <= {end}ms", 1)
-        return query.replace("${__to}", str(end))
+        return query.replace("${__to}", str(end)).replace("$__interval", "2m")
 
 
 class OpenDashboard:
     def __init__(self, grafana, board, selection):
-        self._grafana, self._board = grafana, board
-        self._span = timedelta(days=int(re.fullmatch(r"now-(\d+)d", board["time"]["from"])[1]))
+        self._grafana, self.board = grafana, board
+        self._span = span_of(board)
         self._variables, self._values, self.options = {}, {}, {}
         # In order, since a variable's query may use those before it.
         for variable in board["templating"]["list"]:
@@ -81,7 +107,7 @@ class OpenDashboard:
 
     def rows(self, title):
         """What a panel or an annotation receives, as Grafana lays it out in a table."""
-        [query] = [query for name, query in queries_of(self._board) if name == title]
+        [query] = [query for name, query in queries_of(self.board) if name == title]
         rows = self._grafana.influxdb.rows(self.expand(query), self._grafana.database)
         return [{"Time": row.pop("time"), **row} for row in rows]
 

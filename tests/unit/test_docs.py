@@ -67,7 +67,7 @@ def test_playbooks_and_variables_exist(page):
         assert (ROOT / playbook).exists()
     declared = set(re.findall(r"^\| `(\w+)`", (ROOT / "docs/variables.md").read_text(), re.M))
     named = set(
-        re.findall(r"\b(?:timer_(?:bench|results|profile|monitoring)|clocksource)_[a-z0-9_]*[a-z]\b(?==|:)", text)
+        re.findall(r"\b(?:timer_(?:bench|results|profile|monitoring|watch)|clocksource)_[a-z0-9_]*[a-z]\b(?==|:)", text)
     )
     assert named <= declared
 

@@ -13,6 +13,10 @@
 
 enum { EXIT_USAGE = 2 };
 
+// What fail() calls the program, and what it runs first, if anything.
+extern const char *program_name;
+extern void (*before_failing)(void);
+
 // Prints the message and ends the process with that status.
 __attribute__((noreturn, format(printf, 2, 3))) void fail(int status, const char *format, ...);
 

@@ -8,11 +8,16 @@
 #include <time.h>
 #include <unistd.h>
 
+const char *program_name = "fleetclock-bench";
+void (*before_failing)(void);
+
 void fail(int status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("fleetclock-bench: ", stderr);
+    if (before_failing)
+        before_failing();
+    fprintf(stderr, "%s: ", program_name);
     vfprintf(stderr, format, arguments);
     fputc('\n', stderr);
     va_end(arguments);

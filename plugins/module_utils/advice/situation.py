@@ -16,7 +16,7 @@ from .tsc_watchdog import why_unwatched
 
 DISABLE_TSC = ("tsc=unstable", "notsc")
 # Words in the kernel's log, and the cause that they show. The first that is found counts.
-_CAUSES = (
+CAUSES = (
     ("boot parameter", "argument"),
     ("running on Hyper-V", "hyperv"),
     ("TSC warp", "warp"),
@@ -26,6 +26,8 @@ _CAUSES = (
     ("Clocksource tsc unstable", "watchdog"),
     ("Marking TSC unstable", "boot-check"),
 )
+# The causes that show a fault in a TSC that was meant to work.
+FAULTS = ("warp", "watchdog")
 
 
 class Situation(NamedTuple):
@@ -103,14 +105,14 @@ def _traits(host: HostFacts, offered: list[str], flags: list[str]) -> frozenset[
     return frozenset([*flags, *(f"offers:{name}" for name in offered), *(name for name in holds if holds[name])])
 
 
-def _logged_cause(log: list[str]) -> str | None:
-    return next((cause for text, cause in _CAUSES if any(text in line for line in log)), None)
+def logged_cause(log: list[str]) -> str | None:
+    return next((cause for text, cause in CAUSES if any(text in line for line in log)), None)
 
 
 def _lost_in_use(available: list[str] | None, log: list[str]) -> str | None:
     """An empty list is evidence; a file without one is not."""
     demoted = available is not None and is_demoted("tsc", "tsc", available)
-    return _logged_cause(log) or ("unknown" if demoted else None)
+    return logged_cause(log) or ("unknown" if demoted else None)
 
 
 def _tsc_lost(
@@ -120,7 +122,7 @@ def _tsc_lost(
         return None
     if any(argument in DISABLE_TSC for argument in arguments):
         return "argument" if "arch_sys_counter" not in listed else None
-    logged = _logged_cause(log)
+    logged = logged_cause(log)
     if logged:
         return logged
     if "tsc" in listed:

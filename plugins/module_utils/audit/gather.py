@@ -13,10 +13,11 @@ from ..kernel.path_probe import time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
 from ..kernel.time_sync import time_sync
-from ..kernel.tsc_log import tsc_lines
+from ..kernel.tsc_log import journal_time, ring_time, tsc_lines, verdicts
 from ..records.audit import Audit
 from ..records.host_file import Sections
 from ..system.tree import Tree
+from ..watch.events import utc, watch_events
 from .setters import find_setters
 
 # The rest of the next boot's command line stays on the host.
@@ -32,16 +33,32 @@ def gather(path: Path = Path("/")) -> Sections:
     host = gather_host_facts(path)
     listed = host["clocksource"]["available"]
     lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or is_demoted("tsc", None, listed))
-    log = tsc_lines(path, ask_journal=lacks_tsc and tree.exists("/run/systemd/journal"))
     audit: Audit = {
         "root": os.geteuid() == 0,
         "boot": tree.boot_id(),
         "path": time_path(),
-        "kernel_log": log,
+        **_loss_of_tsc(tree, lacks_tsc=lacks_tsc),
         "time": time_sync(tree),
     }
     # A container's own boot files and units say nothing about the kernel that it runs on.
     return {"host": host, "audit": audit if host["platform"] == "container" else {**audit, **boot_facts(path)}}
+
+
+def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
+    has_journal = tree.exists("/run/systemd/journal")
+    log, events = tsc_lines(tree.root, ask_journal=lacks_tsc and has_journal), watch_events(tree)
+    found: Audit = {"kernel_log": log, "watch": events} if events else {"kernel_log": log}
+    watched = next((event for event in events if event["event"] == "tsc_lost" and event["this_boot"]), None)
+    if watched:
+        # The watch remembers a line that the ring has dropped, and any user may read its log.
+        found["kernel_log"] = log or verdicts([watched.get("reason", "")]) or log
+        found["tsc_lost_at"] = {"time": watched["time"], "by": "watch"}
+    elif log:
+        in_journal = journal_time() if has_journal else None
+        seconds = in_journal or ring_time(tree)
+        if seconds:
+            found["tsc_lost_at"] = {"time": utc(seconds), "by": "journal" if in_journal else "ring"}
+    return found
 
 
 def boot_facts(path: Path) -> Audit:

@@ -74,6 +74,13 @@ def selected(root: Root) -> str | None:
     return match[1] if match else None
 
 
+def has_systemd(root: Root) -> bool:
+    if root.live:
+        return root.is_dir("/run/systemd/system")
+    programs = ("/usr/lib/systemd/systemd", "/lib/systemd/systemd")
+    return not root.exists("/sbin/init") or any(map(root.exists, programs))
+
+
 def _is_foreign(root: Root) -> bool:
     return bool(root.link_target(PATH)) or not (root.read(PATH) or _HEADING).startswith(_HEADING)
 
@@ -83,10 +90,5 @@ def _check(root: Root) -> None:
         raise FleetclockError(f"{PATH} is masked, or was not written by fleetclock. Unmask or remove it.")
     if not root.is_dir("/etc"):
         raise FleetclockError("This root has no /etc. For an ostree image, name the folder of the deployment.")
-    if root.live:
-        has_systemd = root.is_dir("/run/systemd/system")
-    else:
-        programs = ("/usr/lib/systemd/systemd", "/lib/systemd/systemd")
-        has_systemd = not root.exists("/sbin/init") or any(map(root.exists, programs))
-    if not has_systemd:
+    if not has_systemd(root):
         raise FleetclockError(f"{PATH} would never run: /sbin/init is not systemd. Use clocksource_persist=cmdline.")

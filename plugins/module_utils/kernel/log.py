@@ -69,6 +69,11 @@ def _joined(parts: list[str]) -> str:
 
 
 def messages(path: Path) -> Iterator[str]:
+    return (record.partition(";")[2] for record in records(path))
+
+
+def records(path: Path) -> Iterator[str]:
+    """Each as `level,number,microseconds,flags;message`."""
     try:
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
     except OSError:
@@ -84,6 +89,6 @@ def messages(path: Path) -> Iterator[str]:
                 return
             if not record:
                 return
-            yield from (line.partition(";")[2] for line in record.decode(errors="replace").splitlines())
+            yield from record.decode(errors="replace").splitlines()
     finally:
         os.close(descriptor)

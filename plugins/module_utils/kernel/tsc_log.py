@@ -8,11 +8,12 @@ from typing import Iterable
 
 from ..errors import FleetclockError
 from ..system.process import run_program
+from ..system.tree import Tree
 from . import log
 
 MAX_LINES, MAX_CHARACTERS = 4, 400
 # Anchored, so that a line that merely quotes these words, such as the command line, is not taken for one.
-_VERDICTS = re.compile(
+VERDICTS = re.compile(
     r"(?:clocksource: |tsc: )?(?:timekeeping watchdog[^:]{0,20}: )?"
     r"(?:Marking TSC unstable|Marking clocksource '?tsc'? (?:as )?unstable|Clocksource tsc unstable"
     r"|Measured \d+ cycles TSC warp)"
@@ -22,11 +23,25 @@ _VERDICTS = re.compile(
 def tsc_lines(root: Path, *, ask_journal: bool) -> list[str] | None:
     """None if no log is open to us. The journal keeps what the ring has dropped, and some users may read it."""
     found = verdicts(log.messages(root / "dev/kmsg")) if _opens(root / "dev/kmsg") else None
-    return found or (ask_journal and _from_journal()) or found
+    return found or (ask_journal and verdicts(_journal("cat"))) or found
 
 
 def verdicts(lines: Iterable[str]) -> list[str]:
-    return [line[:MAX_CHARACTERS] for line in log.with_figures(lines) if _VERDICTS.match(line)][:MAX_LINES]
+    return [line[:MAX_CHARACTERS] for line in log.with_figures(lines) if VERDICTS.match(line)][:MAX_LINES]
+
+
+def journal_time() -> float | None:
+    """When the journal took down the first verdict, in seconds since 1970."""
+    entries = (re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line) for line in _journal("short-unix"))
+    return next((float(entry[1]) for entry in entries if entry and VERDICTS.match(entry[2])), None)
+
+
+def ring_time(tree: Tree) -> float | None:
+    """The same by the ring's own clock, which drifts, and stands still while the host is suspended."""
+    booted = re.search(r"(?m)^btime (\d{1,10})$", tree.text("/proc/stat"))
+    entries = (re.fullmatch(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)", line) for line in log.records(tree.path("/dev/kmsg")))
+    since = next((int(entry[1]) / 1e6 for entry in entries if entry and VERDICTS.match(entry[2])), None)
+    return int(booted[1]) + since if booted and since is not None else None
 
 
 def _opens(path: Path) -> bool:
@@ -37,10 +52,10 @@ def _opens(path: Path) -> bool:
     return True
 
 
-def _from_journal() -> list[str]:
+def _journal(style: str) -> list[str]:
     wanted = "unstable|warp|(wd|cs)_now|skewed|interval:|< cpu"
-    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", "--output=cat", f"--grep={wanted}"]
+    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", f"--output={style}", f"--grep={wanted}"]
     try:
-        return verdicts(run_program(command, seconds=10).splitlines())
+        return run_program(command, seconds=10).splitlines()
     except FleetclockError:
         return []

@@ -56,6 +56,23 @@ class Baked(TypedDict):
     tool_version: str
 
 
+class WatchEvent(TypedDict, total=False):
+    """A line of the watch's log."""
+
+    event: Annotated[str, NEEDED, "source, tsc_lost, step or suspend."]
+    time: Annotated[str, NEEDED, "In UTC, by the host's clock."]
+    this_boot: Annotated[bool, NEEDED]
+    before: str
+    after: str
+    reason: str
+    seconds: Annotated[float, "The size of a step, or the length of a suspend."]
+
+
+class Moment(TypedDict):
+    time: Annotated[str, "In UTC, by the host's clock."]
+    by: Annotated[str, one_of("watch", "journal", "ring")]
+
+
 class Audit(TypedDict, total=False):
     """What audit and qualify read beyond the host's facts. A container has no boot settings."""
 
@@ -63,6 +80,8 @@ class Audit(TypedDict, total=False):
     boot: Annotated[str, "The kernel's boot id."]
     path: Annotated[str | None, one_of("vdso", "syscall", None)]
     kernel_log: Annotated[list[str] | None, "Verdicts on the TSC; null if the log was closed."]
+    tsc_lost_at: Annotated[Moment, "When the first of those verdicts was given."]
+    watch: Annotated[list[WatchEvent], "Oldest first."]
     time: TimeSync
     next_boot: BootSettings
     setters: list[Setter]

@@ -7,17 +7,25 @@ import sys
 from pathlib import Path
 
 from ...module_utils.bench import c_steps
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.userland import BUILDS
 from ...module_utils.system.process import run_program
 from ..libraries import missing_library
 from .archive import members_of, write_zip
 from .cache import BUILD_SECONDS, SOURCES, BuildCache
 
 FOLDER = SOURCES / "c"
+_SHARED_WITH_WATCH = ("batch", "child", "clocks", "probe", "statistics", "support")
 
 
-def zig_cc(architecture: str) -> list[str]:
-    """glibc 2.17 is the oldest in service (RHEL 7), and what links against it runs on all that are newer."""
-    return [sys.executable, "-m", "ziglang", "cc", "-target", f"{architecture}-linux-gnu.2.17"]
+def zig_cc(build: str) -> list[str]:
+    """For an architecture, with `-musl` after it for that libc, which zig would otherwise link in.
+
+    glibc 2.17 is the oldest in service (RHEL 7), and what links against it runs on all that are newer.
+    """
+    architecture, _dash, libc = build.partition("-")
+    target = [f"{architecture}-linux-musl", "-dynamic"] if libc else [f"{architecture}-linux-gnu.2.17"]
+    return [sys.executable, "-m", "ziglang", "cc", "-target", *target]
 
 
 def zig_version() -> str:
@@ -37,6 +45,21 @@ def build_c(cache: BuildCache, architecture: str) -> Path:
         inputs=_sources(),
         recipe=[zig_version(), *command(Path("output"))[1:]],
         make=lambda output: run_program(command(output), seconds=BUILD_SECONDS, name="zig cc", cwd=FOLDER),
+    )
+
+
+def build_watch(cache: BuildCache, build: str) -> Path:
+    if build not in BUILDS:
+        raise FleetclockError(f"The host asked for a build that does not exist: {build[:40]!r}.")
+    own = sorted(FOLDER.glob("watch/*.[ch]"))
+    sources = [f"watch/{path.name}" for path in own if path.suffix == ".c"]
+    sources += [f"src/{name}.c" for name in _SHARED_WITH_WATCH]
+    command = [*zig_cc(build), "-s", *c_steps.COMPILER_FLAGS, *sources, "-lm", "-o"]
+    return cache.get(
+        f"fleetclock-watch-{build}",
+        inputs=[*own, *_sources()],
+        recipe=[zig_version(), *command[1:]],
+        make=lambda output: run_program([*command, output], seconds=BUILD_SECONDS, name="zig cc", cwd=FOLDER),
     )
 
 

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import fcntl
 import hashlib
 import os
 import stat
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 from typing import Callable, Iterable
 
@@ -35,18 +37,31 @@ class BuildCache:
             for folder in (self.folder, program.parent):
                 make_trusted_folder(folder, "timer_bench_cache_dir")
             if not _is_sound(program):
-                with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
-                    built = Path(scratch) / name
-                    make(built)
-                    seal(built)
-                    for path in (_digest_path(built), built):
-                        path.replace(program.with_name(path.name))
+                _build_once(program, make)
         except OSError as error:
             raise FleetclockError(
                 f"Cannot build {name} in {self.folder}: {error.strerror}. "
                 "Set timer_bench_cache_dir to a writable folder."
             ) from error
         return program
+
+
+def _build_once(program: Path, make: Callable[[Path], object]) -> None:
+    """Of all the workers that want it at once, the first builds it."""
+    lock = os.open(program.parent, os.O_RDONLY)
+    try:
+        # A file system that cannot lock a folder only costs a second build.
+        with suppress(OSError):
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        if not _is_sound(program):
+            with tempfile.TemporaryDirectory(dir=program.parent) as scratch:
+                built = Path(scratch) / program.name
+                make(built)
+                seal(built)
+                for path in (_digest_path(built), built):
+                    path.replace(program.with_name(path.name))
+    finally:
+        os.close(lock)
 
 
 def seal(program: Path) -> None:

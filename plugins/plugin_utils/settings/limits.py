@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 from typing import Any, Callable
 
 from ...module_utils.bench.jvms import ALL
@@ -46,6 +47,15 @@ def _is_full_path(path: str) -> bool:
     return path.startswith(("/", "~"))
 
 
+def _textfile_dir(path: str) -> str:
+    """A unit file and a crontab can quote anything else."""
+    if not (path.startswith("/") and path.strip("/.") and path.isprintable()) or "\\" in path or len(path) > 250:
+        raise ValueError(
+            "the absolute path of a folder below /, of up to 250 characters, on one line, with no backslash"
+        )
+    return posixpath.normpath(path)
+
+
 _NOT_NEGATIVE = _such_that(lambda value: value >= 0, "0 or more")
 
 # Each takes a value of the declared type, and returns it in its one form.
@@ -80,6 +90,7 @@ LIMITS: dict[str, Limit] = {
     "timer_results_min_slowdown_percent": _between(1, 10_000),
     "timer_results_bad_runs": _between(1, 10),
     "timer_monitoring_retention_days": _NOT_NEGATIVE,
+    "timer_watch_textfile_dir": _textfile_dir,
 }
 
 # Checks of a role's options together. The profiler's are in code for hosts, since its module makes them too.

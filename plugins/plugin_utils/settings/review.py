@@ -15,7 +15,7 @@ from .survey import Survey
 
 # A role's values are checked only where they are used: an audit must not open the monitoring server's vault.
 _ALSO_USES = {
-    "clocksource": ("timer_bench", "timer_results"),
+    "clocksource": ("timer_bench", "timer_results", "timer_watch"),
     "timer_bench": ("timer_results",),
     "timer_monitoring": ("timer_results",),
     "timer_profile": ("timer_results",),

@@ -25,3 +25,14 @@
     allow_local: "{{ clocksource_allow_local }}"
   become: true
   when: clocksource_root is not defined
+
+- name: Bake the watch into the mounted image
+  fleetclock.timers.timer_watch:
+    root: "{{ clocksource_root }}"
+  when: timer_watch_state is defined and clocksource_root is defined
+
+- name: Bake the watch into the builder's files
+  fleetclock.timers.timer_watch:
+    builder: true
+  become: true
+  when: timer_watch_state is defined and clocksource_root is not defined

@@ -101,3 +101,19 @@ argument_specs:
             ansible.builtin.import_role:
               name: fleetclock.timers.timer_bench
               tasks_from: recheck
+  weekly:
+    short_description: Audit, benchmark, check for regressions and publish
+    description:
+      - Writes an audit's run and a benchmark's, and then does what C(recheck) does. Hosts are failed only at the end.
+      - If C(timer_results_run_id) is set, the audit's run has that name with C(-audit) after it.
+    examples: |
+      - name: Review the databases each week
+        hosts: databases
+        gather_facts: false
+        tasks:
+          - name: Do the weekly job
+            ansible.builtin.import_role:
+              name: fleetclock.timers.timer_bench
+              tasks_from: weekly
+            vars:
+              timer_bench_sample: 5

@@ -2,7 +2,7 @@
 - name: Open the run folder
   fleetclock.timers.timer_open_run:
     dir: "{{ timer_results_dir }}"
-    run_id: "{{ timer_results_run_id }}"
+    run_id: "{{ timer_results_run_id_here | default(timer_results_run_id) }}"
     kind: "{{ timer_results_kind | default('benchmark') }}"
     profile: "{{ timer_bench_profile | default('') }}"
     labels: "{{ timer_results_labels }}"

@@ -1,6 +1,8 @@
 import pytest
+import urllib3
 
 from tests.integration.influx import story
+from tests.support import watched_fleet
 from tests.support.grafana import Grafana
 from tests.support.influxdb import publish_folder, running_influxdb
 
@@ -19,8 +21,16 @@ def database(influxdb):
 
 
 @pytest.fixture(scope="session")
-def grafana(tmp_path_factory, influxdb):
+def watched(tmp_path_factory):
+    return watched_fleet.history(tmp_path_factory.mktemp("watched"))
+
+
+@pytest.fixture(scope="session")
+def grafana(tmp_path_factory, influxdb, watched):
     results, name = tmp_path_factory.mktemp("story"), influxdb.new_database()
     story.write_story(results)
     assert publish_folder(results, influxdb.url, name).problems == []
+    lines = "\n".join(line for minutes in watched.values() for _time, _metrics, line in minutes)
+    answer = urllib3.request("POST", f"{influxdb.url}/write?db={name}", body=lines)
+    assert answer.status == 204, answer.data
     return Grafana(influxdb, name, story.NOW)

@@ -16,7 +16,7 @@ MARK = "Tuned or reverted"
 def test_only_hosts_that_were_altered_are_marked(grafana):
     for name in ("host-detail", "regression-review", "workloads"):
         [mark] = grafana.open(name, host="fallen").rows(MARK)
-        assert (mark["Time"], mark["title"]) == (milliseconds(TUNE_DAY), "tune: hpet (boot settings only)")
+        assert (mark["Time"], mark["text"]) == (milliseconds(TUNE_DAY), "tune: hpet (boot settings only)")
     others = ["steady", "slowed", "mended", "noisy", "reimaged"]
     assert grafana.open("regression-review", host=others).rows(MARK) == []
 
@@ -31,7 +31,7 @@ def test_a_filed_change_is_marked_and_moves_the_host_to_its_new_source(influxdb,
     def seen_after(kind, **change):
         assert file_change_run(write_change_run(tmp_path, {name: change}, kind), settings.get) == []
         [host] = grafana.open("fleet-overview").rows("All hosts")
-        marks = sorted((mark["title"], mark["text"]) for mark in grafana.open("host-detail", host=name).rows(MARK))
+        marks = sorted((mark["text"], mark["tags"]) for mark in grafana.open("host-detail", host=name).rows(MARK))
         return host["clocksource_current"], list(grafana.firing("fleetclock-fallback")), marks
 
     tuned, reverted = ("tune: hpet → tsc", name), ("revert: tsc → hpet", name)
@@ -54,4 +54,4 @@ def test_a_host_that_failed_on_another_source_is_marked(influxdb, database, tmp_
     write_change_run(tmp_path, {"db": {"outcome": "failed", "note": "The rollback failed."}})
     publish_folder(tmp_path, influxdb.url, database)
     grafana = Grafana(influxdb, database, datetime.now(timezone.utc) + timedelta(hours=1))
-    assert [mark["title"] for mark in grafana.open("regression-review").rows(MARK)] == ["tune failed: xen → tsc"]
+    assert [mark["text"] for mark in grafana.open("regression-review").rows(MARK)] == ["tune failed: xen → tsc"]

@@ -170,15 +170,15 @@ def test_regression_review(grafana):
 def test_a_change_is_marked_once_at_its_run(grafana, name, annotation, host, value, day):
     marks = grafana.open(name, host=host).rows(annotation)
 
-    assert picked(marks, "Time", "title", "text") == [(milliseconds(day), value, host)]
+    assert picked(marks, "Time", "text", "tags") == [(milliseconds(day), value, host)]
 
 
 def test_across_the_fleet_only_real_changes_are_marked(grafana):
     board = grafana.open("regression-review")
 
-    assert picked(board.rows("Kernel changed"), "Time", "title", "text") == [(milliseconds(21), "6.8.0", "slowed")]
+    assert picked(board.rows("Kernel changed"), "Time", "text", "tags") == [(milliseconds(21), "6.8.0", "slowed")]
     assert picked(board.rows("Clocksource changed"), "Time") == [milliseconds(28)]
-    assert picked(board.rows("Image first seen"), "Time", "title") == [
+    assert picked(board.rows("Image first seen"), "Time", "text") == [
         (milliseconds(0), OLD_IMAGE),
         (milliseconds(14), NEW_IMAGE),
     ]

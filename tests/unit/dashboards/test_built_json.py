@@ -2,13 +2,16 @@ import json
 import re
 
 import pytest
+import yaml
 
 from dashboards.build import JSON_DIR, built_files
-from tests.support.grafana import ALERTS, DASHBOARDS, queries_of
+from tests.support.grafana import ALERTS, DASHBOARDS, WATCH_ALERTS, queries_of
+from tests.support.playbooks import ROOT
 
+RULES = [*ALERTS.values(), *WATCH_ALERTS.values()]
 QUERIES = [
     *((f"{name}: {title}", query) for name, board in DASHBOARDS.items() for title, query in queries_of(board)),
-    *((uid, rule["data"][0]["model"]["query"]) for uid, rule in ALERTS.items()),
+    *((rule["uid"], step["model"]["query"]) for rule in RULES for step in rule["data"] if "query" in step["model"]),
 ]
 # From "InfluxQL feature support" in the InfluxDB 3 manual.
 FUNCTIONS_OF_3X = {
@@ -36,7 +39,7 @@ def test_queries_avoid_what_3x_lacks():
 
 @each_dashboard
 def test_every_panel_is_described_and_follows_the_data_source_variable(board):
-    assert {"datasource", "instance_type", "image", "host"} <= {each["name"] for each in board["templating"]["list"]}
+    assert {"datasource", "host"} <= {each["name"] for each in board["templating"]["list"]}
     for panel in board["panels"]:
         assert panel["description"]
         assert panel["datasource"]["uid"] == "${datasource}"
@@ -62,5 +65,23 @@ def test_links_lead_to_a_dashboard_and_one_of_its_variables():
     assert links
     for uid, variable in links:
         assert variable in {each["name"] for each in by_uid[uid]["templating"]["list"]}
-    for rule in ALERTS.values():
+    for rule in RULES:
         assert rule["panelId"] in {panel["id"] for panel in by_uid[rule["dashboardUid"]]["panels"]}
+
+
+def test_every_alert_links_to_its_entry_in_the_runbook():
+    [group] = yaml.safe_load((ROOT / "dashboards/prometheus/rules.yml").read_bytes())["groups"]
+    headings = re.findall(r"(?m)^### (.*)", (ROOT / "docs/runbook.md").read_text())
+
+    linked = {rule["annotations"]["runbook_url"].partition("/docs/runbook.md#")[2] for rule in RULES + group["rules"]}
+
+    assert linked == {heading.lower().replace(" ", "-") for heading in headings}
+    assert len({rule["title"] for rule in RULES}) == len(RULES)
+
+
+def test_annotations_use_no_title_which_grafana_has_deprecated():
+    targets = [each["target"] for board in DASHBOARDS.values() for each in board["annotations"].get("list", [])]
+
+    assert targets and all(
+        "titleColumn" not in each and f'AS "{each["textColumn"]}"' in each["query"] for each in targets
+    )

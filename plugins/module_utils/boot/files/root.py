@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import stat
+from contextlib import suppress
 from typing import NamedTuple
 
 from ...errors import FleetclockError
@@ -120,6 +121,14 @@ class Root:
         if len(data) > limit:
             raise FleetclockError(f"{path} is larger than {limit} bytes, which no boot file is. Check what wrote it.")
         return decode(data)
+
+    def head(self, path: str, size: int) -> bytes:
+        """The start of a file; empty if there is none that can be read."""
+        with suppress(OSError):
+            if self.is_file(path):
+                with open(self.outside(path), "rb") as file:
+                    return file.read(size)
+        return b""
 
     def os_release(self) -> dict[str, str]:
         return os_release(self.read)

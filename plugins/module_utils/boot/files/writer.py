@@ -98,10 +98,7 @@ def stage(root: Root, change: FileEdit, new_mode: int = 0o644) -> None:
     if change.after is None or change.medium is Medium.EFI_VARIABLE:
         return
     for folder in missing_folders(root, change.path):
-        real = root.outside(folder)
-        _make_folder(real)
-        _copy_attributes(os.path.dirname(real), real, only=_LABEL)
-        sync_folder(os.path.dirname(real))
+        make_folder(root, folder)
     remove(root, staged_path(change.path))
     staged = root.outside(staged_path(change.path), follow=False)
     if change.medium is Medium.SYMLINK:
@@ -114,6 +111,18 @@ def stage(root: Root, change: FileEdit, new_mode: int = 0o644) -> None:
         _copy_metadata(root.outside(change.path), staged, new_mode)
     # Or the disk could get the new name before the file that it names.
     write_back(root, change.path)
+
+
+def unstage(root: Root, change: FileEdit) -> None:
+    with suppress(OSError):
+        remove(root, staged_path(change.path))
+
+
+def make_folder(root: Root, folder: str) -> None:
+    real = root.outside(folder)
+    _make_folder(real)
+    _copy_attributes(os.path.dirname(real), real, only=_LABEL)
+    sync_folder(os.path.dirname(real))
 
 
 def commit(root: Root, change: FileEdit) -> None:

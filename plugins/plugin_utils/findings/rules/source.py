@@ -6,7 +6,7 @@ from typing import Iterator
 
 from ....module_utils.advice.advise import advise, is_costly, risk_of, safe_sources
 from ....module_utils.advice.platforms import INVARIANT
-from ....module_utils.advice.situation import DISABLE_TSC, Situation, situation_of
+from ....module_utils.advice.situation import DISABLE_TSC, FAULTS, Situation, logged_cause, situation_of
 from ....module_utils.kernel.sources import SLOW
 from ....module_utils.records.host_file import HostFile
 from ..finding import Finding, Severity, rule
@@ -65,7 +65,7 @@ def slow_source(record: HostFile) -> Iterator[Finding]:
 )
 def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     host = situation_of(record)
-    slow, fault = host.current in SLOW, host.tsc_lost in ("warp", "watchdog")
+    slow, fault = host.current in SLOW, host.tsc_lost in FAULTS
     if host.tsc_lost and host.current == "tsc":
         message = "The kernel has marked the TSC unstable, and still runs on it."
         yield Finding("tsc-unstable", "critical", message, _sign_of_loss(record, host), next_step(host))
@@ -80,10 +80,35 @@ def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     yield Finding("tsc-unstable", severity, message, _sign_of_loss(record, host), next_step(host))
 
 
+@rule(
+    {
+        "tsc-lost-before": "The watch saw the kernel find fault with the TSC in an earlier boot. A reboot has brought "
+        "it back, and the fault may return.",
+    }
+)
+def tsc_lost_before(record: HostFile) -> Iterator[Finding]:
+    events = record.get("audit", {}).get("watch", [])
+    earlier = [event for event in events if event["event"] == "tsc_lost" and not event["this_boot"]]
+    faults = [event for event in earlier if logged_cause([event.get("reason", "")]) in FAULTS]
+    if faults and not situation_of(record).tsc_lost:
+        yield Finding(
+            "tsc-lost-before",
+            "info",
+            "The kernel gave up on the TSC in an earlier boot.",
+            f'The watch saw {len(faults)} such boots, last at {faults[-1]["time"]}: "{faults[-1]["reason"]}".',
+            "If it happens again, update the firmware or move the guest to another machine.",
+        )
+
+
+def _when(record: HostFile) -> str:
+    moment = record.get("audit", {}).get("tsc_lost_at")
+    return f" at {'about ' if moment['by'] == 'ring' else ''}{moment['time']}" if moment else ""
+
+
 def _sign_of_loss(record: HostFile, host: Situation) -> str:
     log = record.get("audit", {}).get("kernel_log")
     if log:
-        return "The kernel logged: " + "; ".join(f'"{line}"' for line in log) + "."
+        return f"The kernel logged{_when(record)}: " + "; ".join(f'"{line}"' for line in log) + "."
     if host.tsc_lost == "argument":
         return f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
     offers = f"offers only: {' '.join(host.offered)}" if host.offered else "offers no source at all"

@@ -1,0 +1,149 @@
+"""The page on the watch's figures. Its panels are the same for InfluxDB and Prometheus, and each has both queries."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+from grafana_foundation_sdk.builders.dashboard import Dashboard, DatasourceVariable
+
+from .kit import variables
+from .kit.influxql import chosen, where
+from .kit.page import board
+from .kit.panels import COST, Column, Panel, count, listing, minutes
+from .kit.promql import PromQL, labelled
+from .watch_alerts import SILENT_MINUTES
+
+_TITLE, _DESCRIPTION = "Live", "What the watch sees on each host, minute by minute."
+_HOSTS = f"{chosen('hardware')} AND {chosen('host')}"
+# A host that has gone quiet drops out of Prometheus's answers after five minutes, and so out of InfluxDB's.
+_RECENT = f"time > ${{__to}}ms - {SILENT_MINUTES}m"
+_INFO = 'fleetclock_clocksource_info{hardware=~"$hardware", instance=~"$instance"}'
+_SUCCESS = "watch_last_success_timestamp_seconds"
+
+
+def for_influxdb() -> Dashboard:
+    filters = [
+        variables.data_source(),
+        variables.watch_tag("hardware", "Hardware"),
+        variables.watch_tag("host", "Host", chosen("hardware")),
+    ]
+    return board(_TITLE, _DESCRIPTION, _rows(prometheus=False), variables=filters, span="6h").refresh("1m")
+
+
+def for_prometheus() -> Dashboard:
+    filters = [
+        DatasourceVariable("datasource").label("Data source").type("prometheus"),
+        variables.prometheus_label("hardware", "Hardware", "fleetclock_clocksource_info"),
+        variables.prometheus_label("instance", "Host", 'fleetclock_clocksource_info{hardware=~"$hardware"}'),
+    ]
+    rows = _rows(prometheus=True)
+    return board(_TITLE, _DESCRIPTION, rows, variables=filters, span="6h", tag="fleetclock-prometheus").refresh("1m")
+
+
+def _newest(figure: str, *others: str, recent: bool = True) -> str:
+    """Each host's last point, with the figure as `Value`, which is Prometheus's name for it."""
+    columns = "".join(f', "{name}"' for name in others)
+    return f"""SELECT last("{figure}") AS "Value"{columns} FROM "timer_watch"
+        {where(_HOSTS, *([_RECENT] if recent else []))} GROUP BY "host" """
+
+
+def _of_hosts(figure: str, *labels: str) -> str:
+    return labelled(f"fleetclock_{figure}", _INFO, "current", *labels)
+
+
+def _rows(*, prometheus: bool) -> Sequence[Sequence[Panel]]:
+    def query(influxql: str, promql: str) -> str | PromQL:
+        return PromQL(promql) if prometheus else influxql
+
+    def hosts_with(figure: str) -> str | PromQL:
+        return query(f'SELECT sum("Value") FROM ({_newest(figure)})', f"sum({_of_hosts(figure)})")
+
+    def label(info: str, name: str, title: str) -> Column:
+        return Column(name if prometheus else f"{info}_{name}", title)
+
+    host, source = Column("instance" if prometheus else "host", "Host"), label("clocksource", "current", "Clocksource")
+    cost = Column("Value", "Cost", "s", [(ns / 1e9, colour) for ns, colour in COST])
+    changed, change = Column("Value", "Changed", "dateTimeAsIso"), "clocksource_last_change"
+    totals = [
+        count(
+            "Hosts",
+            "Hosts whose figures are arriving.",
+            query(f'SELECT count("Value") FROM ({_newest("watch_success")})', f"count({_INFO})"),
+            steps=(),
+        ),
+        count("Fallen back", "On a slow source, or with a TSC found faulty.", hosts_with("clocksource_fell_back")),
+        count("Entering the kernel", "Each clock read is a system call.", hosts_with("clock_read_enters_kernel")),
+        count(
+            "Silent",
+            f"Seen in this time range, with no successful check in its last {SILENT_MINUTES} minutes.",
+            query(
+                f"""SELECT count("Value") FROM ({_newest(_SUCCESS, recent=False)})
+                    WHERE "Value" < ${{__to}} / 1000 - {SILENT_MINUTES * 60}""",
+                f"""count(max_over_time(fleetclock_{_SUCCESS}[$__range]) < time() - {SILENT_MINUTES * 60}
+                    and on (instance, job) last_over_time({_INFO}[$__range]))""",
+            ),
+        ),
+    ]
+    fallen = listing(
+        "Hosts that fell back",
+        "The runbook says what to do.",
+        query(
+            f"""SELECT "Value", "{source.name}" FROM ({_newest("clocksource_fell_back", source.name)})
+                WHERE "Value" = 1 GROUP BY "host" """,
+            f"{_of_hosts('clocksource_fell_back')} == 1",
+        ),
+        [host, source],
+    )
+    persisted = label("clocksource_persisted", "name", "Persisted")
+    strayed = listing(
+        "Hosts not on their persisted source",
+        "They were switched by hand, or the kernel does not offer what they are set to run.",
+        query(
+            f"""SELECT "Value", "{source.name}", "{persisted.name}"
+                FROM ({_newest("clocksource_runs_persisted", source.name, persisted.name)})
+                WHERE "Value" = 0 GROUP BY "host" """,
+            labelled(_of_hosts("clocksource_runs_persisted"), "fleetclock_clocksource_persisted_info", "name")
+            + " == 0",
+        ),
+        [host, source, persisted],
+    )
+    stepped = listing(
+        "Last step of the wall clock",
+        "A step back is negative.",
+        query(_newest("clock_last_step_seconds"), _of_hosts("clock_last_step_seconds")),
+        [host, Column("Value", "Step", "s")],
+    )
+    before, reason = label(change, "from", "From"), label(change, "reason", "Reason")
+    changes = listing(
+        "Last change of source",
+        "When each host came to its source, and the kernel's reason. A switch that was asked for has none.",
+        query(
+            f"""SELECT "Value" * 1000 AS "Value", "{before.name}", "{source.name}", "{reason.name}"
+                FROM ({_newest(f"{change}_timestamp_seconds", before.name, source.name, reason.name)})
+                GROUP BY "host" """,
+            labelled(_of_hosts(f"{change}_timestamp_seconds"), f"fleetclock_{change}_info", "from", "reason")
+            + " * 1000",
+        ),
+        [host, changed, before, source, reason],
+        largest_first=changed,
+    )
+    hardware = label("clocksource", "hardware", "Hardware")
+    costs = listing(
+        "Cost now",
+        "One call of gettimeofday, at each host's last check.",
+        query(_newest("clock_read_seconds", source.name, hardware.name), _of_hosts("clock_read_seconds", "hardware")),
+        [host, hardware, source, cost],
+        largest_first=cost,
+    )
+    dearest = minutes(
+        "Dearest read on each source",
+        "The host that pays most for one call of gettimeofday.",
+        query(
+            f"""SELECT max("clock_read_seconds") FROM "timer_watch" {where(_HOSTS)}
+                GROUP BY time($__interval), "clocksource" fill(null)""",
+            f"max by (current) {_of_hosts('clock_read_seconds')}",
+        ),
+        "{{current}}" if prometheus else "$tag_clocksource",
+        "s",
+    ).interval("2m")
+    return [totals, [fallen, strayed, stepped], [changes], [costs, dearest]]

@@ -1,0 +1,140 @@
+"""Alerts on the watch's figures. Each is stated once, with its rule for Prometheus and for InfluxDB."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .kit import rules
+from .kit.influxql import where
+from .kit.promql import labelled
+from .kit.rules import Json, Window
+
+SILENT_MINUTES = 5
+# A system call costs more than this many reads through the vDSO, and a busy CPU costs less.
+_DEARER = 3
+_MINUTE, _DAY = 60, 86400
+_INFO, _SUCCESS = "fleetclock_clocksource_info", "watch_last_success_timestamp_seconds"
+# One cause makes one alert.
+_UNLESS_FALLEN = "unless on (instance, job) fleetclock_clocksource_fell_back == 1"
+_STANDING = '"clocksource_fell_back" = 0'
+
+
+class Alert(NamedTuple):
+    name: str
+    title: str
+    # {host} stands for the host.
+    summary: str
+    promql: str
+    steps: list[Json]
+    wait: str = "0s"
+    severity: str = "warning"
+
+
+def _select(value: str, *conditions: str, by: str = '"host"', seconds: int = SILENT_MINUTES * _MINUTE) -> Window:
+    return Window(f'SELECT {value} FROM "timer_watch" {where(*conditions)} GROUP BY {by}', seconds)
+
+
+def _hosts_by(tags: str) -> Window:
+    each = _select('last("watch_success") AS "each"', by=f'"host", {tags}')
+    return each._replace(query=f'SELECT count("each") FROM ({each.query}) GROUP BY {tags}')
+
+
+def _differs() -> Alert:
+    cost = labelled("fleetclock_clock_read_seconds", _INFO, "hardware")
+    dearer = f"{cost} > on (hardware) group_left () ({_DEARER} * quantile by (hardware) (0.5, {cost}))"
+    rare = f"2 * count by (hardware, current) ({_INFO}) < on (hardware) group_left () count by (hardware) ({_INFO})"
+    either = f"({dearer}) or on (instance, job) ({_INFO} and on (hardware, current) ({rare}))"
+    median = 'median("clock_read_seconds")'
+    return Alert(
+        "differs",
+        "Host differs from its peers",
+        f"{{host}} runs another source than most hosts with its hardware, or pays over {_DEARER} times what they do.",
+        f"group by (instance, job, hardware) ({either}) {_UNLESS_FALLEN}",
+        rules.holds(
+            f"$own > {_DEARER} * $usual || 2 * $alike < $peers",
+            own=_select(median, _STANDING, by='"host", "hardware", "clocksource"'),
+            usual=_select(median, by='"hardware"'),
+            alike=_hosts_by('"hardware", "clocksource"'),
+            peers=_hosts_by('"hardware"'),
+        ),
+        # Longer than most rollouts, during which hosts differ on purpose.
+        wait="1h",
+    )
+
+
+def _silent() -> Alert:
+    """By whether the time of the last success moves, so that a host's wrong clock cannot hide its silence."""
+    success, newest = f"fleetclock_{_SUCCESS}", _select(f'last("{_SUCCESS}")', seconds=_DAY)
+    gone = f"last_over_time({success}[1d]) unless {success} and on (instance, job) up == 1"
+    return Alert(
+        "silent",
+        "Host has gone silent",
+        f"The check on {{host}} has not succeeded for {SILENT_MINUTES} minutes, so a fallback could go unseen.",
+        f"group by (instance, job) (changes({success}[{SILENT_MINUTES}m]) == 0 or ({gone}))",
+        rules.holds("$now == $earlier", now=newest, earlier=newest._replace(until=SILENT_MINUTES * _MINUTE)),
+        # A new host's time has not moved yet either.
+        wait="3m",
+    )
+
+
+def alerts() -> list[Alert]:
+    return [
+        Alert(
+            "fell-back",
+            "Host fell back",
+            "{host} runs on a slow clocksource, or its kernel has given up on the TSC. Run the audit playbook on it.",
+            "fleetclock_clocksource_fell_back == 1",
+            rules.above(_select('last("clocksource_fell_back")')),
+            severity="critical",
+        ),
+        Alert(
+            "enters-kernel",
+            "Host enters the kernel for the time",
+            "Every clock read on {host} is a system call. Run the audit playbook on it.",
+            f"fleetclock_clock_read_enters_kernel == 1 {_UNLESS_FALLEN}",
+            rules.above(_select('last("clock_read_enters_kernel") - last("clocksource_fell_back")')),
+            wait="5m",
+        ),
+        _differs(),
+        Alert(
+            "stepped",
+            "Host stepped its clock",
+            "The wall clock of {host} has jumped. Check its time daemon.",
+            "increase(fleetclock_clock_steps_total[15m]) > 0",
+            rules.above(_select('last("clock_steps_total") - min("clock_steps_total")', seconds=15 * _MINUTE)),
+        ),
+        _silent(),
+    ]
+
+
+def for_grafana() -> Json:
+    found = [
+        rules.rule(
+            f"watch-{alert.name}",
+            alert.title,
+            alert.summary.format(host="{{ $labels.host }}"),
+            alert.steps,
+            page="live",
+            wait=alert.wait,
+            severity=alert.severity,
+        )
+        for alert in alerts()
+    ]
+    return rules.group("fleetclock-watch", "1m", found)
+
+
+def for_prometheus() -> Json:
+    found = [
+        {
+            "alert": f"Fleetclock{alert.name.title().replace('-', '')}",
+            "expr": alert.promql,
+            "for": alert.wait,
+            "labels": {"service": "fleetclock", "severity": alert.severity},
+            "annotations": {
+                "summary": alert.summary.format(host="{{ $labels.instance }}"),
+                "runbook_url": rules.runbook_url(alert.title),
+            },
+        }
+        for alert in alerts()
+    ]
+    return {"groups": [{"name": "fleetclock", "rules": found}]}

@@ -1,0 +1,42 @@
+"""Builds the check that suits a host, and has it installed or removed."""
+
+from __future__ import annotations
+
+import base64
+from typing import Any, NamedTuple
+
+from ..module_utils.errors import FleetclockError
+from ..plugin_utils.build.c_program import build_watch
+from ..plugin_utils.build.cache import BuildCache
+from ..plugin_utils.runtime.action import TaskResult
+from ..plugin_utils.runtime.host_action import HostAction
+from ..plugin_utils.runtime.module_failure import module_failure
+from ..plugin_utils.settings.images import image_folder
+from ..plugin_utils.settings.values import setting_of, settings_of
+
+
+class Arguments(NamedTuple):
+    root: str | None = None
+    builder: bool = False
+
+
+class ActionModule(HostAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        settings = settings_of("timer_watch", self.host_name, self.variable)
+        where = {"root": "/"} if arguments.builder else {}
+        if self.was_given("root"):
+            where = {"root": image_folder(arguments.root, is_local=self.is_local)}
+        if settings["state"] == "absent":
+            return self._call(**where, state="absent")
+        asked = self._call(**where, state="query")
+        cache = BuildCache(setting_of("timer_bench_cache_dir", self.host_name, self.variable))
+        program = base64.b64encode(build_watch(cache, asked["build"]).read_bytes()).decode()
+        done = self._call(**where, **settings, program=program)
+        # The first call may have discovered the interpreter. The second one's arguments hold the whole program.
+        return {**asked, **done, "invocation": {"module_args": {**where, **settings}}}
+
+    def _call(self, **arguments: object) -> dict[str, Any]:
+        result = self.run_module("timer_watch_host", arguments)
+        if result.get("failed"):
+            raise FleetclockError(module_failure(result))
+        return result

@@ -1,0 +1,27 @@
+"""Which build of our programs a system can run."""
+
+from __future__ import annotations
+
+from ..errors import FleetclockError
+
+ARCHITECTURES = ("x86_64", "aarch64")
+BUILDS = (*ARCHITECTURES, *(f"{architecture}-musl" for architecture in ARCHITECTURES))
+HEAD_BYTES = 4096
+_MACHINES = {62: "x86_64", 183: "aarch64"}
+
+
+def build_for(shell_head: bytes, lib_names: list[str]) -> str:
+    """From the start of /bin/sh, and the names in /lib: an architecture, with `-musl` after it where that is the libc.
+
+    Debian's musl package puts its loader beside glibc's, so the loader that the shell names counts first.
+    """
+    architecture = (
+        _MACHINES.get(int.from_bytes(shell_head[18:20], "little")) if shell_head[:5] == b"\x7fELF\2" else None
+    )
+    if not architecture:
+        raise FleetclockError(
+            f"/bin/sh is not a program for {' or '.join(ARCHITECTURES)}, for which fleetclock builds."
+        )
+    is_static = b"/ld-" not in shell_head
+    is_musl = b"/ld-musl-" in shell_head or (is_static and any(name.startswith("ld-musl-") for name in lib_names))
+    return f"{architecture}-musl" if is_musl else architecture

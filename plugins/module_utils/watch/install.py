@@ -1,0 +1,119 @@
+"""Carries out a plan for the check, and on a running host proves that the check works."""
+
+from __future__ import annotations
+
+import os
+import re
+from contextlib import suppress
+
+from ..boot.files import writer
+from ..boot.files.root import Root
+from ..errors import FleetclockError
+from ..system.process import ProgramFailed, run_program
+from ..system.tree import Tree
+from . import schedule
+from .plan import RECORD, WatchPlan
+
+_SECONDS = 90
+
+
+def apply(root: Root, plan: WatchPlan) -> None:
+    if not plan.changed:
+        return
+    reloads = root.live and plan.uses_systemd
+    writer.check_writable(root, plan.files.changes)
+    try:
+        with writer.locked(root):
+            _write(root, plan, stop=reloads)
+    except OSError as error:
+        raise FleetclockError(
+            f"Cannot change {error.filename or 'a file'}: {error.strerror}. Repair the cause, and run again."
+        ) from error
+    writer.remove_empty_folders(root, plan.folders_to_remove)
+    if reloads:
+        _systemctl("daemon-reload")
+        with suppress(ProgramFailed):
+            _systemctl("reset-failed", schedule.SERVICE)
+
+
+def _write(root: Root, plan: WatchPlan, *, stop: bool) -> None:
+    program, record = root.resolve(schedule.PROGRAM), root.resolve(RECORD)
+    for path in plan.files.leftovers:
+        writer.remove(root, path)
+    try:
+        for change in plan.files.changes:
+            writer.stage(root, change, 0o755 if change.path == program else 0o644)
+    except OSError:
+        for change in plan.files.changes:
+            writer.unstage(root, change)
+        raise
+    for name in (schedule.TIMER, schedule.SERVICE) if stop else ():
+        with suppress(ProgramFailed):
+            _systemctl("stop", name)
+    for change in plan.files.changes:
+        # Only the record says where the figures are, so they go before it changes.
+        if change.path == record:
+            _remove_traces(root, plan)
+        writer.commit(root, change)
+    _remove_traces(root, plan)
+    for folder in plan.folders_to_make:
+        if not root.exists(folder):
+            writer.make_folder(root, folder)
+
+
+def _remove_traces(root: Root, plan: WatchPlan) -> None:
+    for path in plan.traces:
+        writer.remove(root, path)
+
+
+def is_stopped(plan: WatchPlan) -> bool:
+    try:
+        return plan.uses_systemd and _systemctl("is-active", schedule.TIMER).strip() != "active"
+    except ProgramFailed:
+        return True
+
+
+def start(plan: WatchPlan, textfile_dir: str) -> None:
+    """Runs one check in the way that all later ones will run."""
+    if plan.uses_systemd:
+        _systemctl("start", schedule.TIMER)
+    try:
+        if plan.uses_systemd:
+            _systemctl("start", schedule.SERVICE)
+        else:
+            run_program([schedule.PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="The check")
+    except ProgramFailed as error:
+        said = _last_words() if plan.uses_systemd else ""
+        raise FleetclockError(f"The watch is installed, but its check fails. {said or error}") from error
+
+
+def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
+    """A warning for each running node_exporter that will not see the figures."""
+    warnings = set()
+    for line in tree.texts("/proc/[0-9]*/cmdline"):
+        name = os.path.basename(line.partition("\0")[0])
+        given = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]*)", line)
+        # Debian's build has a default of its own, which is ours too.
+        folders = given or (["/var/lib/prometheus/node-exporter"] if name == "prometheus-node-exporter" else [])
+        is_read = os.path.realpath(textfile_dir) in map(os.path.realpath, folders)
+        if name in ("node_exporter", "prometheus-node-exporter") and not is_read:
+            fix = (
+                f"Set timer_watch_textfile_dir to {folders[0]}."
+                if folders
+                else "Give it --collector.textfile.directory."
+            )
+            warnings.add(f"The running {name} does not read {textfile_dir}. {fix}")
+    return sorted(warnings)
+
+
+def _last_words() -> str:
+    with suppress(FleetclockError):
+        run_program(["journalctl", "--sync"], seconds=_SECONDS)
+    with suppress(FleetclockError):
+        command = ["journalctl", "--identifier=fleetclock-watch", "--since=-1min", "--lines=1", "-q", "--output=cat"]
+        return run_program(command, seconds=_SECONDS).strip()
+    return ""
+
+
+def _systemctl(*words: str) -> str:
+    return run_program(["systemctl", *words], seconds=_SECONDS)

@@ -4,6 +4,7 @@
   gather_facts: false
   vars:
     timer_results_must_publish: true
+    timer_results_ends_play: true
   tasks:
     - name: Audit
       ansible.builtin.import_role:

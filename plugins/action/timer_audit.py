@@ -1,15 +1,22 @@
-"""Audits one host in one round trip, and writes its file."""
+"""Audits one host through its shell, usually in one round trip, and writes its file."""
 
 from __future__ import annotations
 
+from functools import partial
 from typing import NamedTuple
 
+from ansible.utils.display import Display
+
+from ..module_utils.audit.by_shell import audit
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sections
+from ..plugin_utils.build.probes import Probes
 from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.recording.action import RecordingAction
 from ..plugin_utils.recording.open_run import OpenRun
+from ..plugin_utils.runtime.action import scratch_folder
+from ..plugin_utils.settings.values import setting_of
 
 _SECONDS = 120
 # A time daemon needs some minutes after a boot.
@@ -23,8 +30,22 @@ class Arguments(NamedTuple):
 
 class ActionModule(RecordingAction[Arguments]):
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
-        sections = self.call_module("timer_inspect", {}, seconds=_SECONDS, doing="auditing")
-        return {"reboot": _since(record, sections)} if arguments.after_reboot else sections
+        probes = Probes(scratch_folder(), setting_of("timer_bench_cache_dir", self.host_name, self.variable))
+        with self.shell(seconds=_SECONDS, doing="auditing") as send:
+            sections = audit(send, probes.in_use(), partial(_probe, probes))
+        return (
+            {"reboot": _since(record, sections)}
+            if arguments.after_reboot
+            else {"host": sections["host"], "audit": sections["audit"]}
+        )
+
+
+def _probe(probes: Probes, build: str) -> bytes | None:
+    try:
+        return probes.get(build)
+    except FleetclockError as error:
+        Display().warning(f"The audit cannot tell whether reading the time enters the kernel. {error}")
+        return None
 
 
 def _since(first: HostFile, second: Sections) -> AfterReboot:

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import base64
 from functools import partial
 from pathlib import Path
 from typing import Callable, NamedTuple
 
 from ..module_utils.bench.options import BenchOptions
 from ..module_utils.bench.request import Program, Request
+from ..module_utils.bench.runner import measure_host
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import Answer, HostFile
-from ..module_utils.system.tools import INSTALL_SECONDS
+from ..plugin_utils.build.programs import WithMusl
 from ..plugin_utils.recording.action import RecordingAction
 from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.runs.clock_choice import mark_cheapest
@@ -19,9 +19,10 @@ from ..plugin_utils.runs.run_folder import RunFolder
 from ..plugin_utils.runtime.action import TaskResult
 from ..plugin_utils.runtime.neighbours import alone_among
 from ..plugin_utils.settings.options import bench_options
+from ..plugin_utils.settings.values import setting_of
 
-# For the connection, Python's start and the facts.
-_SLACK_SECONDS = 30
+# For the connection, the facts and the shipping of programs.
+_SLACK_SECONDS = 60
 
 
 class Arguments(NamedTuple):
@@ -57,14 +58,11 @@ class ActionModule(RecordingAction[Arguments]):
         options = bench_options(name, self.variable)
         options = options if self._narrowed is None else self._narrowed(options)
         if arguments.facts_only:
-            return self._call(Request({**options, "languages": []}), {}, "reading its facts")
-        request = Request(options, arguments.programs)
+            return self._measure(Request({**options, "languages": []}), "reading its facts")
+        programs = WithMusl(arguments.programs, lambda: setting_of("timer_bench_cache_dir", name, self.variable))
         doing = f"measuring on {arguments.source}" if arguments.source else "measuring"
         with alone_among(self.variable("timer_bench_neighbours")):
-            sections = self._call(request, {}, doing)
-            if "missing" in sections:
-                payloads = {program: _payload(request, program) for program in sections["missing"]}
-                sections = self._call(request, payloads, doing)
+            sections = self._measure(Request(options, programs), doing)
         if "missing" in sections:
             raise FleetclockError(
                 f"{', '.join(sections['missing'])} did not stay in the work folder. "
@@ -78,17 +76,13 @@ class ActionModule(RecordingAction[Arguments]):
         record = RunFolder(Path(arguments.run["path"])).read_host(self.host_name)
         return bool(record and record["measurements"])
 
-    def _call(self, request: Request, payloads: dict[str, str], doing: str) -> Answer:
-        options = request.options
-        seconds = _SLACK_SECONDS + options["lock_seconds"] + request.program_seconds * request.most_steps
-        if options["install_tools"] or options["build"] == "host":
-            seconds += INSTALL_SECONDS
-        arguments = {"options": options, "programs": request.programs, "payloads": payloads}
-        return self.call_module("timer_run_programs", arguments, seconds=seconds, doing=doing)
+    def _measure(self, request: Request, doing: str) -> Answer:
+        with self.shell(seconds=_SLACK_SECONDS, doing=doing) as send:
+            return measure_host(request, send, partial(_content, request))
 
 
-def _payload(request: Request, program: str) -> str:
+def _content(request: Request, program: str) -> bytes:
     try:
-        return base64.b64encode(Path(request.programs[program]["path"]).read_bytes()).decode()
+        return Path(request.programs[program]["path"]).read_bytes()
     except OSError as error:
         raise FleetclockError(f"{error.filename} left the controller's cache during the run. Run again.") from error

@@ -38,9 +38,13 @@ class ActionModule(ControllerAction[Arguments]):
         say_last(summary(fleet))
         if fleet.unreadable:
             raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
+        # The others need no verdict.
+        well = {host.facts["name"]: host.record["findings"] for host in fleet.hosts if host.facts["status"] == "ok"}
         return {
             "report": report,
             "run_id": fleet.folder.id,
             "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts),
+            "not_ok": [name for name in self.batch if name not in well],
+            "with_findings": [name for name in self.batch if well.get(name)],
             "warnings": fleet.warnings,
         }

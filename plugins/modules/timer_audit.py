@@ -5,7 +5,7 @@ module: timer_audit
 short_description: (Internal) Audit a host and write its file, with findings and advice
 version_added: 0.1.0
 description:
-  - Calls M(fleetclock.timers.timer_inspect) once, and judges its answer on the controller.
+  - Fetches files through the host's shell, and judges them on the controller. The host needs no Python.
   - A host that fails or cannot be reached does not fail the task. M(fleetclock.timers.timer_verdict) fails it later.
 author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment:

@@ -5,7 +5,7 @@ DOCUMENTATION = r"""
 module: timer_run_programs
 short_description: (Internal) Run the benchmark programs on a host
 description:
-  - The part of M(fleetclock.timers.timer_measure) that runs on the host. That one also ships the programs.
+  - Does on the host what M(fleetclock.timers.timer_measure) does from the controller, which needs no Python there.
 author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment: fleetclock.timers.internal.timer_bench
 options:
@@ -37,10 +37,14 @@ sections:
   returned: success
 """
 
+import base64
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.bench.request import Request
 from ..module_utils.bench.runner import measure_host
+from ..module_utils.errors import FleetclockError
+from ..module_utils.shell.protocol import to_own_shell
 
 
 def main() -> None:
@@ -53,7 +57,11 @@ def main() -> None:
         }
     )
     request = Request(module.params["options"], module.params["programs"])
-    module.exit_json(changed=False, sections=measure_host(request, module.params["payloads"]))
+    payloads = {name: base64.b64decode(text) for name, text in module.params["payloads"].items()}
+    try:
+        module.exit_json(changed=False, sections=measure_host(request, to_own_shell, payloads.get))
+    except FleetclockError as error:
+        module.fail_json(msg=str(error))
 
 
 if __name__ == "__main__":

@@ -40,3 +40,20 @@ def beside_ping(sshd, inventory, command, *, rounds):
             sshd.hang_up()
             costs[name].append(timed(words))
     return tuple(Cost(*map(statistics.median, zip(*runs))) for runs in costs.values())
+
+
+def sizes():
+    """Each number of hosts with its rounds. PERF_HOSTS=1000x1 asks for one round of a thousand."""
+    return [tuple(map(int, each.split("x"))) for each in os.environ.get("PERF_HOSTS", "25x3 250x3").split()]
+
+
+def report(size, ping, ours):
+    """Prints the costs, and returns the ratio of the controller's CPU."""
+    print(
+        f"{size:4} hosts"
+        f"  controller CPU {ours.cpu:6.1f} s against {ping.cpu:5.1f} s = {ours.cpu / ping.cpu:.2f}"
+        f"  wall {ours.wall:6.1f} s against {ping.wall:5.1f} s = {ours.wall / ping.wall:.2f}"
+        f"  largest process {ours.memory_mb:.0f} MB against {ping.memory_mb:.0f} MB",
+        flush=True,
+    )
+    return ours.cpu / ping.cpu

@@ -18,6 +18,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.java_progr
 
 from tests.support.c_programs import measure
 from tests.support.playbooks import ROOT
+from tests.support.workbench import workbench
 
 ROUNDS = 2
 TOLERANCE = 0.10
@@ -34,11 +35,11 @@ def agreement(cache, folder, java):
     jmh_jar = Path(shutil.copy(java_extras.build_jmh(cache), folder))
 
     def slope(language, benchmark, *program):
-        timer = partial(hyperfine.time_calls, "hyperfine", list(map(str, program)), folder, 120)
+        timer = partial(hyperfine.time_calls, "hyperfine", list(map(str, program)), workbench(folder), 120)
         return [hyperfine.measure_slope(timer, language, benchmark)]
 
     pairs = [
-        (in_java, partial(jmh.run_jmh, java[0], jmh_jar, 1, JMH_CALLS, flags=[], seconds=300)),
+        (in_java, partial(jmh.run_jmh, workbench(folder), java[0], jmh_jar, 1, JMH_CALLS, flags=[], seconds=300)),
         (in_java, partial(slope, "java", "current_time_millis", *java, "-cp", jar, "fleetclock.Calls")),
         (in_c, partial(slope, "c", "gettimeofday", java_extras.build_calls_program(cache, arch))),
     ]

@@ -1,5 +1,6 @@
 """Lab guests for tests."""
 
+import subprocess
 from contextlib import contextmanager
 
 import testinfra
@@ -31,6 +32,18 @@ def testinfra_host(guest):
 
 # Its name would make pytest collect it from the modules that import it.
 testinfra_host.__test__ = False
+
+
+def send(guest, path, target):
+    with open(path, "rb") as file:
+        subprocess.run([*guest.ssh_command(), f"cat >{target}; chmod +x {target}"], stdin=file, check=True, timeout=120)
+
+
+def send_package(guest, name, scratch):
+    """Unpacks one of Debian's into /opt/NAME. A guest has no network."""
+    subprocess.run(["apt-get", "download", "-qq", name], cwd=scratch, check=True, timeout=120)
+    send(guest, next(scratch.glob(f"{name}_*.deb")), f"/run/{name}.deb")
+    guest.run(f"dpkg-deb -x /run/{name}.deb /opt/{name}")
 
 
 def current_source(guest):

@@ -2,7 +2,9 @@
 
 from unittest.mock import patch
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
+from ansible_collections.fleetclock.timers.plugins.module_utils.audit import by_shell, gather
+from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
 
 from tests.support import boot_roots
@@ -57,13 +59,21 @@ def build_machine(folder, machine, offered, current=None, cpu="invariant", cmdli
     return boot_roots.build_running(folder, {**boot, **texts}, f"BOOT_IMAGE=/vmlinuz-6.6 {boot_roots.DISK} {cmdline}")
 
 
+def through_shell(folder, send=to_own_shell):
+    machine = ShellMachine(send, str(folder))
+    machine.fetch_ahead(by_shell.script({}))
+    return machine
+
+
 def audited(folder, path="vdso", ppm=12.0, costs=None, **machine):
     """A host file. The path and chrony's answer are given, since files cannot stand for them."""
     if machine:
         build_machine(folder, **machine)
     sync = {"daemon": "chronyd", "synchronised": True, "offset_seconds": 0.0001, "frequency_ppm": ppm}
-    with patch.object(gather, "time_path", lambda: path), patch.object(gather, "time_sync", lambda _tree: sync):
-        record = gather.gather(folder)
+    with patch.object(gather, "time_sync", lambda *_: sync):
+        record = gather.gather(folder, through_shell(folder), lambda: gather.Probe(path, None))
+        # tune reads the same files in Python, and must come to the same.
+        assert record == gather.gather(folder, probe=lambda: gather.Probe(path, None))
     current = record["host"]["clocksource"]["current"]
     record["measurements"] = [call(name, ns, path if name == current else "vdso") for name, ns in (costs or {}).items()]
     judge_host(record)

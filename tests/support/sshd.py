@@ -3,6 +3,7 @@
 import getpass
 import json
 import os
+import shlex
 import signal
 import socket
 import subprocess
@@ -122,9 +123,15 @@ def script(path, body):
     return path
 
 
-def python_with(path, environment):
-    """An interpreter for a host whose environment differs."""
-    return {"ansible_python_interpreter": script(path, f'exec env {environment} {SYSTEM_PYTHON} "$@"')}
+def shell_with(path, environment):
+    """For a host whose environment differs."""
+    return {"ansible_shell_executable": script(path, f'exec env {environment} /bin/sh "$@"')}
+
+
+def shell_in_namespace(path, mounts):
+    """For a host whose mounts differ. They end with each command."""
+    inside = shlex.quote(f'{mounts} && exec /bin/sh "$@"')
+    return {"ansible_shell_executable": script(path, f'exec unshare --map-root-user --mount sh -c {inside} sh "$@"')}
 
 
 if __name__ == "__main__":

@@ -39,9 +39,26 @@ def later_source(host: Situation, audit: Audit) -> LaterSource | None:
     return LaterSource(later, old, new)
 
 
+def setters_that_run(host: Situation, audit: Audit) -> list[Setter]:
+    """A branch counts only if the host runs what it writes: had it run, it would have changed any other source.
+
+    That says nothing where fleetclock has switched the host since its boot, unless the file has a branch that fits.
+    """
+    setters, boot = audit.get("setters") or [], audit.get("next_boot", {})
+    switched = boot.get("clocksource") == host.current != cmdline.clocksource(" ".join(host.arguments))
+    fitting = {one["path"] for one in setters if one["clocksource"] == host.current}
+    return [
+        one
+        for one in setters
+        if not one.get("conditional")
+        or one["clocksource"] in (None, host.current)
+        or (switched and one["path"] not in fitting and one["clocksource"] in host.offered)
+    ]
+
+
 def rival_setter(host: Situation, audit: Audit, wanted: str | None) -> Setter | None:
     """A file that sets another source at boot, after all that tune can arrange."""
-    rivals = (one for one in audit.get("setters") or [] if one["clocksource"] != wanted)
+    rivals = (one for one in setters_that_run(host, audit) if one["clocksource"] != wanted)
     return next((one for one in rivals if one["clocksource"] in host.offered), None)
 
 
@@ -51,7 +68,7 @@ def next_source(host: Situation, audit: Audit) -> NextSource:
     arguments = host.arguments if boot.get("problem") else boot.get("arguments", [])
     asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
     offered = _offered_next(host, arguments)
-    for setter in audit.get("setters") or []:
+    for setter in setters_that_run(host, audit):
         if setter["clocksource"] is None or setter["clocksource"] in offered:
             return NextSource(setter["clocksource"], f"Line {setter['line']} of {setter['path']} sets it.")
     if by_unit == "auto" and offered == host.offered:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
+from typing import Callable, NamedTuple
 
 from ..boot import manifest, query
 from ..boot.files.root import Root
@@ -12,10 +12,11 @@ from ..kernel import cmdline
 from ..kernel.path_probe import time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
-from ..kernel.time_sync import time_sync
+from ..kernel.time_sync import own_kernel_is_in_step, time_sync
 from ..kernel.tsc_log import journal_time, ring_time, tsc_lines, verdicts
 from ..records.audit import Audit
 from ..records.host_file import Sections
+from ..system.machine import LOCAL, Machine
 from ..system.tree import Tree
 from ..watch.events import utc, watch_events
 from .setters import find_setters
@@ -24,29 +25,42 @@ from .setters import find_setters
 _TIME_ARGUMENTS = ("clocksource=", "clock=", "tsc=", "notsc", "hpet=", "nohpet", "no-kvmclock", "vdso=")
 
 
-def gather(path: Path = Path("/")) -> Sections:
+class Probe(NamedTuple):
+    """What only a program on the host can find out. None where none could run."""
+
+    path: str | None
+    kernel_is_in_step: bool | None
+
+
+def own_probe() -> Probe:
+    return Probe(time_path(), own_kernel_is_in_step())
+
+
+def gather(path: Path = Path("/"), machine: Machine = LOCAL, probe: Callable[[], Probe] = own_probe) -> Sections:
     """The `host` and `audit` sections of a host file."""
-    tree = Tree(path)
-    current, offered = Sysfs(path).seen()
+    tree, sysfs = Tree(path, machine), Sysfs(path, machine)
+    current, offered = sysfs.seen()
     if BOOT_STAND_IN in (current, *offered):
-        Sysfs(path).wait_out_boot()
-    host = gather_host_facts(path)
+        sysfs.wait_out_boot()
+    host, probed = gather_host_facts(path, machine), probe()
     listed = host["clocksource"]["available"]
     lacks_tsc = "tsc" in host["cpu_flags"] and ("tsc" not in listed or is_demoted("tsc", None, listed))
     audit: Audit = {
-        "root": os.geteuid() == 0,
+        "root": machine.identity().user_id == 0,
         "boot": tree.boot_id(),
-        "path": time_path(),
+        "path": probed.path,
         **_loss_of_tsc(tree, lacks_tsc=lacks_tsc),
-        "time": time_sync(tree),
+        "time": time_sync(tree, lambda: probed.kernel_is_in_step),
     }
     # A container's own boot files and units say nothing about the kernel that it runs on.
-    return {"host": host, "audit": audit if host["platform"] == "container" else {**audit, **boot_facts(path)}}
+    if host["platform"] != "container":
+        audit.update(boot_facts(Root(path, live=True, machine=machine)))
+    return {"host": host, "audit": audit}
 
 
 def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
     has_journal = tree.exists("/run/systemd/journal")
-    log, events = tsc_lines(tree.root, ask_journal=lacks_tsc and has_journal), watch_events(tree)
+    log, events = tsc_lines(tree, ask_journal=lacks_tsc and has_journal), watch_events(tree)
     found: Audit = {"kernel_log": log, "watch": events} if events else {"kernel_log": log}
     watched = next((event for event in events if event["event"] == "tsc_lost" and event["this_boot"]), None)
     if watched:
@@ -54,15 +68,14 @@ def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
         found["kernel_log"] = log or verdicts([watched.get("reason", "")]) or log
         found["tsc_lost_at"] = {"time": watched["time"], "by": "watch"}
     elif log:
-        in_journal = journal_time() if has_journal else None
+        in_journal = journal_time(tree) if has_journal else None
         seconds = in_journal or ring_time(tree)
         if seconds:
             found["tsc_lost_at"] = {"time": utc(seconds), "by": "journal" if in_journal else "ring"}
     return found
 
 
-def boot_facts(path: Path) -> Audit:
-    root = Root(path, live=True)
+def boot_facts(root: Root) -> Audit:
     boot = query.next_boot(root)
     arguments = [word for word in cmdline.arguments(boot.cmdline or "") if word.startswith(_TIME_ARGUMENTS)]
     unreadable: list[str] = []

@@ -3,46 +3,23 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from typing import Iterator
 
 from ..boot import unit
 from ..boot.files.root import Root
 from ..errors import FleetclockError
-from ..kernel.sources import KNOWN_SOURCES
 from ..records.audit import Setter
+from .setter_lines import Line, has_conditions, lines_of, writes_in
+from .setter_places import FILES, FOLDERS, PROFILES, UNITS, VENDOR_UNITS
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_SETTERS = 20
-_FILES = ("/etc/rc.local", "/etc/rc.d/rc.local", "/etc/rc.d/boot.local", "/etc/sysfs.conf", "/etc/crontab")
-_FOLDERS = (
-    "/etc/sysfs.d",
-    "/etc/tmpfiles.d",
-    "/etc/udev/rules.d",
-    "/etc/init.d",
-    "/etc/local.d",
-    "/etc/cron.d",
-    "/var/spool/cron",
-    "/var/spool/cron/crontabs",
-    "/var/lib/cloud/scripts/per-boot",
-    "/etc/cloud/cloud.cfg.d",
-)
-_UNITS = "/etc/systemd/system"
-_PROFILES = ("/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles", "/usr/lib/tuned")
-
-_FILE_NAME = r"""[^\s|;&<>]{0,200}current_clocksource"""
-_WRITES = re.compile(
-    rf"""(?:>|\btee\s+(?:-\S+\s+)*|^w\+?!?\s+)\s*{_FILE_NAME}|current_clocksource["'}}]?\s*=(?!=)(?!["']?(?:\$\(|`))"""
-)
-_KEEPS_PATH = re.compile(rf"(\w+)={_FILE_NAME}")
-_TUNED_ARGUMENT = re.compile(r"^cmdline\w*\s*=.*\bclocksource=")
 _SCRIPT = re.compile(r"""(?<![\w$}.])/[\w./@+-]+""")
-_MAX_LINE = 2000
 
 
 def find_setters(root: Root, unreadable: list[str]) -> list[Setter]:
     scan = _Scan(root, unreadable)
-    found = [setter for path in scan.candidates() for setter in scan.setters_in(path)]
+    found = [setter for path, conditional in scan.candidates() for setter in scan.setters_in(path, conditional)]
     return found[:MAX_SETTERS]
 
 
@@ -51,21 +28,25 @@ class _Scan:
         self._root, self._unreadable = root, unreadable
         self._seen = {unit.PATH, unit.RULE}
 
-    def candidates(self) -> Iterator[str]:
-        for path in _FILES:
-            yield path
-            yield from self._scripts_run_by(path, "")
-        for folder in _FOLDERS:
-            yield from self._files_in(folder)
-        for service in self._enabled_services():
-            for path in (service, *self._files_in(f"{_UNITS}/{service.rpartition('/')[2]}.d")):
-                yield path
-                yield from self._scripts_run_by(path, "ExecStart")
-        yield from self._tuned_files(
-            " ".join(line for _number, line in self._lines("/etc/tuned/active_profile")), set()
-        )
+    def candidates(self) -> Iterator[tuple[str, bool]]:
+        """Each file, and whether what starts it has conditions."""
+        for path in FILES:
+            yield from ((name, False) for name in (path, *self._scripts_in(self._lines(path), "")))
+        for folder in FOLDERS:
+            yield from ((path, False) for path in self._files_in(folder))
+        for service in self._enabled_services(UNITS):
+            parts = [service, *self._files_in(f"{UNITS}/{service.rpartition('/')[2]}.d")]
+            lines = [line for path in parts for line in self._lines(path)]
+            yield from ((path, has_conditions(lines)) for path in (*parts, *self._scripts_in(lines, "Exec")))
+        for service in self._enabled_services(VENDOR_UNITS):
+            # A distribution has a hundred of these, and few have to do with a clock.
+            lines = self._lines(service, holding="clock")
+            if lines and f"{UNITS}/{service.rpartition('/')[2]}" not in self._files_in(UNITS):
+                yield from ((path, has_conditions(lines)) for path in (service, *self._scripts_in(lines, "Exec")))
+        profiles = " ".join(line for _number, line in self._lines("/etc/tuned/active_profile"))
+        yield from ((path, False) for path in self._tuned_files(profiles, set()))
 
-    def setters_in(self, path: str) -> Iterator[Setter]:
+    def setters_in(self, path: str, conditional: bool) -> Iterator[Setter]:
         try:
             real = self._root.resolve(path)
         except FleetclockError:
@@ -73,33 +54,26 @@ class _Scan:
         if real in self._seen:
             return
         self._seen.add(real)
-        lines = self._lines(real, holding="clocksource")
-        variables = [name for _number, line in lines for name in _KEEPS_PATH.findall(line)]
-        for number, line in lines:
-            by_variable = any(re.search(rf"""(?:>|\btee\s)\s*"?\$\{{?{name}\b""", line) for name in variables)
-            if by_variable or _WRITES.search(line) or _TUNED_ARGUMENT.search(line):
-                named = set(re.findall(r"[\w-]+", line)).intersection(KNOWN_SOURCES)
-                yield {"path": _text(real), "line": number, "clocksource": named.pop() if len(named) == 1 else None}
+        for write in writes_in(self._lines(real, holding="clocksource")):
+            setter: Setter = {"path": _text(real), "line": write.line, "clocksource": write.clocksource}
+            yield {**setter, "conditional": True} if conditional or write.conditional else setter
 
-    def _enabled_services(self) -> Iterator[str]:
-        for folder in self._files_in(_UNITS):
+    def _enabled_services(self, units: str) -> Iterator[str]:
+        for folder in self._files_in(units):
             if folder.endswith((".wants", ".requires")):
                 yield from (path for path in self._files_in(folder) if path.endswith(".service"))
 
-    def _scripts_run_by(self, path: str, key: str) -> list[str]:
-        named = (name for _number, line in self._lines(path) if line.startswith(key) for name in _SCRIPT.findall(line))
+    def _scripts_in(self, lines: list[Line], key: str) -> list[str]:
+        named = (name for _number, line in lines if line.startswith(key) for name in _SCRIPT.findall(line))
         return [name for name in named if not name.startswith(("/proc/", "/sys/", "/dev/")) and self._is_script(name)]
 
     def _is_script(self, path: str) -> bool:
-        with suppress(OSError, FleetclockError):
-            if self._root.is_file(path):
-                with open(self._root.outside(path), "rb") as file:
-                    return path.endswith(".sh") or file.read(2) == b"#!"
-        return False
+        start = self._root.head(path, 2)
+        return start == b"#!" or (bool(start) and path.endswith(".sh"))
 
     def _tuned_files(self, profiles: str, seen: set[str]) -> Iterator[str]:
         for name in re.findall(r"[\w.-]+", profiles):
-            folder = next((f"{top}/{name}" for top in _PROFILES if self._lines(f"{top}/{name}/tuned.conf")), None)
+            folder = next((f"{top}/{name}" for top in PROFILES if self._lines(f"{top}/{name}/tuned.conf")), None)
             if folder and name not in seen:
                 seen.add(name)
                 yield from self._files_in(folder)
@@ -115,23 +89,12 @@ class _Scan:
             return []
         return [f"{folder}/{name}" for name in names if not name.endswith(("~", ".bak", ".dpkg-old", ".rpmsave"))]
 
-    def _lines(self, path: str, holding: str = "") -> list[tuple[int, str]]:
-        """Numbered, without comments, and with continued lines joined."""
+    def _lines(self, path: str, holding: str = "") -> list[Line]:
         try:
-            text = self._root.read(path, MAX_FILE_BYTES) or ""
+            return lines_of(self._root.read(path, MAX_FILE_BYTES, holding) or "")
         except FleetclockError as error:
             self._note(path, error)
             return []
-        if holding not in text:
-            return []
-        lines: list[tuple[int, str]] = []
-        for number, line in enumerate(text.lstrip("\ufeff").split("\n"), 1):
-            line = re.split(r"(?:^|\s)#|^;", line.strip()[:_MAX_LINE], maxsplit=1)[0]
-            if lines and lines[-1][1].endswith("\\") and len(lines[-1][1]) < _MAX_LINE:
-                lines[-1] = (lines[-1][0], f"{lines[-1][1][:-1]} {line}")
-            elif line:
-                lines.append((number, line))
-        return lines
 
     def _note(self, path: str, error: FleetclockError) -> None:
         if isinstance(error.__cause__, PermissionError) and _text(path) not in self._unreadable:

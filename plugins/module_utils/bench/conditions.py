@@ -2,37 +2,42 @@
 
 from __future__ import annotations
 
-import resource
+from typing import NamedTuple, Sequence
 
-from ..facts.cpu import cpu_seconds
-from ..kernel.sysfs import Sysfs
+from ..facts.cpu import CpuSeconds
 from ..records.measurement import Conditions
-from ..system.tree import Tree
 
 # Shares of all CPUs' time. Medians of short batches shrug off less than this.
 STEAL_LIMIT = 0.05
 BUSY_LIMIT = 0.25
 
 
-class Watch:
-    """Starts watching when it is made."""
+class Reading(NamedTuple):
+    cpu: CpuSeconds
+    clocksource: str | None
 
-    def __init__(self, tree: Tree) -> None:
-        self._tree = tree
-        self._cpu = cpu_seconds(tree)
-        self._own = _own_cpu_seconds()
-        self.clocksource = Sysfs(tree.root).seen().current
 
-    def conditions(self) -> Conditions:
-        cpu = cpu_seconds(self._tree)
-        total = cpu.total - self._cpu.total
-        others = cpu.busy - self._cpu.busy - (_own_cpu_seconds() - self._own)
-        return {
-            "clocksource": self.clocksource,
-            "clocksource_after": Sysfs(self._tree.root).seen().current,
-            "steal_share": round((cpu.steal - self._cpu.steal) / total, 4) if total > 0 else None,
-            "busy_share": round(max(others, 0) / total, 4) if total > 0 else None,
-        }
+class Interval(NamedTuple):
+    """One program's run."""
+
+    before: Reading
+    after: Reading
+    seconds: float
+    own_cpu_seconds: float
+
+
+def conditions_during(intervals: Sequence[Interval]) -> Conditions:
+    total = sum(each.after.cpu.total - each.before.cpu.total for each in intervals)
+    steal = sum(each.after.cpu.steal - each.before.cpu.steal for each in intervals)
+    others = sum(each.after.cpu.busy - each.before.cpu.busy - each.own_cpu_seconds for each in intervals)
+    first, *later = [reading.clocksource for each in intervals for reading in (each.before, each.after)]
+    return {
+        "seconds": round(sum(each.seconds for each in intervals), 3),
+        "clocksource": first,
+        "clocksource_after": next((name for name in later if name != first), first),
+        "steal_share": round(steal / total, 4) if total > 0 else None,
+        "busy_share": round(max(others, 0) / total, 4) if total > 0 else None,
+    }
 
 
 def weaknesses(conditions: Conditions, *, emulated: bool) -> list[str]:
@@ -45,8 +50,3 @@ def weaknesses(conditions: Conditions, *, emulated: bool) -> list[str]:
         "clocksource-changed": conditions["clocksource"] != conditions["clocksource_after"],
     }
     return [word for word, held in holds.items() if held]
-
-
-def _own_cpu_seconds() -> float:
-    usages = (resource.getrusage(who) for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
-    return sum(usage.ru_utime + usage.ru_stime for usage in usages)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 
 from ..kernel import log
 from ..kernel.sysfs import Sysfs
@@ -17,14 +16,14 @@ _HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
 _NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"
 
 
-def with_counter_context(sections: Output, root: Path = Path("/")) -> Output:
+def with_counter_context(sections: Output, tree: Tree) -> Output:
     counter = sections.get("counter")
     if counter:
-        counter.update(ntp_figures(counter, time_sync(Tree(root))))
-        hpet_hz = hpet_frequency(root)
+        counter.update(ntp_figures(counter, time_sync(tree, lambda: None)))
+        hpet_hz = hpet_frequency(tree)
         if hpet_hz:
             counter["hpet_hz"] = hpet_hz
-        elif "hpet" in Sysfs(root).seen().offered:
+        elif "hpet" in Sysfs(tree.root, tree.machine).seen().offered:
             sections["skipped"].append({"what": "HPET frequency", "reason": _NO_HPET_LINE})
     return sections
 
@@ -40,7 +39,7 @@ def ntp_figures(counter: CounterHealth, sync: TimeSync) -> CounterHealth:
     return figures
 
 
-def hpet_frequency(root: Path) -> float | None:
+def hpet_frequency(tree: Tree) -> float | None:
     """From the log, because opening /dev/hpet claims one of its timers."""
-    match = next(filter(None, map(_HPET.match, log.messages(root / "dev/kmsg"))), None)
+    match = next(filter(None, map(_HPET.match, log.messages(tree) or [])), None)
     return float(round(float(match[1]) * 1e6)) if match else None

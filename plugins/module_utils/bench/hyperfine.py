@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import json
-import os
 import shlex
-import tempfile
 from functools import partial
-from pathlib import Path
-from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Callable, Iterator, NamedTuple, Sequence
 
-from ..errors import FleetclockError
+from ..facts.userland import UnknownUserland, build_of
 from ..records.measurement import Measurement
-from ..system.process import ProgramFailed, run_program
+from ..system.process import ProgramFailed
 from ..system.tools import find_tool
 from ..system.tree import Tree
-from .c_steps import c_program, host_compiler
-from .jvms import PLAIN_ENVIRONMENT
+from .c_steps import compiled
 from .references import reference_row, refuse_on_shared_timer
 from .request import Output, Request, Skipped, Step
-from .work_dir import explained
+from .workbench import Workbench
 
 CALLS_SOURCE = "fleetclock-calls.c"
 # The shorter run is long enough for a JVM to have compiled its loop.
@@ -42,33 +38,33 @@ def calls_program(architecture: str) -> str:
     return f"fleetclock-calls-{architecture}"
 
 
-def plan_c_hyperfine(request: Request) -> Iterator[Step]:
+def plan_c_hyperfine(request: Request, tree: Tree) -> Iterator[Step]:
     if request.options["profile"] != "full":
         return
     on_host = request.options["build"] == "host"
-    if not on_host and not _runs_cross_built(request):
-        raise Skipped("the controller's build does not run on this host")
-    program = request.require(CALLS_SOURCE if on_host else calls_program(os.uname().machine))
-    hyperfine = find_hyperfine(request)
+    try:
+        program = request.require(CALLS_SOURCE if on_host else calls_program(build_of(tree)))
+    except UnknownUserland as error:
+        raise Skipped(str(error)) from error
+    hyperfine = find_hyperfine(request, tree)
 
-    def run(paths: Mapping[str, Path]) -> Output:
-        source = paths[program]
-        with explained(source.parent), tempfile.TemporaryDirectory(dir=source.parent) as scratch:
-            calls = Path(scratch, "calls") if on_host else source
-            try:
-                if on_host:
-                    run_program([host_compiler(), "-O2", source, "-o", calls], seconds=request.program_seconds)
-                timer = partial(time_calls, hyperfine, [str(calls)], source.parent, request.program_seconds)
-                return {"measurements": [measure_slope(timer, "c", "gettimeofday")]}
-            except ProgramFailed as error:
-                raise Skipped(str(error)) from error
+    def run(bench: Workbench) -> Output:
+        try:
+            recipe = '"$1" -O2 "$2" -o built'
+            calls = (
+                compiled(request, bench, program, "fleetclock-calls-host", recipe) if on_host else bench.path(program)
+            )
+            timer = partial(time_calls, hyperfine, [str(calls)], bench, request.program_seconds)
+            return {"measurements": [measure_slope(timer, "c", "gettimeofday")]}
+        except ProgramFailed as error:
+            raise Skipped(str(error)) from error
 
     yield Step("c hyperfine", [program], run)
 
 
-def find_hyperfine(request: Request) -> str:
-    refuse_on_shared_timer(request, Tree())
-    return find_tool("hyperfine", may_install=request.options["install_tools"])
+def find_hyperfine(request: Request, tree: Tree) -> str:
+    refuse_on_shared_timer(request, tree)
+    return find_tool("hyperfine", may_install=request.options["install_tools"], machine=tree.machine)
 
 
 def measure_slope(timer: Timer, language: str, benchmark: str) -> Measurement:
@@ -89,18 +85,16 @@ def measure_slope(timer: Timer, language: str, benchmark: str) -> Measurement:
 
 
 def time_calls(
-    hyperfine: str, program: Sequence[str], folder: Path, seconds: float, counts: Sequence[int], runs: int
+    hyperfine: str, program: Sequence[str], bench: Workbench, seconds: float, counts: Sequence[int], runs: int
 ) -> list[Timing]:
     commands = [shlex.join([*program, str(count)]) for count in counts]
-    with explained(folder), tempfile.TemporaryDirectory(dir=folder) as scratch:
-        export = Path(scratch, "hyperfine.json")
-        options = ["-N", "--style", "none", "--runs", str(runs), "--export-json", str(export)]
-        run_program([hyperfine, *options, *commands], seconds=seconds, cwd=Path(scratch), env=PLAIN_ENVIRONMENT)
-        try:
-            results = json.loads(export.read_text(encoding="utf-8"))["results"]
-            return [Timing(*(float(result[name]) for name in ("median", "user", "system"))) for result in results]
-        except (OSError, ValueError, LookupError, TypeError) as error:
-            raise ProgramFailed(f"hyperfine's results cannot be read: {error!r}") from error
+    options = ["-N", "--style", "none", "--runs", str(runs), "--export-json", "hyperfine.json"]
+    exported = bench.run([hyperfine, *options, *commands], seconds=seconds, leaves="hyperfine.json")
+    try:
+        results = json.loads(exported)["results"]
+        return [Timing(*(float(result[name]) for name in ("median", "user", "system"))) for result in results]
+    except (ValueError, LookupError, TypeError) as error:
+        raise ProgramFailed(f"hyperfine's results cannot be read: {error!r}") from error
 
 
 def _pilot(timer: Timer) -> float:
@@ -110,10 +104,3 @@ def _pilot(timer: Timer) -> float:
         if busy.wall - idle.wall > max(SHORT_SECONDS, idle.wall) / 2:
             return (busy.wall - idle.wall) / calls
     raise ProgramFailed(f"hyperfine saw no time pass in {_PILOT_CALLS[-1]:,} calls")
-
-
-def _runs_cross_built(request: Request) -> bool:
-    try:
-        return bool(c_program(request))
-    except FleetclockError:
-        return False

@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-import tempfile
 from pathlib import Path
 from typing import Mapping, Sequence
 
 from ..records.measurement import Measurement
-from ..system.process import ProgramFailed, run_program
-from .jvms import PLAIN_ENVIRONMENT, jvm_flags
+from ..system.process import ProgramFailed
+from .jvms import jvm_flags
 from .references import reference_row
-from .work_dir import explained
+from .workbench import Workbench
 
 JMH_JAR = "fleetclock-jmh.jar"
 BENCHMARKS = ("empty_loop", "current_time_millis", "nano_time", "instant_now", "new_date")
@@ -29,19 +28,23 @@ def schedule(thread_counts: Mapping[str, Sequence[int]]) -> dict[int, list[str]]
 
 
 def run_jmh(
-    java: str, jar: Path, threads: int, benchmarks: Sequence[str], *, flags: Sequence[str], seconds: float
+    bench: Workbench,
+    java: str,
+    jar: Path,
+    threads: int,
+    benchmarks: Sequence[str],
+    *,
+    flags: Sequence[str],
+    seconds: float,
 ) -> list[Measurement]:
     methods = "|".join(re.sub(r"_(\w)", lambda found: found[1].upper(), name) for name in benchmarks)
     # One option for each flag: JMH splits a lone one at its spaces, and drops its quotes.
     forks_flags = [f"-jvmArgs={flag}" for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)]
-    with explained(jar.parent), tempfile.TemporaryDirectory(dir=jar.parent) as scratch:
-        output = Path(scratch, "jmh.json")
-        # JMH's lock file goes in its temporary folder, and it reaches its forks through the loopback address.
-        command = [java, *jvm_flags(), f"-Djava.io.tmpdir={scratch}", "-jar", str(jar), rf"\.({methods})$"]
-        command += ["-t", str(threads), *(["-f", str(_SCALING_FORKS)] if threads > 1 else [])]
-        command += ["-foe", "true", *forks_flags, "-rf", "json", "-rff", str(output)]
-        run_program(command, seconds=seconds, name="JMH", cwd=Path(scratch), env=PLAIN_ENVIRONMENT)
-        return parse_jmh(output.read_text(encoding="utf-8", errors="replace") if output.exists() else "")
+    # JMH's lock file goes in its temporary folder, and it reaches its forks through the loopback address.
+    command = [java, *jvm_flags(), "-Djava.io.tmpdir=.", "-jar", str(jar), rf"\.({methods})$"]
+    command += ["-t", str(threads), *(["-f", str(_SCALING_FORKS)] if threads > 1 else [])]
+    command += ["-foe", "true", *forks_flags, "-rf", "json", "-rff", "jmh.json"]
+    return parse_jmh(bench.run(command, seconds=seconds, name="JMH", leaves="jmh.json"))
 
 
 def parse_jmh(text: str) -> list[Measurement]:

@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import glob
-import os
+import posixpath
 import re
 from dataclasses import dataclass, field
 from typing import Iterable, Sequence, TypedDict
 
 from ..errors import FleetclockError
 from ..records.measurement import Measurement
+from ..system.machine import FOLDER, Machine
 from ..system.tools import ToolMissing, find_tool
 from .options import BenchOptions
 
 ALL = "all"
 MOST_JVMS = 16
 HOMES = ("/usr/lib/jvm/*", "/usr/lib64/jvm/*", "/usr/java/*", "/opt/*", "/opt/java/*", "~/.sdkman/candidates/java/*")
-# These would give the benchmark the agents and the heap of the host's own service.
-PLAIN_ENVIRONMENT = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPTIONS"))
 
 
 class JvmFacts(TypedDict, total=False):
@@ -45,22 +43,18 @@ class Jvm:
         return [{**row, **marks} for row in rows]
 
 
-def find_jvms(options: BenchOptions, homes: Sequence[str] = HOMES) -> list[Jvm]:
+def find_jvms(options: BenchOptions, machine: Machine, homes: Sequence[str] = HOMES) -> list[Jvm]:
     """The default JVM first, and each only once. A listed one that is not there is kept, to be skipped by name."""
-    listed = [_launcher(entry) for entry in options["jvms"] if entry != ALL]
+    listed = [_launcher(entry, machine) for entry in options["jvms"] if entry != ALL]
     if ALL in options["jvms"]:
-        patterns = (os.path.expanduser(f"{home}/bin/java") for home in homes)
-        listed += [java for pattern in patterns for java in sorted(glob.glob(pattern)) if can_run(java)]
+        patterns = (machine.expand_home(f"{home}/bin/java") for home in homes)
+        listed += [java for pattern in patterns for java in machine.glob(pattern) if machine.can_run(java)]
     distinct: dict[str, str] = {}
-    for java in [_default(options, listed), *listed]:
-        distinct.setdefault(os.path.realpath(java), java)
+    for java in [_default(options, listed, machine), *listed]:
+        distinct.setdefault(machine.real_path(java), java)
     if len(distinct) > MOST_JVMS:
         raise FleetclockError(f"There are {len(distinct)} JVMs. List at most {MOST_JVMS} in timer_bench_jvms.")
     return [Jvm(java, is_default=not place) for place, java in enumerate(distinct.values())]
-
-
-def can_run(java: str) -> bool:
-    return os.path.isfile(java) and os.access(java, os.X_OK)
 
 
 def label_for(described: JvmFacts, java: str, taken: Iterable[str]) -> str:
@@ -86,18 +80,18 @@ def flags_for_the_record(flags: Iterable[str]) -> str:
     return " ".join(flag if flag.startswith("-X") else flag.partition("=")[0] for flag in flags)
 
 
-def _launcher(entry: str) -> str:
-    path = os.path.expanduser(entry)
-    return os.path.join(path, "bin", "java") if os.path.isdir(path) else path
+def _launcher(entry: str, machine: Machine) -> str:
+    path = machine.expand_home(entry)
+    return posixpath.join(path, "bin", "java") if machine.kind(path.rstrip("/")) == FOLDER else path
 
 
-def _default(options: BenchOptions, listed: Sequence[str]) -> str:
-    home = os.environ.get("JAVA_HOME")
-    if home and can_run(f"{home}/bin/java"):
+def _default(options: BenchOptions, listed: Sequence[str], machine: Machine) -> str:
+    home = machine.variable("JAVA_HOME")
+    if home and machine.can_run(f"{home}/bin/java"):
         return f"{home}/bin/java"
-    stand_in = next(filter(can_run, listed), None)
+    stand_in = next(filter(machine.can_run, listed), None)
     try:
-        return find_tool("java", may_install=options["install_tools"] and not stand_in)
+        return find_tool("java", may_install=options["install_tools"] and not stand_in, machine=machine)
     except ToolMissing:
         if listed:
             return stand_in or listed[0]

@@ -17,7 +17,7 @@ _T_95 = (12.706, 4.303, 3.182, 2.776, 2.571, 2.447)
 
 
 def refuse_on_shared_timer(request: Request, tree: Tree) -> None:
-    source = Sysfs(tree.root).seen().current
+    source = Sysfs(tree.root, tree.machine).seen().current
     if source in QUEUEING and not request.options["max_workers"]:
         raise Skipped(
             f"it reads the clock without pause, which can stall a host on {source}; "

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Callable, Mapping, TypedDict, cast
 
 from ..errors import FleetclockError
@@ -12,8 +11,9 @@ from ..records.host import HostFacts
 from ..records.host_file import Skip
 from ..records.measurement import Conditions, CounterHealth, Measurement
 from ..system.process import ProgramFailed
-from .jvms import ALL, MOST_JVMS, JvmFacts
+from .jvms import JvmFacts
 from .options import BenchOptions
+from .workbench import Workbench
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.
 PROGRAM_SECONDS = {"smoke": 60, "default": 120, "full": 600}
@@ -52,19 +52,16 @@ class Request:
         return self.options["timeout"] or PROGRAM_SECONDS[self.options["profile"]]
 
     @property
-    def most_steps(self) -> int:
-        """Each language and further JVM is one step, and in the full profile up to two more that check it."""
-        jvms = MOST_JVMS if ALL in self.options["jvms"] else len(self.options["jvms"])
-        return (max(len(self.options["languages"]), 1) + jvms) * (3 if self.options["profile"] == "full" else 1)
-
-    @property
     def flags(self) -> list[str]:
         """What the C and the Java program both take."""
         cap = ["--max-workers", str(self.options["max_workers"])] if self.options["max_workers"] else []
         return ["--json", "--profile", self.options["profile"], *cap]
 
     def require(self, program: str) -> str:
-        reason = self.programs[program].get("unavailable")
+        try:
+            reason = self.programs[program].get("unavailable")
+        except KeyError:
+            raise FleetclockError(f"This host needs {program}, which it was not offered.") from None
         if reason:
             raise Skipped(reason)
         return program
@@ -72,11 +69,11 @@ class Request:
 
 @dataclass(frozen=True)
 class Step:
-    """One program's run. `run` gets the paths of `programs`, and returns sections for the host file."""
+    """One program's run. `run` finds `programs` in the work folder, and returns sections for the host file."""
 
     what: str
     programs: list[str]
-    run: Callable[[Mapping[str, Path]], Output]
+    run: Callable[[Workbench], Output]
 
 
 def parse_output(name: str, output: str) -> Output:

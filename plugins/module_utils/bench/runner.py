@@ -2,79 +2,88 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
-import time
-from typing import Callable, Iterator, Mapping, cast
+from typing import Callable, Iterator, cast
 
 from ..errors import FleetclockError
 from ..facts.host import gather_host_facts
 from ..records.host_file import Answer, Sections
 from ..records.measurement import Conditions
 from ..records.sections import merge_sections
+from ..shell import ahead
+from ..shell.machine import ShellMachine
+from ..shell.protocol import NoShell, Send, call
 from ..system.process import ProgramStopped
 from ..system.tools import ToolMissing
 from ..system.tree import Tree
+from . import scripts, work_dir
 from .c_steps import plan_c
-from .conditions import Watch, weaknesses
+from .conditions import conditions_during, weaknesses
 from .hyperfine import plan_c_hyperfine
 from .java_steps import plan_java
 from .request import Request, Skipped, Step
-from .work_dir import WorkDir
+from .workbench import Workbench
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.
-PLANNERS: tuple[tuple[str, str, Callable[[Request], Iterator[Step]]], ...] = (
+PLANNERS: tuple[tuple[str, str, Callable[[Request, Tree], Iterator[Step]]], ...] = (
     ("c", "c", plan_c),
     ("c", "c hyperfine", plan_c_hyperfine),
     ("java", "java", plan_java),
 )
 
 
-def measure_host(request: Request, payloads: Mapping[str, str]) -> Answer:
-    """Returns host file sections and `errors`, or only `missing`: the programs to send as base64 payloads."""
-    outcome: Answer = {"host": gather_host_facts(), "skipped": [], "errors": []}
-    steps = _plan(request, outcome)
+def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes | None]) -> Answer:
+    """Returns host file sections and `errors`, or only `missing`: the programs that `content_of` did not give."""
+    machine = ShellMachine(send)
+    machine.fetch_ahead(script_ahead(request))
+    outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
+    steps = _plan(request, Tree("/", machine), outcome)
     if not steps:
         return outcome
     with _recorded("work folder", outcome):
-        work_dir = WorkDir(request.options["work_dir"])
-        work_dir.prepare()
-        outcome["lock_path"] = str(work_dir.path)
-        with work_dir.locked(request.options["lock_seconds"]):
-            for program, payload in payloads.items():
-                work_dir.store(program, base64.b64decode(payload))
-            needed = sorted({program for step in steps for program in step.programs})
-            missing = [name for name in needed if not work_dir.holds(name, request.programs[name]["sha256"])]
-            if missing:
-                return {"missing": missing}
-            for step in steps:
-                with _recorded(step.what, outcome):
-                    merge_sections(outcome, _run(step, work_dir, emulated=outcome["host"]["emulated"]))
+        folder = work_dir.prepared(request.options["work_dir"], machine, request.options["lock_seconds"])
+        outcome["lock_path"] = str(folder.path)
+        needed = {name: request.programs[name]["sha256"] for step in steps for name in step.programs}
+        # By content, so that a damaged copy is shipped again.
+        lacking = {name: content_of(name) for name in needed if folder.digest_of(name) != needed[name]}
+        if any(lacking.values()):
+            folder.store({name: content for name, content in lacking.items() if content})
+        missing = sorted(name for name in needed if folder.digest_of(name) != needed[name])
+        if missing:
+            return {"missing": missing}
+        for step in steps:
+            with _recorded(step.what, outcome):
+                merge_sections(outcome, _run(step, Workbench(folder), emulated=outcome["host"]["emulated"]))
     return outcome
 
 
-def _plan(request: Request, outcome: Answer) -> list[Step]:
+def script_ahead(request: Request) -> str:
+    if not request.options["languages"]:
+        return ahead.FACTS
+    name = request.options["work_dir"]
+    others = ' || work_folder /var/cache/fleetclock || work_folder "/var/tmp/fleetclock-$uid"' * (
+        name == work_dir.DEFAULT
+    )
+    return "\n".join(
+        [ahead.FACTS, ahead.TIME_AND_LOG, scripts.FUNCTIONS, scripts.AHEAD, call("work_folder", name) + others]
+    )
+
+
+def _plan(request: Request, tree: Tree, outcome: Answer) -> list[Step]:
     steps: list[Step] = []
     for language, what, planner in PLANNERS:
         if language in request.options["languages"]:
             with _recorded(what, outcome):
-                steps.extend(planner(request))
+                steps.extend(planner(request, tree))
     return steps
 
 
-def _run(step: Step, work_dir: WorkDir, *, emulated: bool) -> Sections:
-    watch, started = Watch(Tree()), time.monotonic()
-    sections = step.run({name: work_dir.programs / name for name in step.programs})
-    seconds = round(time.monotonic() - started, 3)
-    conditions: Conditions = {
-        "step": step.what,
-        "seconds": seconds,
-        **sections.get("conditions", {}),
-        **watch.conditions(),
-    }
+def _run(step: Step, bench: Workbench, *, emulated: bool) -> Sections:
+    sections = step.run(bench)
+    conditions: Conditions = {"step": step.what, **sections.get("conditions", {}), **conditions_during(bench.intervals)}
     conditions["weak"] = weaknesses(conditions, emulated=emulated)
     for measurement in sections.get("measurements", []):
-        measurement["clocksource"] = watch.clocksource or "unknown"
+        measurement["clocksource"] = conditions["clocksource"] or "unknown"
         weak = sorted({*measurement.get("weak", []), *conditions["weak"]})
         if weak:
             measurement["weak"] = weak
@@ -86,6 +95,8 @@ def _run(step: Step, work_dir: WorkDir, *, emulated: bool) -> Sections:
 def _recorded(what: str, outcome: Answer) -> Iterator[None]:
     try:
         yield
+    except NoShell:
+        raise
     except (Skipped, ToolMissing) as reason:
         outcome["skipped"].append({"what": what, "reason": str(reason)})
     except ProgramStopped as error:

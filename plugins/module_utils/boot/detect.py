@@ -5,26 +5,22 @@ from __future__ import annotations
 import re
 
 from ..errors import FleetclockError
+from ..kernel import cmdline
+from . import owners
 from .files.plan import Draft
 from .files.root import Root
-from .loaders.base import USE_UNIT, Loader, boot_partitions, efi_variable, not_editable
+from .loaders.base import Loader, boot_partitions
 from .loaders.generator import Generator
 from .loaders.known import LOADERS
+from .loaders.variable_generator import CmdlineParts
+from .refusal import Refusal
 
-_OSTREE = "this is an ostree system, which writes its boot entries anew for each deployment"
-_PROXMOX = "proxmox-boot-tool boots this system from partitions that are not mounted"
-_MANAGED_ELSEWHERE = {
-    "/ostree/deploy": _OSTREE,
-    "/sysroot/ostree/deploy": _OSTREE,
-    "/etc/kernel/proxmox-boot-uuids": _PROXMOX,
-    "/etc/kernel/pve-efiboot-uuids": _PROXMOX,
-    "/etc/NIXOS": "NixOS builds its boot entries from its own configuration",
-    "/etc/kernelstub/configuration": "kernelstub writes the boot entries from its own configuration",
-}
 _OTHER_LOADERS = (
     "/boot/extlinux/extlinux.conf",
     "/boot/extlinux.conf",
     "/boot/syslinux/syslinux.cfg",
+    "/boot/efi/syslinux/syslinux.cfg",
+    "/efi/syslinux/syslinux.cfg",
     "/boot/refind_linux.conf",
     "/boot/firmware/cmdline.txt",
     "/etc/zipl.conf",
@@ -37,7 +33,7 @@ def every_loader(draft: Draft) -> list[Loader]:
 
 
 def generators(draft: Draft) -> list[Generator]:
-    return [kind.generator(draft) for kind in LOADERS]
+    return [CmdlineParts(draft), *(kind.generator(draft) for kind in LOADERS)]
 
 
 def marked_names(draft: Draft) -> list[str]:
@@ -51,7 +47,7 @@ def installed(draft: Draft) -> list[Loader]:
 def booting_loader(draft: Draft, force: bool = False) -> Loader:
     """`force` settles a doubt about the only loader there is. It never picks one of two."""
     root = draft.root
-    _refuse_if_not_ours(root)
+    owners.refuse_if_owned(root)
     check_boot_is_mounted(root)
     found = installed(draft)
     if not found:
@@ -59,23 +55,54 @@ def booting_loader(draft: Draft, force: bool = False) -> Loader:
     for folder in ("/boot/efi", "/efi"):
         if _in_fstab(root, folder) and not root.names(folder):
             draft.note(f"{folder} is not mounted. If it holds a menu of its own, mount it and run again.")
-    doubts = [_doubt(root, loader) for loader in found]
+    doubts = [_doubt(root, loader, found) for loader in found]
     likely = [loader for loader, doubt in zip(found, doubts) if not doubt]
-    if len(likely) == 1:
+    # An image may boot by either of two, and select() gives the argument to both.
+    if len(likely) == 1 or (likely and not root.live and _boot_one_system(found)):
         return likely[0]
     if len(found) > 1:
         places = " and ".join(f"{loader.name} ({loader.location()})" for loader in found)
-        raise FleetclockError(f"Cannot tell which of {places} boots this system. Remove the unused one. Or: {USE_UNIT}")
+        raise Refusal(f"Cannot tell which of {places} boots this system. Remove the unused one.")
     for other in (loader for loader in every_loader(draft) if loader.announced()):
-        raise not_editable(
-            f"{other.name} boots this system, not {found[0].location()}, and its partition is not mounted."
-        )
+        raise Refusal(f"{other.name} boots this system, not {found[0].location()}, and its partition is not mounted.")
     if not force:
-        raise not_editable(
-            f"{found[0].location()} may not be what boots this system: {doubts[0]}. If it is, set clocksource_force."
-        )
+        raise Refusal(f"{found[0].location()} may not be what boots this system: {doubts[0]}.", force_if="it is")
     draft.note(f"Editing {found[0].location()} as forced, although {doubts[0]}.")
     return found[0]
+
+
+def select(draft: Draft, name: str, force: bool) -> Loader:
+    """Gives the argument to the loader that boots, which is returned, and to each other one that boots this system.
+
+    A disk may boot by BIOS on one machine and by UEFI on the next.
+    """
+    booting = booting_loader(draft, force)
+    booting.select(name)
+    for other in (loader for loader in installed(draft) if loader.name != booting.name):
+        try:
+            if _root_of(other) == _root_of(booting):
+                # On a copy first, so that a refusal leaves no half of an edit.
+                type(other)(draft.copy()).select(name)
+                other.select(name)
+        except FleetclockError as error:
+            if not draft.root.live:
+                raise
+            draft.note(f"{other.name} did not boot this kernel, and would boot without the argument. {error}")
+    known = {file.path for loader in installed(draft) for file in loader.files()}
+    for path in (path for path in _OTHER_LOADERS if path not in known and draft.root.exists(path)):
+        draft.note(f"{path} belongs to another boot loader, which would boot without the argument.")
+    return booting
+
+
+def _root_of(loader: Loader) -> str | None:
+    return cmdline.value(loader.next_cmdline(one_shot=False), "root")
+
+
+def _boot_one_system(loaders: list[Loader]) -> bool:
+    try:
+        return len(set(map(_root_of, loaders))) == 1
+    except FleetclockError:
+        return False
 
 
 def check_boot_is_mounted(root: Root) -> None:
@@ -91,36 +118,25 @@ def _in_fstab(root: Root, folder: str) -> bool:
     return bool(re.search(rf"(?m)^[ \t]*[^#\s]+[ \t]+{folder}/?[ \t]", root.read("/etc/fstab") or ""))
 
 
-def _refuse_if_not_ours(root: Root) -> None:
-    for path, cause in _MANAGED_ELSEWHERE.items():
-        if root.exists(path) and (cause != _PROXMOX or (root.read(path) or "").strip()):
-            raise not_editable(f"{path} shows that {cause}.")
-    if root.running_value("ostree"):
-        raise not_editable(f"/proc/cmdline shows that {_OSTREE}.")
-    if efi_variable(root, "StubInfo"):
-        raise not_editable("The StubInfo EFI variable shows a unified kernel image, whose command line is built in.")
-    if re.search(r"(?m)^\s*layout\s*=\s*[\"']?uki", root.read("/etc/kernel/install.conf") or ""):
-        raise not_editable("/etc/kernel/install.conf makes unified kernel images, whose command line is built in.")
-
-
-def _doubt(root: Root, loader: Loader) -> str | None:
+def _doubt(root: Root, loader: Loader, found: list[Loader]) -> str | None:
     if root.live:
         doubt = loader.doubt()
         if doubt or loader.passes_initrd or root.running_value("initrd") is None:
             return doubt
-    others = (path for path in _OTHER_LOADERS if root.exists(path) and path != loader.location())
+    explained = [each.location() for each in ([loader] if root.live else found)]
+    others = (path for path in _OTHER_LOADERS if root.exists(path) and path not in explained)
     return next((f"{path} belongs to another boot loader" for path in others), None)
 
 
 def _no_loader(root: Root) -> FleetclockError:
     for folder in (f"{partition}/EFI/Linux" for partition in boot_partitions(root)):
         if root.names(folder):
-            return not_editable(f"{folder} holds unified kernel images, whose command line is built in.")
+            return owners.unified_image(f"{folder} holds unified kernel images, whose command line is built in.")
     for path in filter(root.exists, _OTHER_LOADERS):
-        return not_editable(f"{path} belongs to a boot loader that fleetclock does not edit.")
+        return Refusal(f"{path} belongs to a boot loader that fleetclock does not edit.")
     leftover = " Nothing boots from the settings in /etc/default/grub." if root.exists("/etc/default/grub") else ""
-    return not_editable(
+    return Refusal(
         "No boot loader was found: there is no menu in /boot/grub/grub.cfg, /boot/grub2/grub.cfg or on the EFI "
-        f"partition, and no systemd-boot entry.{leftover} If /boot or the EFI partition is not mounted, mount it. "
-        "Otherwise this is a direct kernel boot, by a hypervisor or the firmware."
+        f"partition, and no systemd-boot entry, and no syslinux.{leftover} If /boot or the EFI partition is not "
+        "mounted, mount it. Otherwise this is a direct kernel boot, by a hypervisor or the firmware."
     )

@@ -9,14 +9,20 @@ from typing import NamedTuple
 
 from ..errors import FleetclockError
 from ..kernel import cmdline
-from . import detect, effect, stand_in, tpm, undo, unit
+from . import detect, effect, owners, rewriters, stand_in, tpm, undo, unit
 from .files import journal, sites, template, writer
 from .files.journal import Journal, Record, digest
 from .files.plan import Draft, FileEdit, Plan, current, staged_path
 from .files.root import Root
+from .loaders.variable_generator import CmdlineParts
 from .manifest import PATH as MANIFEST
+from .refusal import Refusal
 
 METHODS = ("cmdline", "unit")
+_USE = {
+    "cmdline": "Use clocksource_persist=cmdline.",
+    "unit": "Use clocksource_persist=unit, which leaves the command line alone.",
+}
 
 
 class Persisted(NamedTuple):
@@ -35,12 +41,49 @@ def own_argument(root: Root) -> str | None:
     return found.names[-1] if found and found.names else None
 
 
-def plan_persist(root: Root, name: str, method: str, force: bool = False, manifest: str | None = None) -> Plan:
+def plan_persist(
+    root: Root, name: str, method: str, force: bool = False, manifest: str | None = None, *, reboots: bool = False
+) -> Plan:
     """`auto` is always a unit, since no command line can choose by platform. `manifest` is for `bake`."""
     cmdline.validate_name(name)
     if method not in METHODS:
         raise FleetclockError(f"{method!r} is not a way to persist. Set clocksource_persist to cmdline, unit or none.")
-    return _plan(root, Persisted(name, "unit" if name == unit.AUTO else method), force, manifest)
+    wanted = Persisted(name, "unit" if name == unit.AUTO else method)
+    try:
+        return _plan(root, wanted, force, manifest)
+    except Refusal as refusal:
+        message = _with_ways_forward(root, refusal, wanted, force)
+        # Neither a unit nor a choice that does not last can be tried by a reboot.
+        needless = reboots and any(f"clocksource_persist={way}" in message for way in ("unit", "none"))
+        raise FleetclockError(
+            message + "\nWith that clocksource_persist, leave out clocksource_reboot." * needless
+        ) from refusal
+
+
+def _with_ways_forward(root: Root, refusal: Refusal, wanted: Persisted, force: bool) -> str:
+    """Each setting that it offers has been tried."""
+
+    def obstacle(choice: Persisted, forced: bool) -> FleetclockError | None:
+        try:
+            _plan(root, choice, forced)
+        except FleetclockError as error:
+            return error
+        return None
+
+    other = wanted._replace(method="unit" if wanted.method == "cmdline" else "cmdline")
+    parts, ways = [str(refusal)], []
+    if wanted.name != unit.AUTO and not obstacle(other, force):
+        ways.append(_USE[other.method])
+    if refusal.force_if and not force:
+        further = obstacle(wanted, forced=True)
+        ways += [] if further else [f"If {refusal.force_if}, set clocksource_force."]
+        parts += [f"Besides: {further}"] if further else []
+    if isinstance(refusal, owners.Owned):
+        name = "tsc" if wanted.name == unit.AUTO else wanted.name
+        ways.append(f"\nTo set {name} through the system's own settings: {refusal.recipe_for(name)}")
+    elif not ways and root.live:
+        ways.append("clocksource_persist=none switches until the next boot.")
+    return " ".join([*parts, *ways]).replace(" \n", "\n")
 
 
 def plan_revert(root: Root) -> Plan:
@@ -89,6 +132,8 @@ def without_trial(root: Root) -> Draft:
 
 
 def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | None = None) -> Plan:
+    if wanted:
+        owners.refuse_if_owned(root, only_etc=True)
     before = journal.load(root)
     known = before or Journal(complete=True)
     found = without_trial(root)
@@ -105,6 +150,8 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
     if manifest or not wanted:
         draft.write(MANIFEST, manifest)
     plan = draft.plan(loader)
+    if wanted:
+        owners.refuse_stores(plan.changes)
     plan.journal_before, plan.effect = before, effect.between(found, draft)
     plan.leftovers += filter(root.exists, (staged_path(journal.PATH), writer.LOCK))
     during = _journal_during(root, plan, wanted, sorted({*earlier, *names}), records)
@@ -124,8 +171,10 @@ def _draft_cmdline(
     if wanted and wanted.method == "cmdline":
         # Files that carry this name already stay as they are, wherever a generator has put the argument since.
         draft = (found if earlier == [wanted.name] else clean).copy()
-        loader = detect.booting_loader(draft, force)
-        loader.select(wanted.name)
+        loader = detect.select(draft, wanted.name, force)
+        menus = [path for each in detect.installed(draft) for path in each.without_generator()]
+        templates = [] if CmdlineParts(draft).files() else [template.PATH]
+        rewriters.check(draft, draft.differences(found), [*menus, *templates], force=force)
         if draft.differences(found) and not force:
             tpm.refuse_if_sealed(root)
         elif draft.differences(found) and tpm.evidence(root):

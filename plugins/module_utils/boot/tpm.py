@@ -10,7 +10,7 @@ from ..errors import FleetclockError
 from ..kernel import cmdline
 from . import unit
 from .files.root import Root
-from .loaders.base import USE_UNIT
+from .refusal import Refusal
 
 WARNING = "A disk unlocks through the TPM, and the command line changes. Have its passphrase at the next boot."
 
@@ -28,9 +28,9 @@ _LUKS2_MAX_HEADER = 4 * 1024 * 1024
 def refuse_if_sealed(root: Root) -> None:
     sign = evidence(root)
     if sign:
-        raise FleetclockError(
-            f"{sign} shows that a disk unlocks through the TPM, and a new command line can lock it out. {USE_UNIT} "
-            "If the TPM's policy covers neither the command line nor the boot files, set clocksource_force."
+        raise Refusal(
+            f"{sign} shows that a disk unlocks through the TPM, and a new command line can lock it out.",
+            force_if="the TPM's policy covers neither the command line nor the boot files",
         )
 
 

@@ -8,6 +8,7 @@ from ..advice import boot_rule
 from ..errors import FleetclockError
 from .files.plan import Draft, Medium
 from .files.root import Root
+from .refusal import Refusal
 
 NAME = "fleetclock-clocksource.service"
 PATH = f"/etc/systemd/system/{NAME}"
@@ -91,4 +92,7 @@ def _check(root: Root) -> None:
     if not root.is_dir("/etc"):
         raise FleetclockError("This root has no /etc. For an ostree image, name the folder of the deployment.")
     if not has_systemd(root):
-        raise FleetclockError(f"{PATH} would never run: /sbin/init is not systemd. Use clocksource_persist=cmdline.")
+        raise Refusal(f"{PATH} would never run: /sbin/init is not systemd.")
+    mount = root.mount_of(PATH)
+    if mount and mount.filesystem in ("tmpfs", "ramfs"):
+        raise Refusal(f"{PATH} would not outlast a reboot: {mount.point} is kept in memory.")

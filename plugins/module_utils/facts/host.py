@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import hashlib
-import os
 import re
 from pathlib import Path
 
 from ..kernel.sysfs import Sysfs
 from ..records.host import HostFacts
+from ..system.machine import LOCAL, Machine
 from ..system.os_release import assignments, os_release
 from ..system.tree import Tree
 from .cpu import cpu_facts
 from .platform import platform_facts
+from .userland import MUSL_LOADERS
 
 _SECRET_ARGUMENT = re.compile(
     r"""(?<!\S)("?[^\s=]*(?:passw|pass(?==)|secret|token|credential|auth_?key|api_?key|psk)[^\s=]*=)(?:"[^"]*"|\S)*""",
@@ -22,20 +23,20 @@ _URL_LOGIN = re.compile(r"(://|iscsi:)[^\s/@]+@")
 _URL_QUERY = re.compile(r"(://[^\s?]+\?)\S+")
 
 
-def gather_host_facts(root: str | Path = "/") -> HostFacts:
-    tree = Tree(root)
+def gather_host_facts(root: str | Path = "/", machine: Machine = LOCAL) -> HostFacts:
+    tree, identity = Tree(root, machine), machine.identity()
     cpu = cpu_facts(tree)
     cmdline = without_secrets(tree.text("/proc/cmdline"))
-    current, offered = Sysfs(tree.root).seen()
+    current, offered = Sysfs(tree.root, machine).seen()
     release = os_release(tree.text)
     return {
         **platform_facts(tree, cpu_flags=cpu["cpu_flags"], clocksources=offered, cmdline=cmdline),
         "machine_id": _machine_id(tree),
         "image": _image(tree, release),
         "os": release.get("PRETTY_NAME"),
-        "arch": os.uname().machine,
+        "arch": identity.architecture,
         **cpu,
-        "kernel": tree.text("/proc/sys/kernel/osrelease") or os.uname().release,
+        "kernel": tree.text("/proc/sys/kernel/osrelease") or identity.kernel,
         "cmdline": cmdline,
         "clocksource": {"current": current, "available": offered},
         "libc": libc(tree),
@@ -50,10 +51,7 @@ def without_secrets(cmdline: str) -> str:
 
 
 def libc(tree: Tree) -> str | None:
-    try:
-        return os.confstr("CS_GNU_LIBC_VERSION")
-    except (OSError, ValueError):
-        return "musl" if any(tree.path("/lib").glob("ld-musl-*")) else None
+    return tree.machine.identity().glibc or ("musl" if tree.glob(MUSL_LOADERS) else None)
 
 
 def _image(tree: Tree, release: dict[str, str]) -> str | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from ..system.process import run_program
+from ..system.machine import LOCAL, Machine
 
 
 class Tracking(NamedTuple):
@@ -18,8 +18,8 @@ class Tracking(NamedTuple):
     frequency_ppm: float
 
 
-def chronyc(report: str, *, seconds: float) -> str:
-    return run_program(["chronyc", "-n", "-c", report], seconds=seconds)
+def chronyc(report: str, *, seconds: float, machine: Machine = LOCAL) -> str:
+    return machine.run(["chronyc", "-n", "-c", report], seconds=seconds)
 
 
 def parse_tracking(text: str) -> Tracking | None:

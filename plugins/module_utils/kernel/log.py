@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from pathlib import Path
 from typing import Iterable, Iterator
 
+from ..system.tree import Tree
 from .sysfs import Sysfs, is_demoted
 
 # The watchdog's wording has changed over the years. Its retries and read time-outs are not demotions.
@@ -21,7 +21,8 @@ _FIGURES = re.compile(
     r"|(?:Watchdog|Clocksource) +[\w.-]+ interval: .*|CPU\d+ \d+ < CPU\d+ .*)"
 )
 _MAX_FIGURES = 3
-_MAX_RECORDS = 1_000_000
+# Every line that anything here looks for matches this, whatever its case. Other lines need not leave the host.
+OF_INTEREST = "unstable|warp|(wd|cs)_n|skewed|interval:|< cpu|hpet0:"
 
 
 def given_up(root: Path, name: str) -> str | None:
@@ -35,7 +36,7 @@ def given_up(root: Path, name: str) -> str | None:
 
 
 def demotion(root: Path, name: str) -> str | None:
-    for line in with_figures(messages(root / "dev/kmsg")):
+    for line in with_figures(messages(Tree(root)) or []):
         matches = (pattern.search(line) for pattern in _DEMOTIONS)
         if "unstable" in line and any(match and match["name"].lower() == name for match in matches):
             return line
@@ -68,27 +69,11 @@ def _joined(parts: list[str]) -> str:
     return f"{verdict.rstrip(':')}: {', '.join(figures)}" if figures else verdict
 
 
-def messages(path: Path) -> Iterator[str]:
-    return (record.partition(";")[2] for record in records(path))
+def messages(tree: Tree) -> list[str] | None:
+    """None if the log is closed."""
+    found = records(tree)
+    return found and [record.partition(";")[2] for record in found]
 
 
-def records(path: Path) -> Iterator[str]:
-    """Each as `level,number,microseconds,flags;message`."""
-    try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-    except OSError:
-        return
-    try:
-        for _number in range(_MAX_RECORDS):
-            try:
-                record = os.read(descriptor, 16384)
-            except BrokenPipeError:
-                # The ring overwrote the record that was next.
-                continue
-            except OSError:
-                return
-            if not record:
-                return
-            yield from record.decode(errors="replace").splitlines()
-    finally:
-        os.close(descriptor)
+def records(tree: Tree) -> list[str] | None:
+    return tree.machine.log_records(tree.outside("/dev/kmsg"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import FleetclockError
+from ..system.machine import LOCAL, Machine
 from .sources import BOOT_STAND_IN
 
 FOLDER = "sys/devices/system/clocksource/clocksource0"
@@ -30,16 +31,17 @@ class Seen(NamedTuple):
 
 
 class Sysfs:
-    def __init__(self, root: Path = Path("/")) -> None:
+    def __init__(self, root: Path = Path("/"), machine: Machine = LOCAL) -> None:
+        self._machine = machine
         self.current_path = root / FOLDER / "current_clocksource"
         self._available_path = root / FOLDER / "available_clocksource"
 
     def current(self) -> str:
-        return _read(self.current_path).strip()
+        return self._read(self.current_path).strip()
 
     def offered(self) -> list[str]:
         """Best rating first."""
-        return _read(self._available_path).split()
+        return self._read(self._available_path).split()
 
     def seen(self) -> Seen:
         """For those who only look: a sandbox such as gVisor hides the files, and that is no error."""
@@ -55,6 +57,7 @@ class Sysfs:
             if BOOT_STAND_IN not in (self.current(), *self.offered()):
                 return
             time.sleep(0.5)
+            self._machine.forget()
 
     def select(self, name: str) -> None:
         offered = self.offered()
@@ -86,14 +89,13 @@ class Sysfs:
                 f"Cannot write {self.current_path}: {error.strerror}. This needs root, and /sys mounted read-write."
             ) from error
 
-
-def _read(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError as error:
-        raise FleetclockError(
-            f"Cannot read {path}: {error.strerror}. Containers and sandboxes hide it; run this on their host."
-        ) from error
+    def _read(self, path: Path) -> str:
+        try:
+            return self._machine.read(str(path), 4096).decode("utf-8-sig", "replace")
+        except OSError as error:
+            raise FleetclockError(
+                f"Cannot read {path}: {error.strerror}. Containers and sandboxes hide it; run this on their host."
+            ) from error
 
 
 def is_demoted(name: str, in_use: str | None, listed: list[str]) -> bool:

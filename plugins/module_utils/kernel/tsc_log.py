@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import re
-from pathlib import Path
 from typing import Iterable
 
 from ..errors import FleetclockError
-from ..system.process import run_program
 from ..system.tree import Tree
 from . import log
 
@@ -20,42 +18,34 @@ VERDICTS = re.compile(
 )
 
 
-def tsc_lines(root: Path, *, ask_journal: bool) -> list[str] | None:
+def tsc_lines(tree: Tree, *, ask_journal: bool) -> list[str] | None:
     """None if no log is open to us. The journal keeps what the ring has dropped, and some users may read it."""
-    found = verdicts(log.messages(root / "dev/kmsg")) if _opens(root / "dev/kmsg") else None
-    return found or (ask_journal and verdicts(_journal("cat"))) or found
+    ring = log.messages(tree)
+    found = None if ring is None else verdicts(ring)
+    return found or (ask_journal and verdicts(_journal(tree, "cat"))) or found
 
 
 def verdicts(lines: Iterable[str]) -> list[str]:
     return [line[:MAX_CHARACTERS] for line in log.with_figures(lines) if VERDICTS.match(line)][:MAX_LINES]
 
 
-def journal_time() -> float | None:
+def journal_time(tree: Tree) -> float | None:
     """When the journal took down the first verdict, in seconds since 1970."""
-    entries = (re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line) for line in _journal("short-unix"))
+    entries = (re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line) for line in _journal(tree, "short-unix"))
     return next((float(entry[1]) for entry in entries if entry and VERDICTS.match(entry[2])), None)
 
 
 def ring_time(tree: Tree) -> float | None:
     """The same by the ring's own clock, which drifts, and stands still while the host is suspended."""
     booted = re.search(r"(?m)^btime (\d{1,10})$", tree.text("/proc/stat"))
-    entries = (re.fullmatch(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)", line) for line in log.records(tree.path("/dev/kmsg")))
+    entries = (re.fullmatch(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)", line) for line in log.records(tree) or [])
     since = next((int(entry[1]) / 1e6 for entry in entries if entry and VERDICTS.match(entry[2])), None)
     return int(booted[1]) + since if booted and since is not None else None
 
 
-def _opens(path: Path) -> bool:
+def _journal(tree: Tree, style: str) -> list[str]:
+    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", f"--output={style}", f"--grep={log.OF_INTEREST}"]
     try:
-        path.open("rb", buffering=0).close()
-    except OSError:
-        return False
-    return True
-
-
-def _journal(style: str) -> list[str]:
-    wanted = "unstable|warp|(wd|cs)_now|skewed|interval:|< cpu"
-    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", f"--output={style}", f"--grep={wanted}"]
-    try:
-        return run_program(command, seconds=10).splitlines()
+        return tree.machine.run(command, seconds=10).splitlines()
     except FleetclockError:
         return []

@@ -40,12 +40,13 @@ class BootSettings(TypedDict, total=False):
     problem: Annotated[str | None, "Why the command line is not known."]
 
 
-class Setter(TypedDict):
+class Setter(TypedDict, total=False):
     """Another file that sets the source at boot."""
 
-    path: str
-    line: int
-    clocksource: Annotated[str | None, "Null unless the line names one known source."]
+    path: Annotated[str, NEEDED]
+    line: Annotated[int, NEEDED]
+    clocksource: Annotated[str | None, NEEDED, "Null unless the line names one known source."]
+    conditional: Annotated[bool, "It is in a branch, or its unit has conditions, so it may never run on this host."]
 
 
 class Baked(TypedDict):

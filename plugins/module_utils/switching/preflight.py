@@ -43,7 +43,7 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
             return {**_outlook(system, name, [], warnings, reboots=False), "left_alone": advice.sentence}
     name = resolve_name(system, name)
     warnings += require_fit(system, name, force=force)
-    plans = [] if persist == "none" else [editor.plan_persist(system.boot, name, persist, force)]
+    plans = [] if persist == "none" else [editor.plan_persist(system.boot, name, persist, force, reboots=reboot)]
     boot = _boot_to_verify(system, name, persist, plans, force=force) if reboot else None
     if persist == "none" and system.next_boot_source() not in (None, name):
         warnings.append(f"The next boot will use {system.next_boot_source()}, since clocksource_persist is none.")

@@ -49,10 +49,10 @@ def run_program(
     try:
         output, complaints = process.communicate(timeout=seconds)
     except subprocess.TimeoutExpired:
-        raise ProgramStopped(f"{name} did not finish within its time limit of {seconds:g} s and was stopped") from None
+        raise out_of_time(name, seconds) from None
     finally:
         _end_group(process)
-    _check_exit(name, process.returncode, (complaints.strip() or output.strip())[-_QUOTED_CHARACTERS:])
+    check_exit(name, process.returncode, output, complaints)
     return output
 
 
@@ -64,7 +64,13 @@ def _end_group(process: subprocess.Popen[str]) -> None:
         process.communicate(timeout=2)
 
 
-def _check_exit(name: str, status: int, last_words: str) -> None:
+def out_of_time(name: str, seconds: float) -> ProgramStopped:
+    return ProgramStopped(f"{name} did not finish within its time limit of {seconds:g} s and was stopped")
+
+
+def check_exit(name: str, status: int, output: str, complaints: str) -> None:
+    """A negative status is a signal."""
+    last_words = (complaints.strip() or output.strip())[-_QUOTED_CHARACTERS:]
     said = f": {last_words}" if last_words else ""
     if status > 0:
         raise ProgramFailed(f"{name} ended with status {status}{said}")

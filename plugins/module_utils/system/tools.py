@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import os
-import shutil
-
 from ..errors import FleetclockError
-from .process import run_program
+from .machine import LOCAL, Machine
 
 INSTALL_SECONDS = 600
 _INSTALL = {
@@ -39,37 +36,38 @@ class ToolMissing(FleetclockError):
     pass
 
 
-def find_tool(program: str, *, may_install: bool) -> str:
+def find_tool(program: str, *, may_install: bool, machine: Machine = LOCAL) -> str:
     """The program's path. Raises ToolMissing with the reason if it is not there and cannot be installed."""
-    if not shutil.which(program) and may_install:
-        _install(program)
-    found = shutil.which(program)
+    if not machine.which(program) and may_install:
+        _install(program, machine)
+        machine.forget()
+    found = machine.which(program)
     if not found:
         advice = "even after installing its package" if may_install else "install it, or set timer_bench_install_tools"
         raise ToolMissing(f"no {program} on PATH; {advice}")
     return found
 
 
-def _install(program: str) -> None:
-    manager = next((name for name in _INSTALL if shutil.which(name)), None)
+def _install(program: str, machine: Machine) -> None:
+    manager = next((name for name in _INSTALL if machine.which(name)), None)
     if not manager:
         raise ToolMissing(f"no {program} on PATH, and no known package manager to install it with")
     package = _PACKAGES.get(program, {}).get(manager, program)
-    as_root = [] if os.geteuid() == 0 else ["sudo", "-n"]
-    if as_root and not _succeeds([*as_root, "true"]):
+    as_root = [] if machine.identity().user_id == 0 else ["sudo", "-n"]
+    if as_root and not _succeeds([*as_root, "true"], machine):
         raise ToolMissing(f"no {program} on PATH, and installing {package} needs root or sudo without a password")
     if manager == "apt-get":
         # One dead repository fails the update, and need not stop the install.
-        _succeeds([*as_root, "apt-get", "update"])
+        _succeeds([*as_root, "apt-get", "update"], machine)
     try:
-        run_program([*as_root, *_INSTALL[manager], package], seconds=INSTALL_SECONDS)
+        machine.run([*as_root, *_INSTALL[manager], package], seconds=INSTALL_SECONDS)
     except FleetclockError as error:
         raise ToolMissing(f"no {program} on PATH, and installing {package} failed: {error}") from error
 
 
-def _succeeds(command: list[str]) -> bool:
+def _succeeds(command: list[str], machine: Machine) -> bool:
     try:
-        run_program(command, seconds=120)
+        machine.run(command, seconds=120)
     except FleetclockError:
         return False
     return True

@@ -2,45 +2,50 @@
 
 from __future__ import annotations
 
-import os
-from itertools import islice
 from pathlib import Path
 
+from .machine import LOCAL, Machine
+
 _MAX_BYTES = 8 * 1024 * 1024
-# /proc/sys allocates all that one read asks for, and answers a large one with ENOMEM.
-_READ_BYTES = 16 * 1024
 
 
 class Tree:
     """A host's files below `root`, which is `/` except in tests."""
 
-    def __init__(self, root: str | Path = "/") -> None:
-        self.root = Path(root)
+    def __init__(self, root: str | Path = "/", machine: Machine = LOCAL) -> None:
+        self.root, self.machine = Path(root), machine
+        self._prefix = str(self.root).rstrip("/")
 
     def path(self, name: str) -> Path:
-        return self.root / name.lstrip("/")
+        return Path(self.outside(name))
+
+    def outside(self, name: str) -> str:
+        return f"{self._prefix}/{name.lstrip('/')}"
 
     def exists(self, name: str) -> bool:
-        return os.path.exists(self.path(name))
+        return self.machine.kind(self.outside(name)) is not None
+
+    def head(self, name: str, most: int) -> bytes:
+        """Empty if the file cannot be read."""
+        try:
+            return self.machine.read(self.outside(name), most)
+        except OSError:
+            return b""
 
     def text(self, name: str) -> str:
         """The file's text without surrounding space; empty if it cannot be read."""
-        try:
-            with self.path(name).open("rb") as stream:
-                chunks = islice(iter(lambda: stream.read(_READ_BYTES), b""), _MAX_BYTES // _READ_BYTES)
-                return b"".join(chunks).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
-        except OSError:
-            return ""
+        return self.head(name, _MAX_BYTES).decode("utf-8-sig", "replace").strip("\0 \t\r\n")
 
     def link(self, name: str) -> str:
-        try:
-            return os.readlink(self.path(name))
-        except OSError:
-            return ""
+        return self.machine.link(self.outside(name)) or ""
 
-    def texts(self, pattern: str) -> list[str]:
-        found = sorted(self.root.glob(pattern.lstrip("/")))
-        return [text for text in (self.text(str(path.relative_to(self.root))) for path in found) if text]
+    def glob(self, pattern: str) -> list[str]:
+        return [path[len(self._prefix) :] for path in self.machine.glob(self.outside(pattern))]
+
+    def first_lines(self, pattern: str) -> dict[str, str]:
+        """By name, for files that hold one word or number. Empty ones are left out."""
+        found = self.machine.first_lines(self.outside(pattern))
+        return {path[len(self._prefix) :]: line.strip() for path, line in found.items() if line.strip()}
 
     def boot_id(self) -> str:
         return self.text("/proc/sys/kernel/random/boot_id")

@@ -90,7 +90,7 @@ def start(plan: WatchPlan, textfile_dir: str) -> None:
 def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
     """A warning for each running node_exporter that will not see the figures."""
     warnings = set()
-    for line in tree.texts("/proc/[0-9]*/cmdline"):
+    for line in map(tree.text, tree.glob("/proc/[0-9]*/cmdline")):
         name = os.path.basename(line.partition("\0")[0])
         given = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]*)", line)
         # Debian's build has a default of its own, which is ours too.

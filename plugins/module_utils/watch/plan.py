@@ -7,7 +7,7 @@ import json
 import posixpath
 from typing import NamedTuple
 
-from ..boot import unit
+from ..boot import owners, unit
 from ..boot.files.plan import Diff, Draft, Medium, Plan
 from ..boot.files.root import Root, decode, encode
 from ..boot.files.writer import missing_folders
@@ -50,6 +50,7 @@ class WatchPlan(NamedTuple):
 
 
 def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
+    owners.refuse_if_owned(root, only_etc=True)
     earlier, draft, systemd = _load(root), Draft(root), unit.has_systemd(root)
     if not systemd and not root.is_dir("/etc/cron.d"):
         raise FleetclockError("This host has neither systemd nor /etc/cron.d. Install cron or cronie, and run again.")
@@ -70,6 +71,7 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
     for path in schedule.TEXT_FILES:
         draft.write(path, texts.get(path))
     draft.write(schedule.LINK, schedule.TIMER_PATH if systemd else None, Medium.SYMLINK)
+    owners.refuse_stores(draft.plan().changes)
 
     # An image must not carry its builder's figures.
     outdated = not root.live or earlier.textfile_dir != textfile_dir

@@ -11,11 +11,10 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import BUILDS
 from ...module_utils.system.process import run_program
 from ..libraries import missing_library
-from .archive import members_of, write_zip
+from .archive import members_of, write_tar
 from .cache import BUILD_SECONDS, SOURCES, BuildCache
 
 FOLDER = SOURCES / "c"
-_SHARED_WITH_WATCH = ("batch", "child", "clocks", "probe", "statistics", "support")
 
 
 def zig_cc(build: str) -> list[str]:
@@ -49,15 +48,23 @@ def build_c(cache: BuildCache, architecture: str) -> Path:
 
 
 def build_watch(cache: BuildCache, build: str) -> Path:
+    return _build_small(cache, "watch", build, ("batch", "child", "clocks", "probe", "statistics", "support"))
+
+
+def build_probe(cache: BuildCache, build: str) -> Path:
+    return _build_small(cache, "probe", build, ("child", "probe", "support"))
+
+
+def _build_small(cache: BuildCache, name: str, build: str, shared: tuple[str, ...]) -> Path:
+    """A program in a folder of its own, which borrows some of the benchmark's files."""
     if build not in BUILDS:
         raise FleetclockError(f"The host asked for a build that does not exist: {build[:40]!r}.")
-    own = sorted(FOLDER.glob("watch/*.[ch]"))
-    sources = [f"watch/{path.name}" for path in own if path.suffix == ".c"]
-    sources += [f"src/{name}.c" for name in _SHARED_WITH_WATCH]
+    inputs = [*sorted(FOLDER.glob(f"{name}/*.[ch]")), *(FOLDER / f"src/{part}.c" for part in shared)]
+    sources = [str(path.relative_to(FOLDER)) for path in inputs if path.suffix == ".c"]
     command = [*zig_cc(build), "-s", *c_steps.COMPILER_FLAGS, *sources, "-lm", "-o"]
     return cache.get(
-        f"fleetclock-watch-{build}",
-        inputs=[*own, *_sources()],
+        f"fleetclock-{name}-{build}",
+        inputs=[*inputs, *FOLDER.glob("include/*.h")],
         recipe=[zig_version(), *command[1:]],
         make=lambda output: run_program([*command, output], seconds=BUILD_SECONDS, name="zig cc", cwd=FOLDER),
     )
@@ -68,7 +75,7 @@ def pack_c_sources(cache: BuildCache) -> Path:
         c_steps.SOURCES,
         inputs=_sources(),
         recipe=[c_steps.SOURCES],
-        make=lambda output: write_zip(output, members_of(FOLDER, _sources())),
+        make=lambda output: write_tar(output, members_of(FOLDER, _sources())),
     )
 
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Callable, Iterable
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.system.machine import LOCAL
 from ...module_utils.system.trusted_paths import flaw_of, make_trusted_folder
 from ..collection import ROOT
 
@@ -73,8 +74,8 @@ def seal(program: Path) -> None:
 
 def _is_sound(program: Path) -> bool:
     try:
-        statuses = {path: os.lstat(path) for path in (program, _digest_path(program))}
-        ours = all(stat.S_ISREG(status.st_mode) and not flaw_of(path, status) for path, status in statuses.items())
+        statuses = {path: LOCAL.status(str(path)) for path in (program, _digest_path(program))}
+        ours = all(stat.S_ISREG(status.mode) and not flaw_of(path, status) for path, status in statuses.items())
         return ours and _digest_path(program).read_bytes() == _digest(program)
     except OSError:
         return False

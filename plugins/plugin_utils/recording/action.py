@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
+import time
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Mapping, Protocol, TypeVar, cast
+from typing import Iterator, Mapping, Protocol, TypeVar, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Answer, HostFile
 from ...module_utils.records.sections import merge_sections
+from ...module_utils.shell.protocol import NoShell, Send
 from ..findings.judging import judge_host
 from ..runs.host_file import new_host_file
 from ..runs.measurement import key
 from ..runs.run_folder import RunFolder
 from ..runtime.action import TaskResult, say
 from ..runtime.host_action import HostAction
-from ..runtime.module_failure import module_failure
+from ..runtime.module_failure import module_failure, shell_failure
 from ..runtime.terminal import is_quiet
 from ..runtime.watchdog import watched
 from ..text.printing import printable
@@ -70,11 +73,10 @@ class RecordingAction(HostAction[Arguments]):
 
     def call_module(self, name: str, arguments: Mapping[str, object], *, seconds: float, doing: str) -> Answer:
         """After `seconds`, gives up on a host that makes no progress."""
-        hung = f"The host gave no answer within {seconds:g} s, and is making no progress. Check its kernel log."
         with self.progress_of_modules() as progress, watched(
             partial(self.still, doing),
             limit=seconds,
-            otherwise=hung,
+            otherwise=_hung(seconds),
             progress=progress,
         ):
             result = self.run_module(name, arguments)
@@ -82,6 +84,24 @@ class RecordingAction(HostAction[Arguments]):
         if result.get("failed"):
             raise FleetclockError(module_failure(result))
         return cast(Answer, dict(result["sections"]))
+
+    @contextmanager
+    def shell(self, *, seconds: float, doing: str) -> Iterator[Send]:
+        """A script gets `seconds` beyond what its programs may take, and more while the host makes progress."""
+        began = time.monotonic()
+
+        def send(script: bytes, more_seconds: float) -> tuple[str, str]:
+            limit, spent = seconds + more_seconds, round(time.monotonic() - began)
+            with watched(
+                lambda waited: self.still(doing, spent + waited), limit=limit, otherwise=_hung(limit), progress=progress
+            ):
+                return self.run_script(script)
+
+        with self.progress_of_modules() as progress:
+            try:
+                yield send
+            except NoShell as said:
+                raise FleetclockError(shell_failure(str(said))) from None
 
     def _visit(self, record: HostFile, arguments: Arguments) -> None:
         try:
@@ -95,6 +115,10 @@ class RecordingAction(HostAction[Arguments]):
         merge_sections(record, answer)
         if errors:
             record["host"].update({"status": "failed", "error": " ".join(errors)})
+
+
+def _hung(seconds: float) -> str:
+    return f"The host gave no answer within {seconds:g} s, and is making no progress. Check its kernel log."
 
 
 def _keep_earlier_attempt(record: HostFile, earlier: HostFile) -> None:

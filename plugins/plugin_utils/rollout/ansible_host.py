@@ -13,9 +13,13 @@ from typing import Any, Iterator, cast
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.userland import UnknownUserland, build_of
 from ...module_utils.kernel import sysfs
+from ...module_utils.shell.machine import ShellMachine
+from ...module_utils.shell.protocol import NoShell
 from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
+from ...module_utils.switching.counter import UNCHECKED
 from ...module_utils.switching.pending import BEAT, END, pulse_path
 from ...module_utils.system.tree import Tree
 from ..runtime.action import say
@@ -122,7 +126,14 @@ class AnsibleHost:
 
     def check_counter(self) -> CounterCheck:
         names = ("timer_bench_cache_dir", "timer_bench_max_workers")
-        return counter.gather_evidence(self, *(setting_of(name, self.name, self._action.variable) for name in names))
+        try:
+            with self._reaching("checking", 0):
+                build = build_of(Tree("/", ShellMachine(lambda script, _seconds: self._action.run_script(script))))
+        except (NoShell, UnknownUserland) as error:
+            return {"verdict": UNCHECKED, "summary": str(error)}
+        return counter.gather_evidence(
+            self, build, *(setting_of(name, self.name, self._action.variable) for name in names)
+        )
 
     def is_controller(self, boot_id: str | None) -> str | None:
         if self._action.is_local:

@@ -9,7 +9,6 @@ from ...module_utils.switching.answers import CounterCheck, Outlook
 from ...module_utils.switching.counter import UNCHECKED
 from ..build.c_program import build_c
 from ..build.cache import BuildCache
-from ..runtime.neighbours import alone_among
 from .visit import Host
 
 
@@ -20,11 +19,9 @@ def moves_to_tsc(goal: str, outlook: Outlook) -> bool:
     return bool(goal == "tune" and outlook["name"] == "tsc" != outlook["before"]["name"])
 
 
-def gather_evidence(host: Host, cache_dir: str, max_workers: int) -> CounterCheck:
+def gather_evidence(host: Host, build: str, cache_dir: str, max_workers: int) -> CounterCheck:
     try:
-        # Every host's worker comes here at once, and one build serves them all.
-        with alone_among(__name__):
-            program = build_c(BuildCache(cache_dir), "x86_64").read_bytes()
+        program = build_c(BuildCache(cache_dir), build).read_bytes()
     except (FleetclockError, OSError) as error:
         return {"verdict": UNCHECKED, "summary": str(error)}
     return host.step("preflight_counter", program=base64.b64encode(program).decode(), max_workers=max_workers)

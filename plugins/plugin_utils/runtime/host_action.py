@@ -2,16 +2,24 @@
 
 from __future__ import annotations
 
+import os
+import shlex
 from contextlib import contextmanager, suppress
 from typing import Any, ContextManager, Iterator, Mapping
 
 from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
+from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.shell.machine import ShellMachine
+from ...module_utils.shell.protocol import NoShell, not_linux
+from ...module_utils.system.os_release import os_release
+from ...module_utils.system.tree import Tree
 from ..text.printing import printable
 from . import side_channel
 from .action import Arguments, ControllerAction, say
+from .module_failure import lacks_python, python_advice
 from .terminal import is_quiet
 from .watchdog import Progress, watched
 
@@ -38,7 +46,49 @@ class HostAction(ControllerAction[Arguments]):
             say(printable(f"{self.host_name}: {doing}, {seconds} s so far"))
 
     def run_module(self, name: str, arguments: Mapping[str, object]) -> dict[str, Any]:
-        return dict(self._execute_module(f"fleetclock.timers.{name}", dict(arguments), task_vars=self.task_vars))
+        self._require_posix()
+        result = dict(self._execute_module(f"fleetclock.timers.{name}", dict(arguments), task_vars=self.task_vars))
+        if result.get("failed") and lacks_python(result):
+            result["python_advice"] = self._python_advice()
+        return result
+
+    def run_script(self, script: bytes) -> tuple[str, str]:
+        """With the task's `become` and `environment`. Returns what it printed on each stream."""
+        self._require_posix()
+        command, connection = f"{self._compute_environment_string()} /bin/sh".strip(), self._connection
+        # Without pipelining, sudo may need the terminal that a script on standard input would take away.
+        by_input = connection.has_pipelining and (not connection.become or self._is_pipelining_enabled("new"))
+        if not by_input:
+            folder = connection._shell.tmpdir or self._make_tmp_path()
+            path = connection._shell.join_path(folder, f"fleetclock-{os.urandom(4).hex()}.sh")
+            self._transfer_data(path, script)
+            self._fixup_perms2([folder, path], execute=False)
+            command = f"{command} {shlex.quote(path)}"
+        with self._unlogged():
+            answer = self._low_level_execute_command(command, in_data=script if by_input else None)
+        return answer["stdout"], answer["stderr"]
+
+    @contextmanager
+    def _unlogged(self) -> Iterator[None]:
+        """A host's files hold secrets, and from -vvv on the SSH connection prints all that it receives."""
+        context, display = self._connection._play_context, Display()
+        earlier = context.no_log
+        context.no_log = earlier or max(display.verbosity, display.log_verbosity) > 2
+        try:
+            yield
+        finally:
+            context.no_log = earlier
+
+    def _require_posix(self) -> None:
+        if getattr(self._connection._shell, "_IS_WINDOWS", False):
+            raise not_linux("Windows")
+
+    def _python_advice(self) -> str:
+        machine = ShellMachine(lambda script, _seconds: self.run_script(script))
+        try:
+            return python_advice(os_release(Tree("/", machine).text))
+        except NoShell:
+            return python_advice({})
 
     def progress_of_modules(self) -> ContextManager[Progress]:
         return side_channel.progress_of_modules(self._task, self._connection)

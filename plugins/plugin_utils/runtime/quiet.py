@@ -21,7 +21,10 @@ _PLAIN = {"msg", "changed", "failed", "unreachable", "exception", "warnings", "d
 _TOTALS = {"changed": "changed", "unreachable": "unreachable", "failed": "failures"}
 _OURS = "fleetclock.timers."
 _TURN = f"{_OURS}clocksource_change"
-_VISITS = (_TURN, *(_OURS + name for name in ("timer_audit", "timer_measure", "timer_profile", "clocksource_bake")))
+_VISITS = (
+    _TURN,
+    *(_OURS + name for name in ("timer_audit", "timer_measure", "timer_profile", "clocksource_bake", "timer_watch")),
+)
 
 
 class QuietCallback(Default):

@@ -2,40 +2,40 @@
 
 import fcntl
 import os
-import shlex
 
 import pytest
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import SYSTEM_PYTHON, python_with, script, unreachable
+from tests.support.sshd import script, shell_in_namespace, shell_with, unreachable
 
 ODD_NAMES = ["fe80::1", "a/b", "<b>x</b>", "../../up"]
 
 
 def with_java(folder, body):
     script(folder / "bin/java", body)
-    return {"timer_bench_languages": ["java"], **python_with(folder / "python", f"JAVA_HOME={folder}")}
+    return {"timer_bench_languages": ["java"], **shell_with(folder / "sh", f"JAVA_HOME={folder}")}
 
 
 def on_tmpfs(folder, options):
     """A host whose work folder is a mount in a namespace of its own, which ends with it."""
     (folder / "work").mkdir(parents=True)
-    inside = shlex.quote(f'mount -t tmpfs -o {options} none {folder}/work && exec {SYSTEM_PYTHON} "$@"')
-    python = script(folder / "python", f'exec unshare --map-root-user --mount sh -c {inside} sh "$@"')
-    return {"ansible_python_interpreter": python, "timer_bench_work_dir": folder / "work"}
+    shell = shell_in_namespace(
+        folder / "sh", f"mount -t tmpfs -o {options} none {folder}/work && mkdir -m 700 {folder}/work/programs-0"
+    )
+    return {**shell, "timer_bench_work_dir": folder / "work"}
 
 
 @pytest.fixture(scope="module")
 def run(sshd, tmp_path_factory):
     folder = tmp_path_factory.mktemp("faults")
-    without_java = python_with(folder / "no-java", "JAVA_HOME= PATH=/nowhere")
+    without_java = shell_with(folder / "no-java", "JAVA_HOME= PATH=/nowhere")
     (folder / "locked/programs-54321").mkdir(parents=True)
     hosts = {
         "no-java": {**without_java, "timer_bench_languages": ["c", "java"], "instance_type": "m5.large"},
         **{name: {**without_java, "timer_bench_languages": ["java"]} for name in ODD_NAMES},
         "gone": unreachable(),
-        "no-python": {"ansible_python_interpreter": "/nowhere/python3"},
+        "no-python": {"ansible_python_interpreter": "/nowhere/python3", "timer_bench_languages": ["c"]},
         "noexec": on_tmpfs(folder / "noexec", "noexec"),
         "full": on_tmpfs(folder / "full", "size=4k"),
         "hangs": {**with_java(folder / "hangs", f"echo $$ >{folder}/pid; exec sleep 300"), "timer_bench_timeout": 2},
@@ -61,7 +61,6 @@ def test_the_report_is_written_and_the_playbook_fails(run):
     ("name", "status", "words"),
     [
         ("gone", "unreachable", "Connection refused"),
-        ("no-python", "failed", "Hosts need Python 3.8"),
         ("noexec", "failed", "is mounted noexec"),
         ("full", "failed", "is full"),
         ("hangs", "failed", "time limit of 2 s"),
@@ -79,8 +78,8 @@ def test_a_hung_program_is_not_left_running(run):
     assert not os.path.exists(f"/proc/{(run[1] / 'pid').read_text().strip()}")
 
 
-@pytest.mark.parametrize("name", ["no-java", "killed"])
-def test_c_results_stand_without_java(run, name):
+@pytest.mark.parametrize("name", ["no-java", "no-python", "killed"])
+def test_c_results_stand_without_java_or_python(run, name):
     assert {row["language"] for row in run[2][name]["measurements"]} == {"c"}
 
 

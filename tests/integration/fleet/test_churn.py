@@ -5,7 +5,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement
 
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import Sshd, python_with, script, unreachable
+from tests.support.sshd import Sshd, script, shell_with, unreachable
 
 
 def benchmark(fleet, hosts, results, **variables):
@@ -23,7 +23,7 @@ def test_a_resume_visits_only_the_hosts_that_have_reasons(fleet, tmp_path, size)
     names = [f"host{number:02}" for number in range(size)]
     script(tmp_path / "jvm/bin/java", "exec sleep 600")
     faults = {name: unreachable() for name in names[:5]}
-    faults[names[5]] = {**python_with(tmp_path / "python", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
+    faults[names[5]] = {**shell_with(tmp_path / "sh", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
     first, before = benchmark(fleet, {name: faults.get(name, {}) for name in names}, tmp_path)
     assert first.returncode != 0
     assert measured(before) == set(names[6:])
@@ -42,7 +42,7 @@ def test_a_resume_visits_only_the_hosts_that_have_reasons(fleet, tmp_path, size)
 @pytest.mark.parametrize("sample", [0, 1])
 def test_a_resume_that_fails_keeps_what_was_measured(fleet, tmp_path, sample):
     script(tmp_path / "jvm/bin/java", "exec sleep 600")
-    hanging = {**python_with(tmp_path / "python", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
+    hanging = {**shell_with(tmp_path / "sh", f"JAVA_HOME={tmp_path}/jvm"), "timer_bench_timeout": 2}
     resume = {"timer_results_resume": True, "timer_bench_sample": sample}
     _, before = benchmark(fleet, {"db1": hanging}, tmp_path, timer_bench_sample=sample)
     _, after = benchmark(fleet, {"db1": unreachable()}, tmp_path, **resume)
@@ -56,7 +56,7 @@ def test_a_resume_that_fails_keeps_what_was_measured(fleet, tmp_path, sample):
 
 @pytest.mark.slow
 def test_a_host_that_never_answers_is_given_up(fleet, tmp_path):
-    silent = {"ansible_python_interpreter": script(tmp_path / "python", "exec sleep 60")}
+    silent = {"ansible_python_interpreter": script(tmp_path / "sh", "exec sleep 60")}
     limits = {"timer_bench_timeout": 1, "timer_bench_lock_seconds": 0}
     finished, records = benchmark(fleet, {"well": {}, "silent": {**silent, **limits}}, tmp_path)
     assert finished.returncode != 0
@@ -93,7 +93,7 @@ def test_neighbours_take_turns_while_others_do_not_wait(fleet, tmp_path):
         script(
             tmp_path / machine / "bin/java", f"echo in >>{log}; {wait}; echo out >>{log}; cat {fleet.folder}/java.json"
         )
-        return {**python_with(tmp_path / machine / "python", f"JAVA_HOME={tmp_path / machine}"), "hypervisor": machine}
+        return {**shell_with(tmp_path / machine / "sh", f"JAVA_HOME={tmp_path / machine}"), "hypervisor": machine}
 
     hosts = {"a1": host("a"), "a2": host("a"), "a3": host("a"), "b1": host("b")}
     finished, _records = benchmark(fleet, hosts, tmp_path, timer_bench_neighbours="{{ hypervisor }}")
@@ -105,7 +105,7 @@ def test_a_host_lost_while_it_is_measured_without_pipelining_is_reported(tmp_pat
     # This interpreter ends the host's sshd and then its own connection, as a terminated instance would.
     with Sshd(tmp_path / "sshd") as sshd:
         session = f"$(cat /proc/$(cat {sshd.folder}/pid)/task/*/children)"
-        vanish = script(tmp_path / "python", f"kill {session} $(cat {sshd.folder}/pid); rm {sshd.folder}/pid; sleep 2")
+        vanish = script(tmp_path / "sh", f"kill {session} $(cat {sshd.folder}/pid); rm {sshd.folder}/pid; sleep 2")
         inventory = sshd.inventory({"lost": {"ansible_python_interpreter": vanish, "ansible_pipelining": False}})
         settings = {"timer_results_dir": tmp_path, "timer_results_run_id": "run", "timer_bench_languages": ["c"]}
         finished = run_playbook("benchmark", "-i", inventory, **settings)

@@ -1,6 +1,5 @@
 """Java, JMH and hyperfine as the benchmark playbook runs them."""
 
-import base64
 import csv
 import hashlib
 import shutil
@@ -11,6 +10,7 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.runner import measure_host
+from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_extras
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
@@ -21,6 +21,7 @@ from tests.support.jvms import java_home
 from tests.support.playbooks import ROOT, run_playbook
 from tests.support.runs import host_files
 from tests.support.sshd import script
+from tests.support.workbench import workbench
 
 GERMAN = "-Duser.language=de -Duser.country=DE"
 TOO_OLD = 'echo "java.lang.UnsupportedClassVersionError: fleetclock/Main : Unsupported major.minor version 52.0" >&2'
@@ -85,7 +86,7 @@ def test_without_maven_or_hyperfine_the_rest_still_runs(jar, tmp_path, monkeypat
     variables = {"profile": "full", "languages": ["java"], "work_dir": str(tmp_path / "work")}
     options = bench_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()}.get)
 
-    outcome = measure_host(Request(options, programs), {jar.path.name: base64.b64encode(content).decode()})
+    outcome = measure_host(Request(options, programs), to_own_shell, {jar.path.name: content}.get)
     assert {row["benchmark"] for row in outcome["measurements"]} == {"nano_time"}
     reasons = {skip["what"]: skip["reason"] for skip in outcome["skipped"]}
     assert "install Maven" in reasons["java jmh"]
@@ -99,7 +100,7 @@ def test_hyperfine_sees_the_calls(jar, tmp_path, release):
     in_c = tmp_path / "it's {n} calls"
     subprocess.run(["cc", "-O2", ROOT / "bench-src/hyperfine/calls.c", "-o", in_c], check=True)
     for program in ([str(in_c)], ["java", "-cp", str(jar.path), "fleetclock.Calls"]):
-        idle, busy = hyperfine.time_calls(tool, program, tmp_path, 120, [0, 20_000_000], 1)
+        idle, busy = hyperfine.time_calls(tool, program, workbench(tmp_path), 120, [0, 20_000_000], 1)
         # No clock is read in under 3 ns.
         assert busy.user + busy.system - idle.user - idle.system > 0.06
         assert subprocess.run([*program, "many"], capture_output=True, check=False).returncode == 2
@@ -114,9 +115,9 @@ def test_the_jni_library_is_cross_built(cache):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("release", [8, 25])
-def test_jmh_runs_with_awkward_flags_and_decimal_commas(cache, release):
+def test_jmh_runs_with_awkward_flags_and_decimal_commas(cache, release, tmp_path):
     flags = [*GERMAN.split(), "-Dspaced=a b", '-Dquoted="a"', "-XX:+PrintCompilation"]
-    run = partial(jmh.run_jmh, str(java_home(release) / "bin/java"), java_extras.build_jmh(cache))
+    run = partial(jmh.run_jmh, workbench(tmp_path), str(java_home(release) / "bin/java"), java_extras.build_jmh(cache))
     (row,) = run(2, ["nano_time"], flags=flags, seconds=200)
     assert (row["benchmark"], row["threads"]) == ("nano_time", 2)
     assert row["ns_per_call"]["median"] > 3

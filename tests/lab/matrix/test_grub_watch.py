@@ -11,7 +11,7 @@ import pytest
 from tests.lab.matrix.test_grub_demotion import SET_HPET_BACK_ON, boot_watched
 from tests.support.audits import audit_of, finding
 from tests.support.fake_hosts import said, wait_until
-from tests.support.lab import CLOCKSOURCE
+from tests.support.lab import CLOCKSOURCE, send, send_package
 from tests.support.playbooks import run_playbook
 from tests.support.prometheus import RULES, running_prometheus
 from tests.support.sshd import free_port
@@ -28,11 +28,6 @@ TRACES = (
 
 def figures(guest, folder=FOLDER):
     return samples(guest.run('cat "$(cat)/fleetclock.prom"', stdin=folder, check=False).stdout)
-
-
-def send(guest, path, target):
-    with open(path, "rb") as file:
-        subprocess.run([*guest.ssh_command(), f"cat >{target}; chmod +x {target}"], stdin=file, check=True, timeout=120)
 
 
 @contextmanager
@@ -87,8 +82,12 @@ def test_a_real_demotion_fires_the_alert_and_audit_says_when(guest, inventory, t
     assert "changed from tsc to hpet" in guest.run("journalctl -qb -t fleetclock-watch").stdout
     watched = audit_of(inventory, tmp_path)
 
-    guest.run("date -s '+30 seconds'; systemctl start fleetclock-watch.service")
-    assert figures(guest)["clock_last_step_seconds"] == pytest.approx(30, abs=1.5)
+    # Setting the clock in the first two minutes of a boot is no step.
+    wait_until(lambda: float(guest.run("cat /proc/uptime").stdout.split()[0]) > 120, 150, 3)
+    guest.run(
+        "systemctl start fleetclock-watch.service; date -s '+30 seconds'; systemctl start fleetclock-watch.service"
+    )
+    assert figures(guest)["clock_last_step_seconds"] == pytest.approx(30, abs=2)
     succeed("watch", inventory, timer_watch_state="absent")
     assert guest.run(TRACES).stdout.replace("/usr/bin/prometheus-node-exporter\n", "") == before
     assert "fleetclock" not in guest.run("systemctl list-units --all").stdout
@@ -117,9 +116,8 @@ def test_its_sandbox_takes_an_odd_folder_and_a_check_that_fails_fails_the_playbo
 
 
 def test_without_systemd_debians_cron_runs_it(guest, inventory, tmp_path):
-    subprocess.run(["apt-get", "download", "-qq", "cron"], cwd=tmp_path, check=True, timeout=120)
-    send(guest, next(tmp_path.glob("cron_*.deb")), "/run/cron.deb")
-    guest.run("dpkg-deb -x /run/cron.deb /opt/cron; mkdir -p /etc/cron.d /var/spool/cron/crontabs")
+    send_package(guest, "cron", tmp_path)
+    guest.run("mkdir -p /etc/cron.d /var/spool/cron/crontabs")
     guest.run("systemd-run /opt/cron/usr/sbin/cron -f; mv /run/systemd/system /run/systemd/aside")
 
     succeed("watch", inventory, timer_watch_textfile_dir=ODD_FOLDER)

@@ -3,12 +3,13 @@ import tempfile
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit.setters import MAX_FILE_BYTES, find_setters
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
 from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.audits import alarms
 from tests.support.boot_roots import Link, build
-from tests.support.machines import audited
+from tests.support.machines import audited, through_shell
 
 FILE = "/sys/devices/system/clocksource/clocksource0/current_clocksource"
 WANTED = "etc/systemd/system/multi-user.target.wants/clock.service"
@@ -17,7 +18,9 @@ UNIT = "lib/systemd/system/clock.service"
 
 
 def found(folder, files):
-    return [tuple(setter.values()) for setter in find_setters(build(folder, files), [])]
+    setters = find_setters(build(folder, files), [])
+    assert find_setters(Root(folder, machine=through_shell(folder)), []) == setters
+    return [tuple(setter.values()) for setter in setters]
 
 
 @pytest.mark.parametrize(
@@ -33,6 +36,10 @@ def found(folder, files):
         ("etc/tmpfiles.d/clock.conf", f"w {FILE} - - - - tsc", "tsc"),
         ("etc/udev/rules.d/60-clock.rules", 'SUBSYSTEM=="clocksource", ATTR{current_clocksource}="tsc"', "tsc"),
         ("etc/cron.d/clock", f"@reboot root echo xen > {FILE}", "xen"),
+        ("etc/rc.local", f"echo tsc | dd of={FILE}", "tsc"),
+        ("etc/rc.local", f"cp /etc/wanted {FILE}", None),
+        ("etc/cron.hourly/clock", f"python3 -c \"open('{FILE}', 'w').write('tsc')\"", "tsc"),
+        ("usr/lib/tmpfiles.d/clock.conf", f"w {FILE} - - - - tsc", "tsc"),
     ],
 )
 def test_a_write_is_found(path, text, name, tmp_path):
@@ -46,6 +53,8 @@ def test_a_write_is_found(path, text, name, tmp_path):
         f"cat {FILE} > /var/log/source",
         f"grep -q tsc {FILE} 2>/dev/null",
         f"current_clocksource=$(cat {FILE})",
+        f"cp {FILE} /var/log/source",
+        f"dd if={FILE} of=/var/log/source",
         'ATTR{current_clocksource}=="tsc", RUN+="/bin/true"',
     ],
 )
@@ -99,3 +108,65 @@ def test_any_text_before_a_write_leaves_it_found(text, newline):
     with tempfile.TemporaryDirectory() as folder:
         setters = found(folder, {"etc/rc.local": newline.join([text, ":", f"echo hpet > {FILE}", ""])})
     assert setters[-1] == ("/etc/rc.local", text.count("\n") + 3, "hpet")
+
+
+ON_XEN = {"machine": "ec2-xen", "offered": "xen tsc hpet", "current": "tsc"}
+
+
+@pytest.mark.parametrize("how", ["file", "truncate", "append"])
+@pytest.mark.parametrize("says", ["ExecStart=/bin/echo tsc", "StandardInputText=tsc\nExecStart=/bin/cat"])
+def test_a_unit_can_write_by_its_standard_output(tmp_path, how, says):
+    files = {**ENABLED, UNIT: f"[Service]\nDescription=Not xen\nStandardOutput={how}:{FILE}\n{says}"}
+
+    record = audited(tmp_path, **ON_XEN, files=files)
+
+    assert record["audit"]["setters"] == [{"path": f"/{UNIT}", "line": 3, "clocksource": "tsc"}]
+    assert alarms(record) == {}
+
+
+def test_a_unit_that_the_vendor_enables_counts_unless_it_is_masked(tmp_path):
+    files = {
+        "usr/lib/systemd/system/sysinit.target.wants/clock.service": Link("../clock.service"),
+        "usr/lib/systemd/system/clock.service": "ExecStart=/usr/libexec/pick-clock",
+        "usr/libexec/pick-clock": f"#!/bin/sh\necho tsc >{FILE}",
+    }
+    assert found(tmp_path, files) == [("/usr/libexec/pick-clock", 2, "tsc")]
+    assert found(tmp_path, {"etc/systemd/system/clock.service": Link("/dev/null")}) == []
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "case $(virt) in\n kvm) echo kvm-clock >{0};;\n metal) echo hpet >{0};;\n xen) echo tsc >{0};;\nesac",
+        "if old; then\n echo xen >{0}\nelse\n echo tsc >{0}\nfi",
+        "if old; then echo xen >{0}; fi\necho tsc >{0}",
+        "grep -q xen /sys/hypervisor/type && echo tsc >{0}",
+    ],
+)
+def test_a_branch_that_did_not_run_raises_no_alarm(tmp_path, script):
+    record = audited(tmp_path, **ON_XEN, files={"etc/rc.local": script.format(FILE)})
+
+    assert (alarms(record), record["advice"]["action"]) == ({}, "keep")
+    assert [one["message"] for one in record["findings"] if one["id"] == "other-setter"] == [
+        "/etc/rc.local also sets the clocksource, to tsc."
+    ]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"etc/rc.local": f"[ -e /proc/xen ] || exit 0\necho hpet >{FILE}"},
+        {**ENABLED, UNIT: "ConditionVirtualization=xen\nExecStart=/opt/pick.sh", "opt/pick.sh": f"echo hpet >{FILE}"},
+    ],
+)
+def test_a_condition_is_doubted_only_where_the_host_was_switched_since_its_boot(tmp_path, files):
+    host = {"machine": "metal", "offered": "tsc hpet", "files": files}
+
+    assert alarms(audited(tmp_path / "as-booted", **host)) == {}
+    assert "other-setter" in alarms(audited(tmp_path / "switched", **host, next="clocksource=tsc"))
+
+
+def test_a_write_after_a_branch_has_ended_is_sure_to_run(tmp_path):
+    text = f"if a; then\n b\nfi\ncase c in d) e;; esac\necho hpet >{FILE}"
+
+    assert found(tmp_path, {"etc/rc.local": text}) == [("/etc/rc.local", 5, "hpet")]

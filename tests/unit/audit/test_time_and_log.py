@@ -90,9 +90,9 @@ def test_only_the_kernels_verdicts_are_quoted():
 
 def test_the_journal_serves_where_the_ring_is_closed_or_has_wrapped(program, tmp_path):
     line = "tsc: Marking TSC unstable due to clocksource watchdog"
-    assert tsc_log.tsc_lines(tmp_path, ask_journal=True) is None
+    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) is None
     program("journalctl", f"echo 'usb: unstable link'; echo '{line}'")
-    assert tsc_log.tsc_lines(tmp_path, ask_journal=True) == [line]
+    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
     build(tmp_path, {"dev/kmsg": "6,1,0,-;eth0: link up\n"})
-    assert tsc_log.tsc_lines(tmp_path, ask_journal=True) == [line]
-    assert tsc_log.tsc_lines(tmp_path, ask_journal=False) == []
+    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
+    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=False) == []

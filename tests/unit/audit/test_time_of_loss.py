@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import tsc_log
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch.events import watch_events
 from hypothesis import given
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.support.audits import finding
 from tests.support.machines import audited, build_machine
+from tests.support.sshd import script
 
 VERDICT = "tsc: Marking TSC unstable due to clocksource watchdog"
 FILES = {"proc/stat": "cpu 1\nbtime 1800000000\nprocesses 5"}
@@ -29,7 +29,8 @@ def test_without_a_watch_the_ring_gives_the_time(fallen):
 
 def test_the_journals_time_counts_before_the_rings(fallen, monkeypatch):
     (fallen / "run/systemd/journal").mkdir(parents=True)
-    monkeypatch.setattr(tsc_log, "run_program", lambda *_, **__: f"1800003660.250000 db-1 kernel: {VERDICT}\n")
+    script(fallen / "tools/journalctl", f"echo '1800003660.250000 db-1 kernel: {VERDICT}'")
+    monkeypatch.setenv("PATH", f"{fallen}/tools", prepend=":")
 
     assert audited(fallen)["audit"]["tsc_lost_at"] == {"time": "2027-01-15T09:01:00Z", "by": "journal"}
 

@@ -5,6 +5,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.advice.advise im
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation import situation_of
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import counter_context
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.counter import judged, moves_to_tsc
 
@@ -109,5 +110,5 @@ def test_the_hpets_frequency_comes_from_the_log(tmp_path, log, offered, hz, skip
     for name, text in {"dev/kmsg": log, f"{SYSFS}/available_clocksource": offered}.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
-    sections = counter_context.with_counter_context({"counter": counter(), "skipped": []}, tmp_path)
+    sections = counter_context.with_counter_context({"counter": counter(), "skipped": []}, Tree(tmp_path))
     assert (sections["counter"].get("hpet_hz"), len(sections["skipped"])) == (hz, skips)

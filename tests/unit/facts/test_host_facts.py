@@ -1,8 +1,13 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.conditions import Watch, weaknesses
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.conditions import (
+    Interval,
+    Reading,
+    conditions_during,
+    weaknesses,
+)
+from ansible_collections.fleetclock.timers.plugins.module_utils.facts.cpu import cpu_seconds
 from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import gather_host_facts, without_secrets
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
-from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -131,8 +136,6 @@ def test_secrets_leave_the_command_line_and_the_rest_stays(secret, form):
         ("cpu 10 0 0 990 0 0 0 0", "tsc", {"quota_cpus": 4, "allowed_cpus": 2}, []),
     ],
 )
-def test_weak_figures(tmp_path, stat, source, extra, expected):
-    current = f"{SYSFS}/current_clocksource"
-    watch = Watch(Tree(write(tmp_path, {"/proc/stat": "cpu 0 0 0 0 0 0 0 0", current: "tsc"})))
-    write(tmp_path, {"/proc/stat": stat, current: source})
-    assert weaknesses({**watch.conditions(), **extra}, emulated=False) == expected
+def test_weak_figures(stat, source, extra, expected):
+    interval = Interval(Reading(cpu_seconds("cpu 0 0 0 0 0 0 0 0"), "tsc"), Reading(cpu_seconds(stat), source), 5, 0.1)
+    assert weaknesses({**conditions_during([interval]), **extra}, emulated=False) == expected

@@ -5,8 +5,10 @@ import os
 from contextlib import contextmanager
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import WorkDir
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.scripts import FUNCTIONS
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+
+from tests.support.workbench import work_dir
 
 OTHER = 54321
 
@@ -31,14 +33,13 @@ def test_a_folder_that_another_user_could_swap_is_refused_and_left_empty(tmp_pat
     theirs = folder(tmp_path / "theirs", state.get("mode", 0o755))
     give_away(theirs, state.get("owner"), state.get("group"))
     with pytest.raises(FleetclockError, match=f"{theirs} {cause}.*timer_bench_work_dir"):
-        WorkDir(str(theirs / below)).prepare()
+        work_dir(theirs / below)
     assert list(theirs.iterdir()) == []
 
 
 @pytest.mark.parametrize("state", [{}, {"mode": 0o1777}, {"mode": 0o775}])
 def test_a_sticky_folder_and_ones_own_group_are_safe(tmp_path, state):
-    work = WorkDir(str(folder(tmp_path / "shared", **state)))
-    work.prepare()
+    work = work_dir(folder(tmp_path / "shared", **state))
     assert work.programs.stat().st_mode & 0o7777 == 0o700
 
 
@@ -47,17 +48,17 @@ def test_a_symlink_counts_with_its_owner_and_its_target(tmp_path, give_away, giv
     link = folder(tmp_path / "shared", 0o1777) / "link"
     link.symlink_to("../real")
     real = folder(tmp_path / "real")
-    WorkDir(str(link)).prepare()
+    work_dir(link)
     assert (real / f"programs-{os.geteuid()}").is_dir()
     give_away(tmp_path / given)
     with pytest.raises(FleetclockError, match=f"{tmp_path / given} belongs to"):
-        WorkDir(str(link)).prepare()
+        work_dir(link)
 
 
 def test_a_loop_of_symlinks_is_named(tmp_path):
     (tmp_path / "loop").symlink_to("loop")
     with pytest.raises(FleetclockError, match="symbolic links"):
-        WorkDir(str(tmp_path / "loop")).prepare()
+        work_dir(tmp_path / "loop")
 
 
 @contextmanager
@@ -71,23 +72,33 @@ def held(path):
 
 
 def prepared(path, mode):
-    work = WorkDir(str(folder(path, mode)))
-    work.prepare()
-    return work
+    return work_dir(folder(path, mode))
 
 
 @pytest.mark.parametrize("mode", [0o755, 0o1777])
 def test_a_user_who_only_reads_the_folder_cannot_hold_up_a_benchmark(tmp_path, mode):
     work = prepared(tmp_path / "work", mode)
-    with held(work.path), work.locked(0), pytest.raises(FleetclockError, match="Another benchmark"), work.locked(0):
-        pass
+    with held(work.path):
+        assert work.locked("identity")["identity",].succeeded
+    with held(work.programs), pytest.raises(FleetclockError, match="Another benchmark"):
+        work.locked("identity")
 
 
 def test_users_who_share_a_folder_take_turns(tmp_path):
     work = prepared(tmp_path / "work", 0o1777)
     # The first to come holds the lock before it can know of a second.
-    with work.locked(0), pytest.raises(BlockingIOError), held(work.path):
-        pass
+    assert work.locked(f"asked second; flock -n {work.path} true; done_ $?")["second",].status == "1"
     folder(work.path / f"programs-{OTHER}")
-    with held(work.path), pytest.raises(FleetclockError, match="Another benchmark"), work.locked(0):
-        pass
+    with held(work.path), pytest.raises(FleetclockError, match="Another benchmark"):
+        work.locked("identity")
+
+
+def test_without_flock_a_link_keeps_two_runs_apart_and_lapses_with_its_holder(tmp_path):
+    work, no_flock = prepared(tmp_path / "work", 0o700), "command() { false; }"
+    second = f"{no_flock}; try_lock {work.programs}"
+
+    answers = work.machine.exchange(
+        f"{FUNCTIONS}\n({second}; asked during; ({second}); done_ $?)\nasked after; ({second}); done_ $?"
+    )
+
+    assert (answers["during",].status, answers["after",].status) == ("1", "0")

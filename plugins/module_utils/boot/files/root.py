@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import errno
 import os
-import stat
 from contextlib import suppress
 from typing import NamedTuple
 
 from ...errors import FleetclockError
 from ...kernel import cmdline
+from ...system.machine import FILE, FOLDER, LOCAL, Machine, Status
 from ...system.os_release import os_release
+from ...system.tree import Tree
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_SYMLINKS = 40
@@ -39,9 +41,12 @@ def require_text(path: str, text: str | None) -> None:
 
 
 class Root:
-    def __init__(self, path: str | os.PathLike[str], live: bool = False) -> None:
+    def __init__(self, path: str | os.PathLike[str], live: bool = False, machine: Machine = LOCAL) -> None:
+        """Only a root on the local machine can be written to."""
         self.path = os.path.realpath(path)
-        self.live = live
+        self.live, self.machine = live, machine
+        self._prefix = self.path.rstrip("/")
+        self._resolved: dict[tuple[str, bool], str] = {}
 
     @classmethod
     def running(cls) -> Root:
@@ -62,72 +67,77 @@ class Root:
 
     def resolve(self, path: str, follow: bool = True) -> str:
         """The path inside the root with no symlink left in it; `follow` says whether the last part may be one."""
-        done: list[str] = []
-        todo = path.split("/")[::-1]
-        links = 0
+        if not self.machine.remembers:
+            return self._resolve(path, follow)
+        if (path, follow) not in self._resolved:
+            self._resolved[path, follow] = self._resolve(path, follow)
+        return self._resolved[path, follow]
+
+    def _resolve(self, path: str, follow: bool) -> str:
+        done, todo, links = "", path.split("/")[::-1], 0
         while todo:
             part = todo.pop()
             if part == "..":
-                del done[-1:]
+                done = done.rpartition("/")[0]
             elif part not in ("", "."):
-                candidate = os.path.join(self.path, *done, part)
-                if not (follow or todo) or not os.path.islink(candidate):
-                    done.append(part)
+                target = self.machine.link(f"{self._prefix}{done}/{part}") if follow or todo else None
+                if target is None:
+                    done = f"{done}/{part}"
                     continue
                 links += 1
                 if links > _MAX_SYMLINKS:
                     raise FleetclockError(f"{path} is a loop of symlinks. Repair the link.")
-                target = os.readlink(candidate)
-                done = [] if target.startswith("/") else done
+                done = "" if target.startswith("/") else done
                 todo.extend(target.split("/")[::-1])
-        return "/" + "/".join(done)
+        return done or "/"
 
     def outside(self, path: str, follow: bool = True) -> str:
-        """The name by which this process reaches a path of the root."""
-        return os.path.join(self.path, self.resolve(path, follow)[1:])
+        """The name by which the machine reaches a path of the root."""
+        return self._prefix + self.resolve(path, follow)
 
     def exists(self, path: str) -> bool:
-        return os.path.exists(self.outside(path))
+        return self.machine.kind(self.outside(path)) is not None
 
     def is_dir(self, path: str) -> bool:
-        return os.path.isdir(self.outside(path))
+        return self.machine.kind(self.outside(path)) == FOLDER
 
     def is_file(self, path: str) -> bool:
-        return os.path.isfile(self.outside(path))
+        return self.machine.kind(self.outside(path)) == FILE
 
     def link_target(self, path: str) -> str | None:
-        link = self.outside(path, follow=False)
-        return os.readlink(link) if os.path.islink(link) else None
+        return self.machine.link(self.outside(path, follow=False))
+
+    def status(self, path: str) -> Status:
+        return self.machine.status(self.outside(path))
 
     def names(self, folder: str) -> list[str]:
         try:
-            return sorted(os.listdir(self.outside(folder)))
+            return self.machine.names(self.outside(folder))
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
             raise _unreadable(folder, error) from error
 
-    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> str | None:
-        real = self.outside(path)
+    def read(self, path: str, limit: int = MAX_FILE_BYTES, holding: str = "") -> str | None:
+        """A file that lacks the word `holding` reads as empty, and so need not leave its host."""
         try:
-            if not stat.S_ISREG(os.stat(real).st_mode):
-                raise FleetclockError(f"{path} is not a regular file. Put the file back, or move this out of the way.")
-            with open(real, "rb") as file:
-                data = file.read(limit + 1)
+            data = self.machine.read(self.outside(path), limit + 1, holding)
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError as error:
+            if error.errno == errno.EINVAL and not self.is_file(path):
+                raise FleetclockError(
+                    f"{path} is not a regular file. Put the file back, or move this out of the way."
+                ) from None
             raise _unreadable(path, error) from error
         if len(data) > limit:
             raise FleetclockError(f"{path} is larger than {limit} bytes, which no boot file is. Check what wrote it.")
         return decode(data)
 
-    def head(self, path: str, size: int) -> bytes:
+    def head(self, path: str, most: int) -> bytes:
         """The start of a file; empty if there is none that can be read."""
-        with suppress(OSError):
-            if self.is_file(path):
-                with open(self.outside(path), "rb") as file:
-                    return file.read(size)
+        with suppress(OSError, FleetclockError):
+            return self.machine.read(self.outside(path), most)
         return b""
 
     def os_release(self) -> dict[str, str]:
@@ -142,9 +152,11 @@ class Root:
 
     def mounts(self) -> list[Mount]:
         """In the order of mounting; none for an image."""
-        text = self.read("/proc/self/mountinfo", limit=16 * MAX_FILE_BYTES) if self.live else None
-        rows = [line.split(" ") for line in (text or "").split("\n") if " - " in line]
-        return [Mount(row[4], row[2], row[row.index("-") + 1]) for row in rows]
+        # Not by resolve(): /proc/self leads elsewhere for each program that follows it.
+        data = Tree(self.path, self.machine).head("/proc/self/mountinfo", 16 * MAX_FILE_BYTES) if self.live else b""
+        rows = [line.split(" ") for line in decode(data).split("\n")]
+        rows = [row for row in rows if "-" in row[5:-1]]
+        return [Mount(row[4], row[2], row[row.index("-", 5) + 1]) for row in rows]
 
     def mount_of(self, path: str) -> Mount | None:
         inside = self.resolve(path) + "/"

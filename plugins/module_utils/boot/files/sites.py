@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Callable, Mapping, NamedTuple, Sequence
 
-from ...errors import FleetclockError
 from ...kernel import cmdline
+from ..refusal import Refusal
 from .root import require_text
 
 _VARIABLE = re.compile(r"\$(?:\{(\w+)\}|(\w+))")
@@ -107,13 +107,13 @@ def without(text: str, word: Word) -> str:
 def _verify(path: str, old: Site, new: Site, name: str, addition: str) -> None:
     expected = sorted(cmdline.words(old.cmdline) + addition.split())
     if not cmdline.selects(new.cmdline, name) or sorted(cmdline.words(new.cmdline)) != expected:
-        raise FleetclockError(
+        raise Refusal(
             f"{path}: an added argument would not take effect in '{old.cmdline}'. Close any open quote, or remove the "
-            "clocksource argument that a variable brings in, or use clocksource_persist=unit."
+            "clocksource argument that a variable brings in."
         )
     # GRUB puts the kernel's path in front, and the site's key holds that.
     if len(new.cmdline) + len(f"BOOT_IMAGE={new.key} ") > cmdline.MAX_LENGTH:
-        raise FleetclockError(
+        raise Refusal(
             f"{path}: the command line would come too near the kernel's limit of {cmdline.MAX_LENGTH} characters. "
-            "Shorten it, or use clocksource_persist=unit."
+            "Shorten it."
         )

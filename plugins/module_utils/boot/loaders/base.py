@@ -2,23 +2,16 @@
 
 from __future__ import annotations
 
-import os
 from abc import ABC, abstractmethod
 from typing import Callable, NamedTuple
 
-from ...errors import FleetclockError
 from ..files.plan import Draft
-from ..files.root import Root, encode
+from ..files.root import Root
 from ..files.sites import Site
 from ..files.template import Origin
 from .generator import Generator
 
 TRIAL_KEY = "fleetclock.trial"
-USE_UNIT = "Use clocksource_persist=unit, which leaves the command line alone."
-
-
-_EFI_VARIABLES = "/sys/firmware/efi/efivars"
-_LOADER_VENDOR = "4a67b082-0a4c-41cf-b6c7-440b29bb8c4f"
 
 
 class BootFile(NamedTuple):
@@ -56,6 +49,10 @@ class Loader(ABC):
     def files(self) -> list[BootFile]:
         """Templates first, then entries."""
 
+    def without_generator(self) -> list[str]:
+        """Its menus that nothing known to us writes anew."""
+        return []
+
     @abstractmethod
     def takes_template(self) -> bool:
         """Whether a new kernel's entry is made from /etc/kernel/cmdline, or else from /proc/cmdline."""
@@ -89,29 +86,11 @@ class Loader(ABC):
         """Drafts away whatever a trial left. Works where the loader is not installed."""
 
 
-def not_editable(cause: str) -> FleetclockError:
-    return FleetclockError(f"{cause} {USE_UNIT}")
-
-
 def boot_partitions(root: Root) -> list[str]:
     """Where an EFI system partition or an extended boot partition may be mounted, each once."""
     found: dict[tuple[int, int], str] = {}
     for folder in ("/efi", "/boot/efi", "/boot"):
         if root.is_dir(folder):
-            status = os.stat(root.outside(folder))
-            found.setdefault((status.st_dev, status.st_ino), folder)
+            status = root.status(folder)
+            found.setdefault((status.device, status.inode), folder)
     return list(found.values())
-
-
-def efi_variable_path(name: str) -> str:
-    return f"{_EFI_VARIABLES}/{name}-{_LOADER_VENDOR}"
-
-
-def efi_text(content: str | None) -> str:
-    """efivarfs gives four bytes of attributes, then UTF-16."""
-    return encode(content or "")[4:].decode("utf-16-le", "replace").rstrip("\0")
-
-
-def efi_variable(root: Root, name: str) -> str:
-    """One of the Boot Loader Interface's variables; empty on an image."""
-    return efi_text(root.read(efi_variable_path(name))) if root.live else ""

@@ -4,6 +4,9 @@ from __future__ import annotations
 
 from ..files.plan import Draft
 
+# Ends each line of ours in a file of settings.
+MARK = " # added by fleetclock"
+
 
 class Generator:
     """This one stands for a loader that has none. Settings can outlive their loader, so it may be gone."""

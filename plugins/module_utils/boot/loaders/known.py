@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from .base import Loader
 from .grub.loader import Grub
+from .syslinux.loader import Syslinux
 from .systemd_boot.loader import SystemdBoot
 
 LOADERS: tuple[type[Loader], ...] = (
     Grub,
+    Syslinux,
     SystemdBoot,
 )

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Iterator
 
 from ....module_utils.advice.advise import advise
-from ....module_utils.advice.next_source import later_source, next_source, rival_setter
+from ....module_utils.advice.next_source import later_source, next_source, rival_setter, setters_that_run
 from ....module_utils.advice.situation import Situation, situation_of
 from ....module_utils.kernel import cmdline
 from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
@@ -106,8 +106,16 @@ def other_setters(record: HostFile) -> Iterator[Finding]:
     host, audit = situation_of(record), record.get("audit", {})
     boot = audit.get("next_boot", {})
     asked = {boot.get("clocksource"), boot.get("unit_clocksource")} - {None}
+    running = setters_that_run(host, audit)
     for setter in audit.get("setters") or []:
         name = setter["clocksource"]
+        if setter not in running:
+            if all(other["path"] != setter["path"] for other in running):
+                message = f"{setter['path']} can set the clocksource to {name}, under a condition."
+                yield Finding(
+                    "other-setter", "info", message, f"Line {setter['line']}. The host runs on {host.current}.", ""
+                )
+            continue
         agrees = name in (None, host.current) and asked <= {name}
         idle = name is not None and name not in host.offered
         yield Finding(

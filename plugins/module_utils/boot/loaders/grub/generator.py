@@ -41,4 +41,4 @@ class GrubGenerator(Generator):
         return (self._written(settings.MAIN) - self._written(template.PATH)) / 1e9
 
     def _written(self, path: str) -> int:
-        return os.stat(self.draft.root.outside(path)).st_mtime_ns
+        return self.draft.root.status(path).written_ns

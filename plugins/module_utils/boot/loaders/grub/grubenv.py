@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from ....errors import FleetclockError
 from ...files.root import encode
 from ...files.sites import Site, plain_site
+from ...refusal import Refusal
 
 HEADER = "# GRUB Environment Block\n"
 _SETTING = re.compile(r"^([^#=\n][^=\n]*)=((?:[^\\\n]|\\.)*)\n", re.MULTILINE | re.DOTALL)
@@ -40,8 +40,8 @@ def refit(path: str, original: str, edited: str) -> str:
     size = len(encode(original))
     spare = size - len(encode(content))
     if spare < 0:
-        raise FleetclockError(
+        raise Refusal(
             f"{path} is full: the change needs {-spare} more than its {size} bytes. "
-            "Remove what is not needed (grub2-editenv - unset NAME), or use clocksource_persist=unit."
+            "Remove what is not needed (grub2-editenv - unset NAME)."
         )
     return content + "#" * spare

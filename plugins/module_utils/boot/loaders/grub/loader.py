@@ -11,7 +11,9 @@ from ....kernel import cmdline
 from ....records.audit import KERNEL_UPDATE, REGENERATION
 from ...files import bls, sites, template
 from ...files.template import Origin
-from ..base import BootFile, Loader, boot_partitions, not_editable
+from ...refusal import Refusal
+from ..base import BootFile, Loader, boot_partitions
+from ..variable_generator import CmdlineParts
 from . import grubenv, settings, trial
 from .generator import GrubGenerator
 from .menu import ENTRIES, Menu
@@ -86,6 +88,7 @@ class Grub(Loader):
         settings.select(self.draft, name)
         if self.takes_template():
             template.select(self.draft, name, default_cmdline)
+            CmdlineParts(self.draft).select(name)
         # Each step reads the menus anew, so an entry that gets the argument through a variable is left as it is.
         for menu in menus:
             self._select_in(_environment_file(menu), name)
@@ -122,15 +125,13 @@ class Grub(Loader):
         """Refuses what would defeat the edit, and gives the default entry's command line."""
         for menu in menus:
             if self.root.exists(f"{menu.path}.sig"):
-                raise not_editable(f"{menu.path} is signed, and GRUB would reject it after an edit.")
+                raise Refusal(f"{menu.path} is signed, and GRUB would reject it after an edit.")
             if menu.uses_bls:
                 self._check_bls(menu)
         line = menus[0].cmdline_of(menus[0].default())
         if line is None:
             where = f"{menus[0].path} and {ENTRIES}" if menus[0].uses_bls else menus[0].path
-            raise not_editable(
-                f"The default entry in {where} is missing, or does not load this system's kernel itself."
-            )
+            raise Refusal(f"The default entry in {where} is missing, or does not load this system's kernel itself.")
         if sites.looks_like_rescue("", line):
             self.draft.note(f"The default entry of {menus[0].path} is a rescue entry, and those are left alone.")
         return line
@@ -139,16 +140,16 @@ class Grub(Loader):
         if self.root.link_target(menu.environment_path) and not self.root.exists(menu.environment_path):
             raise FleetclockError(f"{menu.environment_path} links to a missing file. Mount the EFI partition.")
         if not menu.variables.get("blsdir", ENTRIES).rstrip("/").endswith("/loader/entries"):
-            raise not_editable(f"blsdir in {menu.environment_path} takes the entries from elsewhere than {ENTRIES}.")
+            raise Refusal(f"blsdir in {menu.environment_path} takes the entries from elsewhere than {ENTRIES}.")
         for entry in menu.own_bls():
             if not entry.sites():
-                raise not_editable(f"{entry.path} has no options line to add to.")
+                raise Refusal(f"{entry.path} has no options line to add to.")
             # blscfg pastes the options into a script.
             bare = re.sub(r""""[^"]*"|'[^']*'|\\.""", "x", entry.cmdline(menu.variables))
             if re.search(r"""[;&|<>{}'"]|(^|\s)#""", bare):
-                raise FleetclockError(
+                raise Refusal(
                     f"{entry.path} has an open quote or a bare one of ; & | < > {{ }} # in its options, where GRUB "
-                    "stops reading them. Put a backslash before it, or use clocksource_persist=unit."
+                    "stops reading them. Put a backslash before it."
                 )
 
     def _by_kernelopts(self, menus: list[Menu]) -> bool:

@@ -13,6 +13,8 @@ from ....kernel import cmdline
 from ...files.plan import Draft
 from ...files.root import require_text
 from ...files.shell_variables import UNKNOWN, Shell
+from ...refusal import Refusal
+from ..generator import MARK
 from .script import as_kernel_gets
 
 MAIN = "/etc/default/grub"
@@ -23,8 +25,7 @@ _NORMAL = "GRUB_CMDLINE_LINUX_DEFAULT"
 # Under Xen these take the place of the two above, unless they are empty.
 _XEN = {_ALL: "GRUB_CMDLINE_LINUX_XEN_REPLACE", _NORMAL: "GRUB_CMDLINE_LINUX_XEN_REPLACE_DEFAULT"}
 
-_MARK = " # added by fleetclock"
-_MARKED_LINE = re.compile(rf"(?m)^(.*){_MARK}\r?$")
+_MARKED_LINE = re.compile(rf"(?m)^(.*){MARK}\r?$")
 _OUR_ARGUMENT = re.compile(r"clocksource=([\w.-]+)")
 _OUR_DROP_IN = re.compile(r"z+-fleetclock\.cfg")
 # Tried in this order. The later ones are for a value that holds `--`, after which the kernel reads nothing.
@@ -94,7 +95,7 @@ def _line(variable: str, form: str, name: str) -> str:
     value = form.replace("VAR", variable).replace("ARG", cmdline.argument_for(name))
     if variable in _XEN.values():
         value = f"${{{variable}:+{value}}}"
-    return f'{variable}="{value}"{_MARK}'
+    return f'{variable}="{value}"{MARK}'
 
 
 def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> None:
@@ -114,10 +115,10 @@ def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> Non
             if _surely_selects(after, name) and sorted(cmdline.words(after)) == expected and not disturbs_plain_boot:
                 return
     others = [path for path in files(draft) if path == MAIN or path != target]
-    raise FleetclockError(
+    raise Refusal(
         f"No line added to {target} would surely put {cmdline.argument_for(name)} in effect: {', '.join(others)} may "
         "override it, return early, leave a quote open, or hold a `--` or `;` that it cannot get past. "
-        "Simplify those settings, or use clocksource_persist=unit."
+        "Simplify those settings."
     )
 
 

@@ -7,11 +7,15 @@ import re
 from functools import partial
 
 from ....errors import FleetclockError
+from ....records.audit import KERNEL_UPDATE
 from ...files import bls, sites, template
+from ...files.efi import efi_text, efi_variable, efi_variable_path
 from ...files.plan import Medium
 from ...files.root import decode
 from ...files.template import Origin
-from ..base import TRIAL_KEY, BootFile, Loader, boot_partitions, efi_text, efi_variable, efi_variable_path, not_editable
+from ...refusal import Refusal
+from ..base import TRIAL_KEY, BootFile, Loader, boot_partitions
+from ..variable_generator import CmdlineParts
 from .menu import Menu, out_of_tries
 
 # With no sort-key and a leading '-', it sorts below every entry that has boot attempts left.
@@ -52,6 +56,9 @@ class SystemdBoot(Loader):
         return template.text_for_future_kernels(self.draft) or ""
 
     def origins(self) -> list[Origin]:
+        parts = CmdlineParts(self.draft)
+        if parts.files():
+            return [Origin(KERNEL_UPDATE, parts.FOLDER, parts.future_cmdline())]
         return [template.origin(self.draft)]
 
     def next_cmdline(self, one_shot: bool = True) -> str:
@@ -59,6 +66,7 @@ class SystemdBoot(Loader):
 
     def select(self, name: str) -> None:
         template.select(self.draft, name, self._default().cmdline())
+        CmdlineParts(self.draft).select(name)
         for entry in self._own():
             if not entry.sites():
                 # An options line would replace a command line that is built into the image.
@@ -108,9 +116,9 @@ class SystemdBoot(Loader):
     def _default(self, one_shot: str = "") -> bls.Entry:
         default = Menu(self.draft).default(one_shot)
         if default is None:
-            raise not_editable(f"systemd-boot is installed at {self.location()}, but no entry of it is mounted.")
+            raise Refusal(f"systemd-boot is installed at {self.location()}, but no entry of it is mounted.")
         if default not in self._own() or not default.sites():
-            raise not_editable(
+            raise Refusal(
                 f"The default entry, {default.path}, boots a unified kernel image or another system, or has no options."
             )
         return default

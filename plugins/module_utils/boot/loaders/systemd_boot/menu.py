@@ -8,8 +8,11 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from ...files import bls
+from ...files.efi import efi_variable
 from ...files.plan import Draft
-from ..base import boot_partitions, efi_variable, not_editable
+from ...owners import unified_image
+from ...refusal import Refusal
+from ..base import boot_partitions
 
 _IDS_END_IN_CONF_SINCE = 245
 _PREFERRED_SINCE = 260
@@ -86,7 +89,7 @@ class Menu:
         images = [f"{at}/{name}" for at in folders for name in self.root.names(at) if name.lower().endswith(".efi")]
         for choice in [Choice(one_shot), *self.choices()]:
             if choice.pattern.lower().startswith("auto-"):
-                raise not_editable(f"systemd-boot is set to start {choice.pattern}, which is not this system.")
+                raise Refusal(f"systemd-boot is set to start {choice.pattern}, which is not this system.")
             _refuse_images([path for path in images if self.names(choice, path)])
             named = next((entry for entry in entries if self.names(choice, entry.path)), None)
             if named:
@@ -119,4 +122,4 @@ def _last(entry: bls.Entry, key: str) -> str:
 
 def _refuse_images(images: list[str]) -> None:
     if images:
-        raise not_editable(f"{images[0]} is a unified kernel image, whose command line is built in.")
+        raise unified_image(f"{images[0]} is a unified kernel image, whose command line is built in.")

@@ -1,0 +1,144 @@
+"""An audit of a host that has only a shell."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Callable, Mapping
+
+from ..facts.userland import UnknownUserland, build_of
+from ..records.host_file import Sections
+from ..shell import ahead
+from ..shell.machine import ShellMachine
+from ..shell.protocol import Send, call
+from ..system.tree import Tree
+from . import setter_places as places
+from .gather import Probe, gather
+
+# The probe lives for a moment in a private folder, in the first of these places from which the login may execute.
+# It is not started in any other way: a mount that is noexec is a policy.
+PROBE = r"""
+probe() {
+  [ "${1%-musl}" = "$(uname -m)" ] || return
+  asked probe "$1"
+  for place in "${XDG_RUNTIME_DIR-}" "${TMPDIR-}" /tmp "${HOME-}" /var/tmp /run; do
+    [ -d "$place" ] && [ -w "$place" ] && (
+      folder=$(mktemp -d "$place/.fleetclock-XXXXXX") || exit
+      trap 'rm -rf "$folder"' EXIT
+      trap 'exit 1' HUP INT TERM PIPE
+      printf %s "$2" | base64 -d >"$folder/probe" && chmod 700 "$folder/probe" && timeout -s KILL 30 "$folder/probe"
+    ) && break
+  done
+  done_ 0
+}
+"""
+
+_BOOT = r"""
+file() { for name; do walk "$name" && content "$real" $most; done; }
+paths() { for name; do walk "$name"; done; }
+folder() { for name; do walk "$name" && names "$real"; done; }
+# Runs a function on each entry of a folder, by its path in the root.
+each() {
+  walk "$2" && names "$real" || return
+  for item in "$real"/*; do if [ -e "$item" ] || [ -L "$item" ]; then "$1" "${item#"$R"}"; fi; done
+}
+menu() { file "$1/grub.cfg" "$1/grubenv" "$1/custom.cfg"; }
+start_of() { walk "$1" && content "$real" 256; }
+
+file /usr/sbin/grub-mkconfig /usr/sbin/grub2-mkconfig /usr/bin/grub-mkconfig
+text /proc/self/mountinfo /proc/sys/kernel/random/boot_id /var/lib/fleetclock-watch/changes
+nodes /run/systemd/journal
+names "${R:-/}"
+folder /etc /etc/default /etc/kernel /etc/fleetclock /usr/lib/kernel
+file /proc/cmdline /proc/xen/capabilities /etc/os-release /usr/lib/os-release /etc/machine-id /etc/fstab \
+  /etc/default/grub /etc/kernel/cmdline /etc/kernel/entry-token /etc/kernel/install.conf /usr/lib/kernel/cmdline \
+  /etc/fleetclock/image.json /etc/systemd/system/fleetclock-clocksource.service /etc/kernel/proxmox-boot-uuids \
+  /etc/update-extlinux.conf
+paths /ostree/deploy /sysroot/ostree/deploy /etc/NIXOS /etc/debian_version
+for name in /etc/default/grub /etc/kernel/cmdline; do walk $name && status "$real"; done
+for name in /etc/default/grub.d /etc/kernel/cmdline.d; do each file $name; done
+each start_of /etc/grub.d
+file /etc/grub.d/40_custom
+for partition in /boot /boot/efi /efi; do
+  if ! walk $partition; then continue; fi
+  status "$real"
+  folder $partition $partition/loader $partition/EFI/Linux $partition/grub $partition/grub2
+  menu $partition/grub; menu $partition/grub2
+  file $partition/loader/loader.conf
+  for place in $partition $partition/syslinux $partition/extlinux; do
+    if walk $place/ldlinux.sys; then file $place/extlinux.conf $place/syslinux.cfg; else folder $place; fi
+  done
+  paths $partition/firmware/cmdline.txt
+  each file $partition/loader/entries
+  each menu $partition/EFI
+done
+if walk /sys/firmware/efi/efivars && names "$real"; then
+  for item in "$real"/Loader* "$real"/StubInfo-*; do file "${item#"$R"}"; done
+fi
+"""
+
+_SETTERS = r"""
+searched() { walk "$1" && holding "$real" $most clocksource; }
+script() {
+  case $1 in /proc/* | /sys/* | /dev/*) return ;; esac
+  walk "$1" && [ -f "$real" ] || return
+  case $1 in
+    *.sh) ;;
+    *) [ "$(head -c 2 "$real")" = '#!' ] || { content "$real" 2; return; } ;;
+  esac
+  content "$real" 2; holding "$real" $most clocksource
+}
+with_scripts() {
+  walk "$2" && content "$real" $most || return
+  LC_ALL=C grep -E "^[[:space:]]*$1" "$real" | grep -v '^[[:space:]]*#' | grep -oE '/[[:alnum:]_./@+-]+' | head -n 100 |
+    while read -r name; do script "$name"; done
+}
+unit() {
+  case $1 in *.service) ;; *) return ;; esac
+  units=${1##*/}
+  with_scripts Exec "$1"
+  if walk "/etc/systemd/system/$units.d" && names "$real"; then
+    for dropped in "$real"/*; do with_scripts Exec "${dropped#"$R"}"; done
+  fi
+}
+vendors_unit() { case $1 in *.service) walk "$1" && holding "$real" $most clock ;; esac; }
+wanted_by() { case $1 in *.wants | *.requires) each "$of_each" "$1" ;; esac; }
+for name in $files; do with_scripts '' "$name"; done
+for name in $folders; do each searched "$name"; done
+of_each=unit; each wanted_by /etc/systemd/system
+of_each=vendors_unit; each wanted_by /usr/lib/systemd/system
+file /etc/tuned/active_profile
+if [ -s "$real" ]; then
+  tuned() { file "$1/tuned.conf"; each searched "$1"; }
+  for name in $profiles; do each tuned "$name"; done
+fi
+"""
+
+
+def script(probes: Mapping[str, bytes]) -> str:
+    setters = _SETTERS
+    for name, paths in (("$files", places.FILES), ("$folders", places.FOLDERS), ("$profiles", places.PROFILES)):
+        setters = setters.replace(name, " ".join(paths))
+    return "\n".join([ahead.FACTS, ahead.TIME_AND_LOG, _BOOT, setters, PROBE, *map(_probing, probes.items())])
+
+
+def _probing(probe: tuple[str, bytes]) -> str:
+    return call("probe", probe[0], base64.b64encode(probe[1]).decode())
+
+
+def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], bytes | None]) -> Sections:
+    """`likely` has the builds of the probe to send along at once. `probe_for` gives any other, if it can be had."""
+    machine = ShellMachine(send)
+    machine.fetch_ahead(script(likely))
+
+    def probe() -> Probe:
+        try:
+            build = build_of(Tree("/", machine))
+        except UnknownUserland:
+            return Probe(None, None)
+        program = likely.get(build) or probe_for(build)
+        said = machine.ask("probe", build, script=PROBE + _probing((build, program))).text if program else ""
+        path, flag = [*said.split(), "", ""][:2]
+        return Probe(path if path in ("vdso", "syscall") else None, {"in-step": True, "adrift": False}.get(flag))
+
+    return gather(Path("/"), machine, probe)

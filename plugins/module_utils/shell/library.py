@@ -1,0 +1,115 @@
+"""The shell's side of each question. It judges nothing, and suits dash, bash and BusyBox's ash.
+
+An answer is three fields, each after the mark $T: the question's words, a body and a status. $R is the root, which is
+empty except in tests.
+"""
+
+from __future__ import annotations
+
+LIBRARY = r"""
+asked() { printf %s "$T"; printf '%s\0' "$@"; printf %s "$T"; }
+done_() { printf '%s%s' "$T" "$1"; }
+
+identity() {
+  asked identity
+  printf '%s\0' "$(uname -m)" "$(uname -r)" "$uid" "$(getconf GNU_LIBC_VERSION)"
+  done_ 0
+}
+variable() { asked variable "$1"; eval "printf %s \"\${$1-}\""; done_ 0; }
+home() { asked home "$1"; eval "printf %s ~$1"; done_ 0; }
+which_() { asked which_ "$1"; (PATH=$own_path; command -v "$1"); done_ $?; }
+real_path() { asked real_path "$1"; readlink -f "$1"; done_ $?; }
+user_name() { asked user_name; id -un; done_ $?; }
+group() { asked group "$1"; getent group "$1" || grep "^[^:]*:[^:]*:$1:" /etc/group; done_ $?; }
+mode_text() { asked mode_text "$1"; ls -ld "$1"; done_ $?; }
+status() { asked status "$1"; stat -c '%d %i %f %u %g %Y' "$1"; done_ $?; }
+glob() {
+  asked glob "$1"
+  for entry in $1; do if [ -e "$entry" ] || [ -L "$entry" ]; then printf '%s\0' "$entry"; fi; done
+  done_ 0
+}
+first_lines() { asked first_lines "$1"; LC_ALL=C grep -m 1 '' $1 /dev/null; done_ 0; }
+
+# Sets $target to what a link holds.
+node() {
+  target='' kind=-
+  if [ -L "$1" ]; then target=$(readlink "$1"); fi
+  case $seen in *"|$1|"*) return ;; esac
+  if [ -d "$1" ]; then kind=d seen="$seen$1|"
+  elif [ -f "$1" ]; then kind=f
+  elif [ -e "$1" ]; then kind=o
+  else
+    above=${1%/*}
+    until [ -d "${above:-/}" ] || [ "$above" = "${above%/*}" ]; do above=${above%/*}; done
+    [ -x "${above:-/}" ] || kind=!
+  fi
+  if [ -r "$1" ]; then kind=${kind}r; fi
+  if [ -x "$1" ]; then kind=${kind}x; fi
+  printf '%snode\0%s\0%s%s%s%s' "$T" "$1" "$T" "$target" "$T" "$kind"
+}
+
+# Each step to a path of the root, as the kernel takes them. Sets $real, and fails if nothing is there.
+walk() {
+  rest=$1/ real=$R hops=0
+  while [ -n "$rest" ]; do
+    part=${rest%%/*} rest=${rest#*/}
+    case $part in
+      '' | .) continue ;;
+      ..) [ "$real" = "$R" ] || real=${real%/*}; continue ;;
+    esac
+    node "$real/$part"
+    if [ -n "$target" ]; then
+      [ $((hops += 1)) -le 40 ] || return 1
+      case $target in /*) real=$R ;; esac
+      rest=$target/$rest
+    else
+      real=$real/$part
+      [ -e "$real" ] || return 1
+    fi
+  done
+}
+reach() { node "$1"; walk "${1#"$R"}"; }
+
+names() {
+  [ -d "$1" ] && [ -r "$1" ] || return
+  asked names "$1"
+  for entry in "$1"/* "$1"/.[!.]* "$1"/..?*; do
+    if [ -e "$entry" ] || [ -L "$entry" ]; then printf '%s\0' "${entry##*/}"; fi
+  done
+  done_ 0
+}
+content() {
+  [ -f "$1" ] && [ -r "$1" ] || return
+  asked content "$1"; head -c "$2" "$1"; done_ "$? $2"
+}
+holding() {
+  [ -f "$1" ] && [ -r "$1" ] || return
+  if head -c "$2" "$1" | LC_ALL=C grep -qF -e "$3"; then content "$1" "$2"; else asked lacks "$1" "$3"; done_ 0; fi
+}
+log() {
+  asked log "$1" "$2"
+  if [ -f "$1" ]; then cat "$1"; done_ $?; return; fi
+  [ -e "$1" ] && text=$(dmesg -r) && { printf '%s\n' "$text" | LC_ALL=C grep -iE -e "$2" | head -n 2000; true; }
+  done_ $?
+}
+
+# Runs a command for at most $1 seconds, and ends all that it started. Sets $result.
+limited() {
+  IFS=' ' read -r began _ </proc/uptime
+  {
+    complaints=$(
+      exec 2>&1 8<&- 9<&-
+      $setsid timeout -s KILL "$@" >&3 3>&- &
+      wait $! 2>/dev/null
+      code=$?
+      kill -s KILL -- "-$!" 2>/dev/null || kill -9 "-$!" 2>/dev/null
+      exit $code
+    )
+    code=$?
+  } 3>&1
+  IFS=' ' read -r ended _ </proc/uptime
+  result="$code ${began:-0} ${ended:-0} $complaints"
+}
+run() { limit=$1; shift; asked run "$@"; limited "$limit" "$@"; done_ "$result"; }
+make_folder() { asked make_folder "$1" "$2"; LC_ALL=C mkdir -m "$2" "$1" 2>&1 || [ -d "$1" ]; done_ $?; }
+"""

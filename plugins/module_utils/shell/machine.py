@@ -1,0 +1,226 @@
+"""A host that is asked through its shell. Answers are kept, so one script can fetch ahead all that will be needed.
+
+What it fetches ahead only saves round trips: a question that it did not foresee is asked when it comes up.
+"""
+
+from __future__ import annotations
+
+import errno
+import math
+import os
+import posixpath
+import re
+from typing import Sequence
+
+from ..errors import FleetclockError
+from ..kernel.log import OF_INTEREST
+from ..system.machine import FILE, FOLDER, OTHER, Group, Identity, Machine, Status, failure
+from ..system.process import ProgramFailed, check_exit, out_of_time
+from .protocol import Answer, Question, Send, call, exchange
+
+_KINDS = {"f": FILE, "d": FOLDER, "o": OTHER}
+_MAX_ROUND_TRIPS = 2000
+_DMESG_LINE = re.compile(r"<(\d{1,4})>(?:\[ *(\d{1,10})\.(\d{6})\](?:\[ *\w+\])? ?)?(.*)")
+
+
+class ShellMachine(Machine):
+    remembers = True
+
+    def __init__(self, send: Send, root: str = "/") -> None:
+        self._send, self._root = send, root.rstrip("/")
+        self._answers: dict[Question, Answer] = {}
+        self._ahead = ""
+        self.round_trips = 0
+
+    def fetch_ahead(self, script: str) -> None:
+        """It is sent with the next question, and again after each forget()."""
+        self._ahead = script
+
+    def forget(self) -> None:
+        self._answers.clear()
+
+    def exchange(self, script: str, seconds: float = 0) -> dict[Question, Answer]:
+        """`seconds` is what its programs may take."""
+        self.round_trips += 1
+        if self.round_trips > _MAX_ROUND_TRIPS:
+            raise FleetclockError(f"The host needs over {_MAX_ROUND_TRIPS} round trips. Check what fills its /etc.")
+        return exchange(self._send, script, self._root, seconds)
+
+    def ask(self, *question: str, script: str = "", seconds: float = 0) -> Answer:
+        """By default with the shell function that the question's first word names."""
+        if not self._answers and self._ahead:
+            self._answers.update(self.exchange(self._ahead))
+        if question not in self._answers:
+            self._answers.update(self.exchange(script or call(*question), seconds))
+        return self._answers.get(question, _ABSENT)
+
+    def identity(self) -> Identity:
+        try:
+            architecture, kernel, user_id, glibc = self.ask("identity").words
+            return Identity(architecture, kernel, int(user_id), glibc or None)
+        except ValueError:
+            raise FleetclockError("The host's uname and id gave no usable answer. Check its coreutils.") from None
+
+    def kind(self, path: str) -> str | None:
+        return _KINDS.get(self._node(path).status[:1])
+
+    def link(self, path: str) -> str | None:
+        return self._node(path).path or None
+
+    def can_run(self, path: str) -> bool:
+        return self.kind(path) == FILE and "x" in self._node(path).status
+
+    def read(self, path: str, most: int, holding: str = "") -> bytes:
+        self._require(path, FILE, errno.EINVAL)
+        question = ("content", path)
+        if question in self._answers and not _is_enough(self._answers[question], most):
+            del self._answers[question]
+        if holding and question not in self._answers:
+            if ("lacks", path, holding) not in self._answers:
+                self._answers.update(self.exchange(call("holding", path, most, holding)))
+            if ("lacks", path, holding) in self._answers:
+                return b""
+        answer = self.ask(*question, script=call(*question, most))
+        if not answer.succeeded:
+            raise failure(errno.EIO)
+        return answer.body[:most] if holding.encode() in answer.body[:most] else b""
+
+    def names(self, folder: str) -> list[str]:
+        self._require(folder, FOLDER, errno.ENOTDIR)
+        return sorted(name for name in self.ask("names", folder).words if "/" not in name)
+
+    def glob(self, pattern: str) -> list[str]:
+        return sorted(self.ask("glob", pattern).words)
+
+    def first_lines(self, pattern: str) -> dict[str, str]:
+        fixed = re.split(r"[*?[]", pattern)[0]
+        lines = (
+            line[len(fixed) :] for line in self.ask("first_lines", pattern).text.split("\n") if line.startswith(fixed)
+        )
+        return {fixed + name: text for name, _colon, text in (line.partition(":") for line in lines)}
+
+    def status(self, path: str) -> Status:
+        try:
+            device, inode, mode, user, group, written = self.ask("status", path).text.split()
+            return Status(int(device), int(inode), int(mode, 16), int(user), int(group), int(written) * 10**9)
+        except ValueError:
+            raise failure(errno.EACCES if self._node(path).status[:1] == "!" else errno.ENOENT) from None
+
+    def log_records(self, device: str) -> list[str] | None:
+        answer = self.ask("log", device, OF_INTEREST)
+        return [_as_record(line) for line in answer.text.splitlines()] if answer.succeeded else None
+
+    def run(self, command: Sequence[str], *, seconds: float) -> str:
+        answer = self.ask("run", *command, script=call("run", math.ceil(seconds), *command), seconds=seconds)
+        return output_of(answer, posixpath.basename(command[0]), seconds)
+
+    def which(self, program: str) -> str | None:
+        answer = self.ask("which_", program)
+        return answer.path.rstrip("\n") if answer.succeeded else None
+
+    def variable(self, name: str) -> str:
+        assert name.isidentifier()
+        return self.ask("variable", name).path
+
+    def expand_home(self, path: str) -> str:
+        found = re.fullmatch(r"(?s)~([A-Za-z_][\w.-]*)?(/.*)?", path, re.ASCII)
+        if not found:
+            return path
+        return (self.ask("home", found[1] or "").path.rstrip("/") + (found[2] or "")) or "/"
+
+    def real_path(self, path: str) -> str:
+        answer = self.ask("real_path", path)
+        return answer.path.rstrip("\n") if answer.succeeded else path
+
+    def make_folder(self, path: str, mode: int) -> None:
+        question = ("make_folder", path, f"{mode:o}")
+        # Someone else may have made it first, so what is there now is fetched too.
+        answers = self.exchange("\n".join([call(*question), call("node", path), call("status", path)]))
+        answer = answers.pop(question, Answer(b"", "1"))
+        self._answers.update(answers)
+        if not answer.succeeded:
+            raise error_in(answer.text)
+
+    def user_name(self) -> str | None:
+        return self.ask("user_name").text.strip() or None
+
+    def group(self, number: int) -> Group | None:
+        fields = self.ask("group", str(number)).text.strip().split(":")
+        return Group(fields[0], [name for name in fields[3].split(",") if name]) if len(fields) == 4 else None
+
+    def has_acl(self, path: str) -> bool:
+        """BusyBox's ls does not show one."""
+        return self.ask("mode_text", path).text[10:11] == "+"
+
+    def _node(self, path: str) -> Answer:
+        known = self._answers.get(("node", path))
+        if known:
+            return known
+        if not path.startswith("/") or "\0" in path:
+            return _ABSENT
+        self.ask("identity")
+        # Nothing lies below what is absent, or beside the names of a folder.
+        below, folder = path, posixpath.dirname(path)
+        while ("node", path) not in self._answers and below != folder:
+            node, names = self._answers.get(("node", folder)), self._answers.get(("names", folder))
+            if node and node.status[:1] != "d":
+                return Answer(b"", "!") if node.status[:1] == "!" else _ABSENT
+            name = posixpath.basename(below).encode(errors="surrogateescape")
+            if names and name.strip(b".") and b"\0%b\0" % name not in b"\0" + names.body:
+                return _ABSENT
+            if node:
+                break
+            below, folder = folder, posixpath.dirname(folder)
+        return self.ask("node", path, script=call("reach", path))
+
+    def _require(self, path: str, kind: str, otherwise: int) -> None:
+        status = self._node(path).status
+        if status[:1] in _KINDS and _KINDS[status[:1]] != kind:
+            raise failure(otherwise)
+        if status[:1] not in _KINDS or "r" not in status:
+            raise failure(errno.ENOENT if status[:1] == "-" else errno.EACCES)
+
+
+_ABSENT = Answer(b"", "-")
+
+
+def _is_enough(content: Answer, most: int) -> bool:
+    """Its status ends in the number of bytes that were asked for."""
+    asked = content.status.rpartition(" ")[2]
+    return len(content.body) >= most or (asked.isdecimal() and len(content.body) < int(asked[:12]))
+
+
+def _as_record(line: str) -> str:
+    """From the form that dmesg prints."""
+    found = _DMESG_LINE.fullmatch(line)
+    if not found:
+        return line
+    return f"{found[1]},0,{int(found[2] + found[3]) if found[2] else ''},-;{found[4]}"
+
+
+def error_in(said: str) -> OSError:
+    """From a program's last words, in the C locale."""
+    words = said.strip().rpartition(": ")[2]
+    number = next((number for number in errno.errorcode if os.strerror(number) == words), None)
+    # musl has its own wording for a quota.
+    return failure(number) if number else OSError(errno.EDQUOT if "uota" in words else errno.EIO, words[-200:])
+
+
+def seconds_of(answer: Answer) -> float:
+    found = re.match(r"\d+ (\d{1,12}(?:\.\d+)?) (\d{1,12}(?:\.\d+)?) ", answer.status)
+    return float(found[2]) - float(found[1]) if found else 0
+
+
+def output_of(answer: Answer, name: str, seconds: float) -> str:
+    """Of a program that the shell ran. Raises as run_program does."""
+    found = re.fullmatch(r"(?s)(\d{1,3}) \S+ \S+ (.*)", answer.status)
+    if not found:
+        raise ProgramFailed(f"{name} could not be started: {answer.status[-200:]}")
+    code, complaints = int(found[1]), found[2]
+    # The clock of /proc/uptime counts in hundredths.
+    if code == 128 + 9 and seconds_of(answer) >= seconds - 0.05:
+        raise out_of_time(name, seconds)
+    if code in (126, 127):
+        raise ProgramFailed(f"{name} could not be started: {complaints.strip().rpartition(': ')[2][-200:]}")
+    check_exit(name, 128 - code if 128 < code <= 128 + 64 else code, answer.text, complaints)
+    return answer.text

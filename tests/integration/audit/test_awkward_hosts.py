@@ -1,0 +1,156 @@
+"""Hosts on this machine's kernel, reached over SSH, that differ in their userland and their mounts."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.conda import conda_package
+from tests.support.fake_hosts import said
+from tests.support.playbooks import BIN, run_in_clone, run_playbook
+from tests.support.runs import host_files
+from tests.support.sshd import Sshd, script, shell_in_namespace
+
+NO_PYTHON = {"ansible_python_interpreter": "/nowhere/python3"}
+DEFAULT_FOLDER = {"timer_bench_work_dir": "~/.cache/fleetclock"}
+QUICK = {"timer_bench_profile": "smoke", "timer_bench_max_workers": 1, "timer_bench_neighbours": "this machine"}
+
+
+@pytest.fixture(scope="module")
+def sshd(tmp_path_factory):
+    with Sshd(tmp_path_factory.mktemp("sshd")) as server:
+        yield server
+
+
+def without_python(folder):
+    pythons = {path.resolve() for place in ("/usr/bin", "/usr/local/bin") for path in Path(place).glob("python*")}
+    hidden = " && ".join(f"mount --bind /dev/null {path}" for path in pythons)
+    return {**shell_in_namespace(folder / "no-python", hidden), **NO_PYTHON}
+
+
+def busybox_and_musl(root, mounts="true"):
+    """Nothing else is there: no glibc, no coreutils, no Python."""
+    for name in ("bin", "lib", "etc", "proc", "sys", "dev", "home", "tmp", "var/tmp", "var/cache", "run"):
+        (root / name).mkdir(parents=True)
+    shutil.copy(shutil.which("busybox"), root / "bin")
+    for applet in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
+        (root / "bin" / applet).symlink_to("busybox")
+    shutil.copy(f"/lib/ld-musl-{os.uname().machine}.so.1", root / "lib")
+    (root / "etc/os-release").write_text("ID=alpine\n")
+    kernel = " && ".join(f"mount --rbind /{name} {root}/{name}" for name in ("proc", "sys", "dev"))
+    inside = f'cd {root} && {kernel} && {mounts} && exec env -i HOME=/home PATH=/bin /usr/sbin/chroot . /bin/sh "$@"'
+    namespace = "unshare --mount" + " --map-root-user" * (os.geteuid() != 0)
+    shell = script(root.with_suffix(".sh"), f"exec {namespace} sh -c '{inside}' sh \"$@\"")
+    return {"ansible_shell_executable": shell, **NO_PYTHON, **DEFAULT_FOLDER}
+
+
+def remounted(option, *folders):
+    return " && ".join(f"mount --bind {name} {name} && mount -o remount,bind,{option} {name}" for name in folders)
+
+
+def run(playbook, sshd, hosts, folder, *arguments, **variables):
+    inventory = sshd.inventory(hosts, f"{playbook}.json")
+    done = run_playbook(
+        playbook, "-i", inventory, *arguments, timer_results_dir=folder, timer_results_run_id=playbook, **variables
+    )
+    return done, host_files(folder / playbook)
+
+
+def findings(record):
+    return {(found["id"], found["severity"]) for found in record["findings"] if found["id"] != "weak-figures"}
+
+
+def assert_alike(sshd, hosts, folder):
+    done, audits = run("audit", sshd, {"usual": {}, **hosts}, folder)
+    assert done.returncode == 0, done.stdout
+    done, benchmarks = run("benchmark", sshd, {"usual": {}, **hosts}, folder, **QUICK)
+    assert done.returncode == 0, done.stdout
+
+    def calls(name, language):
+        rows = benchmarks[name]["measurements"]
+        return {row["benchmark"]: row.get("path") for row in rows if row["language"] == language}
+
+    assert audits["usual"]["audit"]["path"] and calls("usual", "java")
+    for name in hosts:
+        assert findings(audits[name]) == findings(audits["usual"])
+        for part, key in (
+            ("audit", "path"),
+            ("audit", "time"),
+            ("audit", "kernel_log"),
+            ("host", "clocksource"),
+            ("host", "cpus"),
+        ):
+            assert audits[name][part][key] == audits["usual"][part][key]
+        assert calls(name, "c")["gettimeofday"] == calls("usual", "c")["gettimeofday"]
+        assert calls(name, "c").keys() == calls("usual", "c").keys()
+        assert calls(name, "java") == ({} if name == "musl" else calls("usual", "java"))
+    return benchmarks
+
+
+def test_audit_and_benchmark_need_no_python_and_pick_the_musl_build(sshd, tmp_path):
+    hosts = {"no-python": without_python(tmp_path), "musl": busybox_and_musl(tmp_path / "musl")}
+
+    records = assert_alike(sshd, hosts, tmp_path)
+
+    assert records["musl"]["host"]["libc"] == "musl"
+    assert [path.name for path in (tmp_path / "musl/home").glob(".cache/*/*/fleetclock*")] == [
+        f"fleetclock-bench-{os.uname().machine}-musl"
+    ]
+    assert list((tmp_path / "musl/tmp").iterdir()) == []
+
+
+@pytest.mark.slow
+def test_with_python_3_6_alone_only_a_change_is_refused(sshd, tmp_path):
+    old = {**without_python(tmp_path), "ansible_python_interpreter": conda_package("python=3.6") / "bin/python"}
+    assert_alike(sshd, {"old": old}, tmp_path)
+
+    refused = run_playbook("watch", "-i", sshd.inventory({"old": old}), "--check", ansible_become=False)
+
+    assert refused.returncode == 2 and "Install it with `apt-get install python3`" in said(refused)
+
+
+def test_a_hardened_host_is_measured_from_another_folder_or_told_which_to_provide(sshd, tmp_path):
+    everything = ("home", "tmp", "var", "run")
+    mounts = {
+        "noexec": remounted("noexec", "home", "tmp"),
+        "read-only": remounted("ro", "home", "tmp", "var/cache"),
+        "nowhere": remounted("noexec", *everything),
+    }
+    hosts = {name: busybox_and_musl(tmp_path / name, mounts[name]) for name in mounts}
+    (tmp_path / "nowhere/etc/rc.local").write_text("TOKEN=hunter2; echo hpet >current_clocksource\n")
+
+    done, audits = run("audit", sshd, hosts, tmp_path, "-vvv")
+    assert done.returncode == 0, done.stdout
+    assert [bool(audits[name]["audit"]["path"]) for name in hosts] == [True, True, False]
+    assert "other-setter" in dict(findings(audits["nowhere"]))
+    assert " begins" not in done.stdout and "hunter2" not in done.stdout
+    assert [
+        path for name in hosts for place in everything for path in (tmp_path / name / place).rglob("*fleetclock*")
+    ] == []
+
+    _done, records = run("benchmark", sshd, hosts, tmp_path, **QUICK, timer_bench_languages=["c"])
+    assert [bool(records[name]["measurements"]) for name in hosts] == [True, True, False]
+    assert (tmp_path / "noexec/var/cache/fleetclock").is_dir() and (
+        tmp_path / "read-only/var/tmp/fleetclock-0"
+    ).is_dir()
+    assert "Give it a folder of its own" in records["nowhere"]["host"]["error"]
+
+
+def test_the_released_modules_still_answer(tmp_path):
+    options = "{profile: smoke, languages: []}"
+    (tmp_path / "play.yml").write_text(
+        f"""
+- hosts: localhost
+  gather_facts: false
+  tasks:
+    - {{fleetclock.timers.timer_inspect: , register: audit}}
+    - {{fleetclock.timers.timer_run_programs: {{options: {options}}}, register: facts}}
+    - assert: {{that: audit.sections.host.clocksource == facts.sections.host.clocksource}}
+"""
+    )
+
+    done = run_in_clone([BIN / "ansible-playbook", tmp_path / "play.yml"])
+
+    assert done.returncode == 0, done.stdout

@@ -15,6 +15,7 @@ from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.recording.action import RecordingAction
 from ..plugin_utils.recording.open_run import OpenRun
+from ..plugin_utils.recording.warm_up import warm_up
 from ..plugin_utils.runtime.action import scratch_folder
 from ..plugin_utils.settings.values import setting_of
 
@@ -58,3 +59,6 @@ def _since(first: HostFile, second: Sections) -> AfterReboot:
         "available": second["host"]["clocksource"]["available"],
         "findings": [found for found in findings if rank(found["severity"]) and found["id"] not in known],
     }
+
+
+warm_up()

@@ -14,6 +14,7 @@ from ..module_utils.records.host_file import Answer, HostFile
 from ..plugin_utils.build.programs import WithMusl
 from ..plugin_utils.recording.action import RecordingAction
 from ..plugin_utils.recording.open_run import OpenRun
+from ..plugin_utils.recording.warm_up import warm_up
 from ..plugin_utils.runs.clock_choice import mark_cheapest
 from ..plugin_utils.runs.run_folder import RunFolder
 from ..plugin_utils.runtime.action import TaskResult
@@ -86,3 +87,6 @@ def _content(request: Request, program: str) -> bytes:
         return Path(request.programs[program]["path"]).read_bytes()
     except OSError as error:
         raise FleetclockError(f"{error.filename} left the controller's cache during the run. Run again.") from error
+
+
+warm_up()

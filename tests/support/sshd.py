@@ -14,6 +14,8 @@ from pathlib import Path
 
 SYSTEM_PYTHON = "/usr/bin/python3" if Path("/usr/bin/python3").exists() else sys.executable
 
+OWN_MOUNTS = "unshare --mount" + " --map-root-user" * (os.geteuid() != 0)
+
 
 def free_port():
     with socket.socket() as probe:
@@ -131,7 +133,7 @@ def shell_with(path, environment):
 def shell_in_namespace(path, mounts):
     """For a host whose mounts differ. They end with each command."""
     inside = shlex.quote(f'{mounts} && exec /bin/sh "$@"')
-    return {"ansible_shell_executable": script(path, f'exec unshare --map-root-user --mount sh -c {inside} sh "$@"')}
+    return {"ansible_shell_executable": script(path, f'exec {OWN_MOUNTS} sh -c {inside} sh "$@"')}
 
 
 if __name__ == "__main__":

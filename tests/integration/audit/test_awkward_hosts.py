@@ -11,7 +11,7 @@ from tests.support.conda import conda_package
 from tests.support.fake_hosts import said
 from tests.support.playbooks import BIN, run_in_clone, run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import Sshd, script, shell_in_namespace
+from tests.support.sshd import OWN_MOUNTS, Sshd, script, shell_in_namespace
 
 NO_PYTHON = {"ansible_python_interpreter": "/nowhere/python3"}
 DEFAULT_FOLDER = {"timer_bench_work_dir": "~/.cache/fleetclock"}
@@ -41,8 +41,7 @@ def busybox_and_musl(root, mounts="true"):
     (root / "etc/os-release").write_text("ID=alpine\n")
     kernel = " && ".join(f"mount --rbind /{name} {root}/{name}" for name in ("proc", "sys", "dev"))
     inside = f'cd {root} && {kernel} && {mounts} && exec env -i HOME=/home PATH=/bin /usr/sbin/chroot . /bin/sh "$@"'
-    namespace = "unshare --mount" + " --map-root-user" * (os.geteuid() != 0)
-    shell = script(root.with_suffix(".sh"), f"exec {namespace} sh -c '{inside}' sh \"$@\"")
+    shell = script(root.with_suffix(".sh"), f"exec {OWN_MOUNTS} sh -c '{inside}' sh \"$@\"")
     return {"ansible_shell_executable": shell, **NO_PYTHON, **DEFAULT_FOLDER}
 
 

@@ -65,7 +65,7 @@ dist: $(VENV)/.bench ## Build the collection's tarball in build/
 	ansible-galaxy collection build --force --output-path build
 
 test-tools: $(VENV)/.dev
-	tools/install-packages tests/packages.txt lab/packages.txt
+	tools/install-packages tests/packages.txt lab/packages.txt $(if $(shell command -v npm),,tests/grafana_frames/packages.txt)
 
 lab-tools:
 	tools/install-packages lab/packages.txt lab/matrix-packages.txt

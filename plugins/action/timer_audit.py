@@ -5,8 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from ansible.utils.display import Display
-
 from ..module_utils.audit.by_shell import audit
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sections
@@ -30,23 +28,36 @@ class Arguments(NamedTuple):
 
 
 class ActionModule(RecordingAction[Arguments]):
+    _no_probe = ""
+
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
         probes = Probes(scratch_folder(), setting_of("timer_bench_cache_dir", self.host_name, self.variable))
         with self.shell(seconds=_SECONDS, doing="auditing") as send:
-            sections = audit(send, probes.in_use(), partial(_probe, probes))
+            sections = audit(send, probes.in_use(), partial(self._probe, probes))
+        if sections["audit"]["path"] is None:
+            sections = self._with_python(sections)
         return (
             {"reboot": _since(record, sections)}
             if arguments.after_reboot
             else {"host": sections["host"], "audit": sections["audit"]}
         )
 
+    def _probe(self, probes: Probes, build: str) -> bytes | None:
+        try:
+            return probes.get(build)
+        except FleetclockError as error:
+            self._no_probe = str(error)
+            return None
 
-def _probe(probes: Probes, build: str) -> bytes | None:
-    try:
-        return probes.get(build)
-    except FleetclockError as error:
-        Display().warning(f"The audit cannot tell whether reading the time enters the kernel. {error}")
-        return None
+    def _with_python(self, sections: Sections) -> Sections:
+        """Where our probe cannot be built or run, a host that has Python can still tell how it reads the time."""
+        try:
+            found = self.call_module("timer_inspect", {}, seconds=_SECONDS, doing="auditing")
+        except FleetclockError:
+            if self._no_probe:
+                self.result["warnings"] = [f"The path of a clock read is not known. {self._no_probe}"]
+            return sections
+        return {"host": found["host"], "audit": found["audit"]}
 
 
 def _since(first: HostFile, second: Sections) -> AfterReboot:

@@ -55,8 +55,9 @@ argument_specs:
         default: ""
       timer_bench_work_dir:
         description: >-
-          Where programs are cached on the host. It must allow execution. It and its parents must belong to the login
-          or root, and not be writable by others. Caches are rebuilt once after an upgrade.
+          Where programs are cached on the host. It must allow execution, and if the default does not, another folder
+          is used. It and its parents must belong to the login or root,
+          and not be writable by others. Caches are rebuilt once after an upgrade.
         type: str
         default: ~/.cache/fleetclock
       timer_bench_cache_dir:
@@ -67,7 +68,7 @@ argument_specs:
         type: str
         default: ~/.cache/fleetclock-build
       timer_bench_build:
-        description: Where the C program is compiled. V(host) uses the host's C(cc), as hosts with musl need.
+        description: Where the C program is compiled. V(host) uses the host's C(cc), as architectures other than x86-64 and arm64 need.
         type: str
         default: controller
         choices: [controller, host]

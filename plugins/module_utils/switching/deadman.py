@@ -15,7 +15,7 @@ from .. import errors
 from ..errors import FleetclockError
 from ..kernel import sources, sysfs
 from ..kernel.sysfs import Choice
-from ..system import atomic
+from ..system import atomic, machine, process
 from ..system.process import run_program
 from . import pending as pending_module
 from .pending import Pending, PendingFile
@@ -135,7 +135,7 @@ def describe(pending: Pending) -> str:
 
 
 def _pack_watcher(path: Path) -> None:
-    modules = (errors, atomic, sources, sysfs, pending_module)
+    modules = (errors, atomic, machine, process, sources, sysfs, pending_module)
     with zipfile.ZipFile(path, "w") as archive:
         for module in modules:
             name = module.__name__.rpartition("module_utils.")[2].replace(".", "/")

@@ -77,14 +77,18 @@ def start(plan: WatchPlan, textfile_dir: str) -> None:
     """Runs one check in the way that all later ones will run."""
     if plan.uses_systemd:
         _systemctl("start", schedule.TIMER)
-    try:
-        if plan.uses_systemd:
+        with suppress(ProgramFailed):
             _systemctl("start", schedule.SERVICE)
-        else:
-            run_program([schedule.PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="The check")
+            return
+    # After the unit has failed, this says why: its own words may not have reached the journal yet.
+    try:
+        run_program([schedule.PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="its check")
     except ProgramFailed as error:
-        said = _last_words() if plan.uses_systemd else ""
-        raise FleetclockError(f"The watch is installed, but its check fails. {said or error}") from error
+        raise FleetclockError(f"The watch is installed, but {error}") from error
+    if plan.uses_systemd:
+        raise FleetclockError(
+            f"The watch is installed, but its check fails inside its unit. See journalctl -u {schedule.SERVICE}."
+        )
 
 
 def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
@@ -104,15 +108,6 @@ def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
             )
             warnings.add(f"The running {name} does not read {textfile_dir}. {fix}")
     return sorted(warnings)
-
-
-def _last_words() -> str:
-    with suppress(FleetclockError):
-        run_program(["journalctl", "--sync"], seconds=_SECONDS)
-    with suppress(FleetclockError):
-        command = ["journalctl", "--identifier=fleetclock-watch", "--since=-1min", "--lines=1", "-q", "--output=cat"]
-        return run_program(command, seconds=_SECONDS).strip()
-    return ""
 
 
 def _systemctl(*words: str) -> str:

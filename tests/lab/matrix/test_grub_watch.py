@@ -109,6 +109,7 @@ def test_its_sandbox_takes_an_odd_folder_and_a_check_that_fails_fails_the_playbo
     refused = run_playbook("watch", "-i", inventory, timer_watch_textfile_dir="/srv/full")
 
     assert refused.returncode == 2 and "No space left on device" in said(refused)
+    wait_until(lambda: "No space left" in guest.run("journalctl -qb -t fleetclock-watch").stdout, 30, 2)
     assert figures(guest, ODD_FOLDER) == figures(guest, "/srv/full") == {}
     guest.run("umount /srv/full; rmdir /srv/full")
     succeed("watch", inventory, timer_watch_state="absent")

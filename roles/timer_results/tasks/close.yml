@@ -7,7 +7,7 @@
   ansible.builtin.meta: end_host
   when:
     - >-
-      timer_results_ends_play | bool
+      timer_results_ends_play is true
       and inventory_hostname not in timer_results_report.not_ok | default([inventory_hostname])
       and (timer_results_fail_on == 'never' or inventory_hostname not in timer_results_report.with_findings)
 

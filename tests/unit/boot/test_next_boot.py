@@ -58,10 +58,10 @@ def test_the_default_bls_entry_is_found(tmp_path, files, line):
 
 
 def test_without_root_the_answer_says_what_is_missing(tmp_path, monkeypatch):
-    def unprivileged_open(path, *arguments):
+    def unprivileged_open(path, *arguments, **options):
         if path.endswith("grub.cfg"):
             raise PermissionError(13, "Permission denied")
-        return real_open(path, *arguments)
+        return real_open(path, *arguments, **options)
 
     root, real_open = build(tmp_path, debian()), open
     roots.tune(root, "xen", "unit")

@@ -101,9 +101,10 @@ def test_a_real_demotion_fires_the_alert_and_audit_says_when(guest, inventory, t
 
 
 def test_its_sandbox_takes_an_odd_folder_and_a_check_that_fails_fails_the_playbook(guest, inventory):
+    guest.run("systemd-run bash -c 'exec -a node_exporter sleep 600'")
     done = succeed("watch", inventory, timer_watch_textfile_dir=ODD_FOLDER)
     assert figures(guest, ODD_FOLDER)["watch_success"] == 1
-    assert "The running prometheus-node-exporter does not read" in said(done)
+    assert "The running node_exporter does not read" in said(done)
 
     guest.run("mkdir /srv/full; mount -t tmpfs -o size=16k none /srv/full; cat /dev/zero >/srv/full/filler; true")
     refused = run_playbook("watch", "-i", inventory, timer_watch_textfile_dir="/srv/full")

@@ -34,7 +34,9 @@ store() {
   (
     umask 077; export LC_ALL=C
     rm -f "$1/.partial"
-    printf %s "$3" | base64 -d >"$1/.partial" && chmod 700 "$1/.partial" && mv -f "$1/.partial" "$1/$2" && exit
+    # Unlike base64, cat says why it cannot write.
+    printf %s "$3" | base64 -d 2>/dev/null | cat >"$1/.partial" &&
+      chmod 700 "$1/.partial" && mv -f "$1/.partial" "$1/$2" && exit
     rm -f "$1/.partial"; exit 1
   ) 2>&1
   done_ $?

@@ -102,11 +102,11 @@ def test_neighbours_take_turns_while_others_do_not_wait(fleet, tmp_path):
 
 
 def test_a_host_lost_while_it_is_measured_without_pipelining_is_reported(tmp_path):
-    # This interpreter ends the host's sshd and then its own connection, as a terminated instance would.
+    # This shell ends the host's sshd and then its own connection, as a terminated instance would.
     with Sshd(tmp_path / "sshd") as sshd:
         session = f"$(cat /proc/$(cat {sshd.folder}/pid)/task/*/children)"
         vanish = script(tmp_path / "sh", f"kill {session} $(cat {sshd.folder}/pid); rm {sshd.folder}/pid; sleep 2")
-        inventory = sshd.inventory({"lost": {"ansible_python_interpreter": vanish, "ansible_pipelining": False}})
+        inventory = sshd.inventory({"lost": {"ansible_shell_executable": vanish, "ansible_pipelining": False}})
         settings = {"timer_results_dir": tmp_path, "timer_results_run_id": "run", "timer_bench_languages": ["c"]}
         finished = run_playbook("benchmark", "-i", inventory, **settings)
     assert finished.returncode != 0

@@ -113,7 +113,7 @@ def test_released_variables_are_readable_and_never_cached(inventory, tmp_path, i
     ]
     tasks = [
         {"import_role": {"name": "fleetclock.timers.timer_bench"}},
-        {"assert": {"that": [*released, "ansible_facts.discovered_interpreter_python is defined"]}},
+        {"assert": {"that": released}},
         {"fleetclock.timers.timer_settings": {"changes_hosts": True}, "run_once": True},
     ]
     env = {

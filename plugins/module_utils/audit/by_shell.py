@@ -82,16 +82,16 @@ searched() { walk "$1" && holding "$real" $most clocksource; }
 script() {
   case $1 in /proc/* | /sys/* | /dev/*) return ;; esac
   walk "$1" && [ -f "$real" ] || return
-  case $1 in
-    *.sh) ;;
-    *) [ "$(head -c 2 "$real")" = '#!' ] || { content "$real" 2; return; } ;;
-  esac
-  content "$real" 2; holding "$real" $most clocksource
+  content "$real" 2
+  case $(head -c 2 "$real")$1 in '#!'* | *.sh) holding "$real" $most clocksource ;; esac
 }
 with_scripts() {
   walk "$2" && content "$real" $most || return
-  LC_ALL=C grep -E "^[[:space:]]*$1" "$real" | grep -v '^[[:space:]]*#' | grep -oE '/[[:alnum:]_./@+-]+' | head -n 100 |
-    while read -r name; do script "$name"; done
+  named=$(head -c $most "$real" | LC_ALL=C grep "^[[:space:]]*${1:-[^#]}" | grep -oE -m 100 '/[[:alnum:]_./@+-]+')
+  IFS=$nl
+  set -- $named
+  IFS=''
+  for program; do script "$program"; done
 }
 unit() {
   case $1 in *.service) ;; *) return ;; esac
@@ -104,9 +104,12 @@ unit() {
 vendors_unit() { case $1 in *.service) walk "$1" && holding "$real" $most clock ;; esac; }
 wanted_by() { case $1 in *.wants | *.requires) each "$of_each" "$1" ;; esac; }
 for name in $files; do with_scripts '' "$name"; done
-for name in $folders; do each searched "$name"; done
 of_each=unit; each wanted_by /etc/systemd/system
-of_each=vendors_unit; each wanted_by /usr/lib/systemd/system
+for name in $folders; do if walk "$name"; then sift "$real" clocksource; each searched "$name"; fi; done
+if walk /usr/lib/systemd/system; then
+  sift "$real" clock; of_each=vendors_unit; each wanted_by /usr/lib/systemd/system
+fi
+lacking=''
 file /etc/tuned/active_profile
 if [ -s "$real" ]; then
   tuned() { file "$1/tuned.conf"; each searched "$1"; }

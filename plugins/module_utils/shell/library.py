@@ -7,6 +7,9 @@ empty except in tests.
 from __future__ import annotations
 
 LIBRARY = r"""
+nl='
+'
+links=$nl lacking=''
 asked() { printf %s "$T"; printf '%s\0' "$@"; printf %s "$T"; }
 done_() { printf '%s%s' "$T" "$1"; }
 
@@ -33,9 +36,16 @@ first_lines() { asked first_lines "$1"; LC_ALL=C grep -m 1 '' $1 /dev/null; done
 # Sets $target to what a link holds.
 node() {
   target='' kind=-
-  if [ -L "$1" ]; then target=$(readlink "$1"); fi
+  if [ -L "$1" ]; then
+    case $links in
+      *"$nl$1$nl"*) target=${links#*"$nl$1$nl>"}; target=${target%%"$nl"*} ;;
+      *) target=$(readlink "$1") ;;
+    esac
+  fi
   case $seen in *"|$1|"*) return ;; esac
   if [ -d "$1" ]; then kind=d seen="$seen$1|"
+    # Many paths lead through /bin or /lib, and a process for each would add up.
+    case $1$target in "$1" | *"$nl"*) ;; *) links="$links$1$nl>$target$nl" ;; esac
   elif [ -f "$1" ]; then kind=f
   elif [ -e "$1" ]; then kind=o
   else
@@ -84,7 +94,15 @@ content() {
 }
 holding() {
   [ -f "$1" ] && [ -r "$1" ] || return
-  if head -c "$2" "$1" | LC_ALL=C grep -qF -e "$3"; then content "$1" "$2"; else asked lacks "$1" "$3"; done_ 0; fi
+  case $lacking in
+    *"$nl$1$nl"*) ;;
+    *) if head -c "$2" "$1" | LC_ALL=C grep -qF -e "$3"; then content "$1" "$2"; return; fi ;;
+  esac
+  asked lacks "$1" "$3"; done_ 0
+}
+# Finds a folder's small files that lack a word at one go, for the calls of holding() that follow.
+sift() {
+  lacking=$nl$(LC_ALL=C find "$1" -maxdepth 1 -type f -size -1024k ! -name "*$nl*" -exec grep -LF -e "$2" {} +)$nl
 }
 log() {
   asked log "$1" "$2"

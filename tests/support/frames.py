@@ -14,6 +14,8 @@ from tests.support.grafana import span_of
 from tests.support.playbooks import ROOT
 
 FOLDER = ROOT / "tests/grafana_frames"
+# Where no linter looks.
+INSTALLED = ROOT / ".cache/grafana-frames"
 
 
 class Field(NamedTuple):
@@ -28,7 +30,8 @@ def drawn(panels_with_frames):
     """For each panel, its frames as lists of fields."""
     _install()
     request = json.dumps([{"panel": panel, "frames": frames} for panel, frames in panels_with_frames])
-    done = subprocess.run(["node", FOLDER / "frames.js"], input=request, capture_output=True, text=True, timeout=300)
+    command = ["env", f"NODE_PATH={INSTALLED}/node_modules", "node", FOLDER / "frames.js"]
+    done = subprocess.run(command, input=request, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stderr[-3000:]
     return [[[Field(**field) for field in frame] for frame in frames] for frames in json.loads(done.stdout)]
 
@@ -37,9 +40,11 @@ def _install():
     assert shutil.which("npm"), "This test needs Node.js 18 or newer, with npm."
     with (FOLDER / "package.json").open() as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        installed = FOLDER / "node_modules/.package-lock.json"
-        if not installed.exists() or installed.stat().st_mtime < (FOLDER / "package-lock.json").stat().st_mtime:
-            subprocess.run(["npm", "ci"], cwd=FOLDER, check=True, timeout=600)
+        done = INSTALLED / "done"
+        if not done.exists() or done.read_bytes() != (FOLDER / "package-lock.json").read_bytes():
+            shutil.copytree(FOLDER, INSTALLED, dirs_exist_ok=True)
+            subprocess.run(["npm", "ci"], cwd=INSTALLED, check=True, timeout=600)
+            shutil.copy(FOLDER / "package-lock.json", done)
 
 
 def _field(name, values, shown_as=None, **more):

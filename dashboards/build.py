@@ -38,9 +38,16 @@ def main() -> None:
         path.write_text(text, encoding="utf-8")
 
 
+class _IndentedLists(yaml.SafeDumper):
+    """As yamllint wants them."""
+
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
 def _as_yaml(content: object) -> str:
     return "# Written by `make dashboards`.\n" + str(
-        yaml.safe_dump(content, sort_keys=False, width=100, explicit_start=True)
+        yaml.dump(content, Dumper=_IndentedLists, sort_keys=False, width=100, explicit_start=True)
     )
 
 

@@ -66,6 +66,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils.errors import FleetclockError
 from ..module_utils.switching.dispatch import STEPS, take_step
 from ..module_utils.switching.system import System
+from ..module_utils.system.linux import require_linux
 
 
 def main() -> None:
@@ -100,6 +101,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     try:
+        require_linux()
         outcome = take_step(System(), module.params["step"], module.params, check_mode=module.check_mode)
     except (FleetclockError, OSError) as error:
         module.fail_json(msg=str(error))

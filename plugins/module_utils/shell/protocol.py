@@ -11,6 +11,7 @@ import subprocess
 from typing import Callable, NamedTuple, Tuple
 
 from ..errors import FleetclockError
+from ..system.linux import not_linux
 from .library import LIBRARY
 
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
@@ -102,10 +103,6 @@ def parse(printed: str, complaints: str, mark: str) -> dict[Question, Answer]:
 
 class NoShell(FleetclockError):
     """The script did not start. The message is what the host said instead."""
-
-
-def not_linux(system: str) -> FleetclockError:
-    return FleetclockError(f"This host runs {system}, and fleetclock is for Linux. Leave it out with --limit.")
 
 
 def to_own_shell(script: bytes, _seconds: float) -> tuple[str, str]:

@@ -13,7 +13,8 @@ from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.shell.machine import ShellMachine
-from ...module_utils.shell.protocol import NoShell, not_linux
+from ...module_utils.shell.protocol import NoShell
+from ...module_utils.system.linux import not_linux
 from ...module_utils.system.os_release import os_release
 from ...module_utils.system.tree import Tree
 from ..text.printing import printable

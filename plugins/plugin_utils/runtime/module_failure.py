@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Mapping
 
-from ...module_utils.shell.protocol import not_linux
+from ...module_utils.system.linux import not_linux
 
 # By ID or ID_LIKE, and the major release where that matters. The first that fits counts.
 _PYTHON_PACKAGES = (

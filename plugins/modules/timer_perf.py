@@ -34,8 +34,10 @@ sections:
 
 from ansible.module_utils.basic import AnsibleModule
 
+from ..module_utils.errors import FleetclockError
 from ..module_utils.profiling.options import ProfileOptions, problems
 from ..module_utils.profiling.profiler import profile_host
+from ..module_utils.system.linux import require_linux
 
 
 def main() -> None:
@@ -46,6 +48,10 @@ def main() -> None:
     )
     if found:
         module.fail_json(msg="; ".join(found))
+    try:
+        require_linux()
+    except FleetclockError as error:
+        module.fail_json(msg=str(error))
     module.exit_json(changed=False, sections=profile_host(options))
 
 

@@ -54,6 +54,7 @@ from ansible.module_utils.basic import AnsibleModule
 from ..module_utils.boot.files.root import Root
 from ..module_utils.errors import FleetclockError
 from ..module_utils.facts.userland import HEAD_BYTES, build_for
+from ..module_utils.system.linux import require_linux
 from ..module_utils.system.tree import Tree
 from ..module_utils.watch import install
 from ..module_utils.watch.plan import plan_install, plan_removal
@@ -90,6 +91,7 @@ def main() -> None:
         supports_check_mode=True,
     )
     try:
+        require_linux()
         module.exit_json(**run(module))
     except FleetclockError as error:
         module.fail_json(msg=str(error))

@@ -11,6 +11,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root 
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell import protocol
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.linux import require_linux
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.machine import LOCAL
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.module_failure import python_advice
 from hypothesis import given, settings
@@ -191,3 +192,11 @@ def test_shellcheck_finds_the_scripts_sound():
     done = subprocess.run(["shellcheck", "--shell=sh", allowed, "-"], input=text, capture_output=True, text=True)
 
     assert (done.returncode, done.stdout) == (0, "")
+
+
+def test_a_module_says_the_same_of_a_host_that_is_not_linux(monkeypatch):
+    require_linux()
+    monkeypatch.setattr(os, "uname", lambda: os.uname_result(["Darwin", "", "", "", ""]))
+
+    with pytest.raises(FleetclockError, match="This host runs Darwin"):
+        require_linux()

@@ -63,7 +63,7 @@ def writes_in(lines: list[Line]) -> Iterator[Write]:
         guarded = bool(depth or _OPENS.search(before) or _GUARD.search(before))
         if found or _TUNED_ARGUMENT.search(line):
             by_output = found and found.re is _UNIT_OUTPUT
-            said = " ".join(text for _, text in lines if text.startswith(_UNIT_INPUT)) if by_output else line
+            said = " ".join(text for _number, text in lines if text.startswith(_UNIT_INPUT)) if by_output else line
             yield Write(number, _source_in(said), guarded or may_have_left)
         may_have_left |= guarded and bool(_LEAVES.search(line))
         depth = max(0, depth + len(_OPENS.findall(line)) - len(_CLOSES.findall(line)))

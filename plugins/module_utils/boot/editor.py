@@ -57,7 +57,7 @@ def plan_persist(
         needless = reboots and any(f"clocksource_persist={way}" in message for way in ("unit", "none"))
         raise FleetclockError(
             message + "\nWith that clocksource_persist, leave out clocksource_reboot." * needless
-        ) from refusal
+        ) from None
 
 
 def _with_ways_forward(root: Root, refusal: Refusal, wanted: Persisted, force: bool) -> str:

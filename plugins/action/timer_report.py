@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import NamedTuple
+from typing import Mapping, NamedTuple
 
 from ..module_utils.errors import FleetclockError
+from ..module_utils.records.host_file import HostFile
 from ..plugin_utils.findings.acceptance import checked_content, keep_copy
 from ..plugin_utils.rollout.filing import file_change_run
 from ..plugin_utils.runs.run_folder import RunFolder, find_run
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 from ..plugin_utils.runtime.terminal import say_last
+from ..plugin_utils.settings.values import setting_of
 
 
 class Arguments(NamedTuple):
@@ -38,13 +40,18 @@ class ActionModule(ControllerAction[Arguments]):
         say_last(summary(fleet))
         if fleet.unreadable:
             raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
-        # The others need no verdict.
-        well = {host.facts["name"]: host.record["findings"] for host in fleet.hosts if host.facts["status"] == "ok"}
         return {
             "report": report,
             "run_id": fleet.folder.id,
             "unreachable_percent": 100 * fleet.count("unreachable") / len(fleet.hosts),
-            "not_ok": [name for name in self.batch if name not in well],
-            "with_findings": [name for name in self.batch if well.get(name)],
+            "all_pass": self._all_pass({host.facts["name"]: host.record for host in fleet.hosts}),
             "warnings": fleet.warnings,
         }
+
+    def _all_pass(self, records: Mapping[str, HostFile]) -> bool:
+        """True only where timer_verdict is sure to fail no host of the batch, and all of them have come this far."""
+        batch = [records.get(name) for name in self.batch]
+        if self.strategy != "linear" or not all(record and record["host"]["status"] == "ok" for record in batch):
+            return False
+        with_findings = self.host_variables(name for name in self.batch if records[name]["findings"])
+        return all(setting_of("timer_results_fail_on", each.host, each) == "never" for each in with_findings)

@@ -105,8 +105,8 @@ argument_specs:
         no_log: true
       timer_results_ends_play:
         description: >-
-          Say that no task follows the run in this play. Hosts that have not failed then leave it a task early, which
-          saves the controller a process for each. The C(audit) and C(benchmark) playbooks set it.
+          Say that no task follows the run in this play. If no host is to be failed, it then ends a task early, which
+          saves the controller a process for each host. The C(audit) and C(benchmark) playbooks set it.
         type: bool
         default: false
       timer_results_must_publish:

@@ -2,14 +2,11 @@
 - name: Report, keep and publish
   ansible.builtin.import_tasks: keep.yml
 
-# Ansible starts a process for each host of a task, even to skip it. This it decides without one.
-- name: Let go of the hosts that have nothing to be failed for
-  ansible.builtin.meta: end_host
-  when:
-    - >-
-      timer_results_ends_play is true
-      and inventory_hostname not in timer_results_report.not_ok | default([inventory_hostname])
-      and (timer_results_fail_on == 'never' or inventory_hostname not in timer_results_report.with_findings)
+# Ansible starts a process for each host of a task, even to skip it. end_host would spare more runs that, but its cost
+# grows with the cube of the fleet.
+- name: End the play if no host is to be failed
+  ansible.builtin.meta: end_batch
+  when: timer_results_ends_play is true and timer_results_report.all_pass | default(false)
 
 - name: Fail the hosts without results
   fleetclock.timers.timer_verdict:

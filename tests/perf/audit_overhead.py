@@ -4,7 +4,7 @@ import tempfile
 from pathlib import Path
 
 from tests.perf._overhead import beside_ping, report, sizes, timed
-from tests.support.playbooks import playbook_command
+from tests.support.playbooks import BIN, playbook_command
 from tests.support.sshd import Sshd
 
 TARGET = 0.8
@@ -21,5 +21,10 @@ def main():
             else:
                 # This one builds the probe.
                 timed(command)
+        size, rounds = sizes()[0]
+        inventory = sshd.inventory(size)
+        print("The floor, which is the SSH handshake and Ansible's own cost for one raw task:")
+        raw = [str(BIN / "ansible"), "all", "-i", str(inventory), "-m", "raw", "-a", "true"]
+        report(size, *beside_ping(sshd, inventory, raw, rounds=rounds))
     print(f"Worst ratio of the controller's CPU: {max(ratios):.2f} (at most {TARGET})")
     return max(ratios) <= TARGET

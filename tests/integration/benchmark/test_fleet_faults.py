@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import subprocess
 
 import pytest
 
@@ -75,7 +76,9 @@ def test_each_fault_is_in_its_hosts_file(run, name, status, words):
 
 
 def test_a_hung_program_is_not_left_running(run):
-    assert not os.path.exists(f"/proc/{(run[1] / 'pid').read_text().strip()}")
+    # init may not have collected it yet.
+    state = subprocess.run(["ps", "-o", "state=", (run[1] / "pid").read_text().strip()], capture_output=True)
+    assert state.stdout.strip() in (b"", b"Z")
 
 
 @pytest.mark.parametrize("name", ["no-java", "no-python", "killed"])

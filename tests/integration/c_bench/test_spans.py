@@ -51,7 +51,8 @@ def test_tails_are_ordered_and_cover_ticks(studied):
         assert ("p99_99_ns" in tail) == (tail["batches"] > 10_000)
         assert 0 < tail["ticks"] <= tail["page_updates"] + tail["tick_interrupts"]
         assert len(tail["timeline_ns"]) == 48
-        assert max(filter(None, tail["timeline_ns"])) <= tail["max_ns"] + 1
+        # The timeline is kept in single precision.
+        assert max(filter(None, tail["timeline_ns"])) <= tail["max_ns"] * (1 + 1e-6) + 1
         assert ("instructions" in tail) != ("instructions and cache misses" in skipped(studied))
     conditions = studied["tails"]
     assert (conditions["pinned"], conditions["hz"]) == (True, round(1 / time.clock_getres(6)))

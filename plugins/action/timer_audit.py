@@ -57,7 +57,7 @@ class ActionModule(RecordingAction[Arguments]):
             if self._no_probe:
                 self.result["warnings"] = [f"The path of a clock read is not known. {self._no_probe}"]
             return sections
-        return {"host": found["host"], "audit": found["audit"]}
+        return found
 
 
 def _since(first: HostFile, second: Sections) -> AfterReboot:

@@ -60,7 +60,7 @@ def select(draft: Draft, name: str) -> None:
 
 
 def take_back(draft: Draft) -> None:
-    if not _is_foreign(draft.root):
+    if not is_foreign(draft.root):
         draft.write(LINK, None, Medium.SYMLINK)
         draft.write(PRESET, None)
         draft.write(PATH, None)
@@ -69,7 +69,7 @@ def take_back(draft: Draft) -> None:
 
 def selected(root: Root) -> str | None:
     """The name that the unit will write at the next boot, or AUTO."""
-    if _is_foreign(root) or not root.link_target(LINK):
+    if is_foreign(root) or not root.link_target(LINK):
         return None
     match = re.search(r"(?m)^Environment=CLOCKSOURCE=(\S+)", root.read(PATH) or "")
     return match[1] if match else None
@@ -82,12 +82,13 @@ def has_systemd(root: Root) -> bool:
     return not root.exists("/sbin/init") or any(map(root.exists, programs))
 
 
-def _is_foreign(root: Root) -> bool:
-    return bool(root.link_target(PATH)) or not (root.read(PATH) or _HEADING).startswith(_HEADING)
+def is_foreign(root: Root, path: str = PATH, heading: str = _HEADING) -> bool:
+    """Whether the file is masked, or was written by someone else."""
+    return bool(root.link_target(path)) or not (root.read(path) or heading).startswith(heading)
 
 
 def _check(root: Root) -> None:
-    if _is_foreign(root):
+    if is_foreign(root):
         raise FleetclockError(f"{PATH} is masked, or was not written by fleetclock. Unmask or remove it.")
     if not root.is_dir("/etc"):
         raise FleetclockError("This root has no /etc. For an ostree image, name the folder of the deployment.")

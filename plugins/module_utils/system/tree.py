@@ -16,9 +16,6 @@ class Tree:
         self.root, self.machine = Path(root), machine
         self._prefix = str(self.root).rstrip("/")
 
-    def path(self, name: str) -> Path:
-        return Path(self.outside(name))
-
     def outside(self, name: str) -> str:
         return f"{self._prefix}/{name.lstrip('/')}"
 

@@ -56,7 +56,7 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
         raise FleetclockError("This host has neither systemd nor /etc/cron.d. Install cron or cronie, and run again.")
     if root.exists(textfile_dir) and not root.is_dir(textfile_dir):
         raise FleetclockError(f"timer_watch_textfile_dir is {textfile_dir}, which is a file. Name a folder.")
-    foreign = [path for path in schedule.TEXT_FILES if _is_foreign(root, path)]
+    foreign = [path for path in schedule.TEXT_FILES if unit.is_foreign(root, path, schedule.HEADING)]
     if foreign:
         raise FleetclockError(f"{foreign[0]} is masked, or was not written by fleetclock. Unmask or remove it.")
     texts = schedule.for_systemd(textfile_dir) if systemd else schedule.for_cron(textfile_dir)
@@ -83,7 +83,7 @@ def plan_removal(root: Root) -> WatchPlan:
     earlier, draft = _load(root), Draft(root)
     draft.write(schedule.LINK, None, Medium.SYMLINK)
     for path in schedule.TEXT_FILES:
-        if not _is_foreign(root, path):
+        if not unit.is_foreign(root, path, schedule.HEADING):
             draft.write(path, None)
     draft.write(schedule.PROGRAM, None)
     draft.write(RECORD, None)
@@ -100,10 +100,6 @@ def _outputs(root: Root, record: Record) -> list[str]:
 
 def _state(root: Root) -> list[str]:
     return [posixpath.join(STATE_FOLDER, name) for name in root.names(STATE_FOLDER)]
-
-
-def _is_foreign(root: Root, path: str) -> bool:
-    return bool(root.link_target(path)) or not (root.read(path) or schedule.HEADING).startswith(schedule.HEADING)
 
 
 def _load(root: Root) -> Record:

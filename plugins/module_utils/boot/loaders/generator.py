@@ -2,10 +2,33 @@
 
 from __future__ import annotations
 
+import re
+
 from ..files.plan import Draft
+from ..files.root import require_text
+from ..files.shell_variables import Shell
 
 # Ends each line of ours in a file of settings.
 MARK = " # added by fleetclock"
+
+
+def sourced(draft: Draft, paths: list[str]) -> Shell:
+    shell = Shell(draft.read)
+    for path in paths:
+        require_text(path, draft.read(path))
+        shell.source(path)
+    return shell
+
+
+def with_last_line(text: str, line: str) -> str:
+    """A missing final newline stays missing, so that without_line() gives back the same bytes."""
+    return f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}"
+
+
+def without_line(text: str, line: re.Match[str]) -> str:
+    if line.end() == len(text):
+        return text[: max(line.start() - 1, 0)]
+    return text[: line.start()] + text[line.end() + 1 :]
 
 
 class Generator:

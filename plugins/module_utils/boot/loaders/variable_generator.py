@@ -6,10 +6,9 @@ import posixpath
 import re
 
 from ...kernel import cmdline
-from ..files.root import require_text
-from ..files.shell_variables import UNKNOWN, Shell
+from ..files.shell_variables import UNKNOWN
 from ..refusal import Refusal
-from .generator import MARK, Generator
+from .generator import MARK, Generator, sourced, with_last_line, without_line
 
 
 class VariableGenerator(Generator):
@@ -20,11 +19,7 @@ class VariableGenerator(Generator):
         raise NotImplementedError
 
     def future_cmdline(self) -> str:
-        shell = Shell(self.draft.read)
-        for path in self.files():
-            require_text(path, self.draft.read(path))
-            shell.source(path)
-        return shell.value(self.variable)
+        return sourced(self.draft, self.files()).value(self.variable)
 
     def select(self, name: str) -> None:
         if not self.files() or self._selects(name):
@@ -34,8 +29,7 @@ class VariableGenerator(Generator):
         text = self.draft.read(target) or ""
         # With a space in front, it is safe from the scripts that rewrite each line that begins with the variable.
         line = f' {self.variable}="${self.variable} {cmdline.argument_for(name)}"{MARK}'
-        # A missing final newline stays missing, so that taking the line out gives back the same bytes.
-        self.draft.write(target, f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}")
+        self.draft.write(target, with_last_line(text, line))
         only_adds = cmdline.words(self.future_cmdline()) == [*cmdline.words(before), cmdline.argument_for(name)]
         if not (self._selects(name) and only_adds):
             raise Refusal(
@@ -50,8 +44,7 @@ class VariableGenerator(Generator):
         for path in self.files():
             text = original = self.draft.read(path) or ""
             for line in reversed(list(self._our_line().finditer(original))):
-                is_last = line.end() == len(text)
-                text = text[: max(line.start() - is_last, 0)] + text[line.end() + 1 :]
+                text = without_line(text, line)
             if text != original:
                 self.draft.write(path, None if not text and "fleetclock" in posixpath.basename(path) else text)
 

@@ -11,10 +11,9 @@ import re
 from ....errors import FleetclockError
 from ....kernel import cmdline
 from ...files.plan import Draft
-from ...files.root import require_text
 from ...files.shell_variables import UNKNOWN, Shell
 from ...refusal import Refusal
-from ..generator import MARK
+from ..generator import MARK, sourced, with_last_line, without_line
 from .script import as_kernel_gets
 
 MAIN = "/etc/default/grub"
@@ -73,18 +72,16 @@ def take_back(draft: Draft) -> None:
     for path in files(draft):
         text = original = draft.read(path) or ""
         for match in reversed(list(_MARKED_LINE.finditer(original))):
-            text = _without_line(text, match)
+            text = _without_our_part(text, match)
         if text != original:
             draft.write(path, None if not text and _OUR_DROP_IN.fullmatch(posixpath.basename(path)) else text)
 
 
-def _without_line(text: str, match: re.Match[str]) -> str:
+def _without_our_part(text: str, match: re.Match[str]) -> str:
     variable = match[1].partition("=")[0].lstrip(" ")
     for argument in reversed(list(_OUR_ARGUMENT.finditer(match[1]))):
         if match[0].rstrip("\r").lstrip(" ") in (_line(variable, form, argument[1]) for form in _FORMS):
-            if match.end() == len(text):
-                return text[: max(match.start() - 1, 0)]
-            return text[: match.start()] + text[match.end() + 1 :]
+            return without_line(text, match)
         # Someone has added to our line, so the rest of it is theirs now.
         kept = re.sub(" $", "", match[1][: argument.start()]) + match[1][argument.end() :]
         return text[: match.start()] + kept + text[match.end() :]
@@ -107,9 +104,7 @@ def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> Non
         if variable in shell.readonly:
             raise FleetclockError(f"{shell.readonly[variable]} makes {variable} read-only. Remove that, and run again.")
         for form in _FORMS:
-            line = _line(variable, form, name)
-            # A missing final newline stays missing, so that taking the line out gives back the same bytes.
-            draft.write(target, f"{text}{line}\n" if text.endswith("\n") or not text else f"{text}\n{line}")
+            draft.write(target, with_last_line(text, _line(variable, form, name)))
             after = future_cmdline(draft, xen)
             disturbs_plain_boot = xen and future_cmdline(draft) != _cmdline(shell, xen=False)
             if _surely_selects(after, name) and sorted(cmdline.words(after)) == expected and not disturbs_plain_boot:
@@ -123,11 +118,7 @@ def _extend(draft: Draft, target: str, name: str, xen: bool, before: str) -> Non
 
 
 def _evaluate(draft: Draft) -> Shell:
-    shell = Shell(draft.read)
-    for path in files(draft):
-        require_text(path, draft.read(path))
-        shell.source(path)
-    return shell
+    return sourced(draft, files(draft))
 
 
 def _cmdline(shell: Shell, xen: bool) -> str:

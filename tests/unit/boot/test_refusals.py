@@ -203,3 +203,11 @@ def test_other_encryption_is_no_obstacle(tmp_path, files):
 def test_a_unit_that_would_not_run_is_refused(tmp_path, files, message):
     with pytest.raises(FleetclockError, match=message):
         editor.plan_persist(build(tmp_path, {**debian(), **files}), "tsc", "unit")
+
+
+def test_a_table_of_mounts_that_cannot_be_read_is_not_taken_for_an_empty_one(tmp_path):
+    root = build_running(tmp_path, debian())
+    (tmp_path / "proc/self/mountinfo").unlink()
+    (tmp_path / "proc/self/mountinfo").mkdir()
+
+    assert_refused(root, "Cannot read /proc/self/mountinfo")

@@ -11,7 +11,6 @@ from ...errors import FleetclockError
 from ...kernel import cmdline
 from ...system.machine import FILE, FOLDER, LOCAL, Machine, Status
 from ...system.os_release import os_release
-from ...system.tree import Tree
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_SYMLINKS = 40
@@ -152,8 +151,14 @@ class Root:
 
     def mounts(self) -> list[Mount]:
         """In the order of mounting; none for an image."""
-        # Not by resolve(): /proc/self leads elsewhere for each program that follows it.
-        data = Tree(self.path, self.machine).head("/proc/self/mountinfo", 16 * MAX_FILE_BYTES) if self.live else b""
+        path = "/proc/self/mountinfo"
+        try:
+            # Not by resolve(): /proc/self leads elsewhere for each program that follows it.
+            data = self.machine.read(self._prefix + path, 16 * MAX_FILE_BYTES) if self.live else b""
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise _unreadable(path, error) from error
         rows = [line.split(" ") for line in decode(data).split("\n")]
         rows = [row for row in rows if "-" in row[5:-1]]
         return [Mount(row[4], row[2], row[row.index("-", 5) + 1]) for row in rows]

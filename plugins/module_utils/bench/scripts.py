@@ -76,6 +76,7 @@ work_folder() {
   digests "$1/programs-$uid"
   while [ -n "$real" ]; do status "$real"; real=${real%/*}; done
 }
+text /proc/self/mountinfo
 home ''; variable JAVA_HOME; variable XDG_RUNTIME_DIR; which_ java; status /
 for java in "${JAVA_HOME:+$JAVA_HOME/bin/java}" "$(PATH=$own_path; command -v java)"; do
   if [ -n "$java" ]; then node "$java"; real_path "$java"; fi

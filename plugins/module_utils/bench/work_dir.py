@@ -14,13 +14,13 @@ from ..boot.files.root import Root
 from ..errors import FleetclockError
 from ..shell.machine import ShellMachine, error_in
 from ..shell.protocol import Answer, Question, call
-from ..system.tree import Tree
 from ..system.trusted_paths import make_trusted_folder
 from .scripts import FUNCTIONS
 
 DEFAULT = "~/.cache/fleetclock"
 _ELSEWHERE = "or set timer_bench_work_dir to another folder."
 _CLOSED = (errno.EROFS, errno.EACCES, errno.EPERM)
+_DIGEST = re.compile(r"(?m)^(\w{64}) [ *](.+)$")
 
 
 class Unsuitable(FleetclockError):
@@ -84,17 +84,14 @@ class WorkDir:
             raise error_in(refusal.text or "it has gone, or cannot be read")
 
     def _note(self, listing: Answer) -> None:
-        self._digests = {name: digest for digest, name in re.findall(r"(?m)^(\w{64}) [ *](.+)$", listing.text)}
+        self._digests = {name: digest for digest, name in _DIGEST.findall(listing.text)}
 
     def _mount_options(self) -> list[str]:
         try:
-            inside = Root("/", machine=self.machine).resolve(str(self.programs)) + "/"
+            mount = Root("/", live=True, machine=self.machine).mount_of(str(self.programs))
         except FleetclockError:
             return []
-        rows = [line.split(" ") for line in Tree("/", self.machine).text("/proc/self/mounts").split("\n")]
-        mounts = [(_unescaped(row[1]).rstrip("/") + "/", row[3]) for row in rows if len(row) > 3]
-        above = [mount for mount in reversed(mounts) if inside.startswith(mount[0])]
-        return max(above, key=lambda mount: len(mount[0]), default=("", ""))[1].split(",")
+        return mount.options if mount else []
 
 
 def others(machine: ShellMachine) -> list[str]:
@@ -123,12 +120,6 @@ def prepared(name: str, machine: ShellMachine, lock_seconds: int) -> WorkDir:
     raise FleetclockError(
         f"The login may not both write and execute in any of: {', '.join(tried)}. Give it a folder of its own on a "
         "file system that is mounted rw and exec, such as /opt/fleetclock, and set timer_bench_work_dir to that."
-    )
-
-
-def _unescaped(mount_point: str) -> str:
-    return (
-        re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), mount_point) if "\\" in mount_point else mount_point
     )
 
 

@@ -16,6 +16,7 @@ from .conditions import Interval, Reading
 from .work_dir import WorkDir
 
 _NOTHING = Answer(b"", "")
+_DURATION = re.compile(r"(\d{1,9})m *(\d{1,9})[.,](\d+)s")
 
 
 class Workbench:
@@ -35,7 +36,7 @@ class Workbench:
             answers.get((word,), _NOTHING) for word in ("launch", "before", "after", "times", "left")
         )
         printed = output_of(launch, name or posixpath.basename(command[0]), seconds)
-        spent = re.findall(r"(\d{1,9})m *(\d{1,9})[.,](\d+)s", times.text)
+        spent = _DURATION.findall(times.text)
         own = sum(int(minutes) * 60 + float(f"{whole}.{fraction}") for minutes, whole, fraction in spent)
         self.intervals.append(Interval(_reading(before), _reading(after), seconds_of(launch), own))
         return left.text if leaves else printed

@@ -12,7 +12,7 @@ from .files.root import Root
 from .loaders.base import Loader, boot_partitions
 from .loaders.generator import Generator
 from .loaders.known import LOADERS
-from .loaders.variable_generator import CmdlineParts
+from .loaders.template_generator import CmdlineParts
 from .refusal import Refusal
 
 _OTHER_LOADERS = (

@@ -14,7 +14,7 @@ from .files import journal, sites, template, writer
 from .files.journal import Journal, Record, digest
 from .files.plan import Draft, FileEdit, Plan, current, staged_path
 from .files.root import Root
-from .loaders.variable_generator import CmdlineParts
+from .loaders import template_generator
 from .manifest import PATH as MANIFEST
 from .refusal import Refusal
 
@@ -22,6 +22,7 @@ METHODS = ("cmdline", "unit")
 _USE = {
     "cmdline": "Use clocksource_persist=cmdline.",
     "unit": "Use clocksource_persist=unit, which leaves the command line alone.",
+    "none": "clocksource_persist=none switches until the next boot.",
 }
 
 
@@ -52,15 +53,10 @@ def plan_persist(
     try:
         return _plan(root, wanted, force, manifest)
     except Refusal as refusal:
-        message = _with_ways_forward(root, refusal, wanted, force)
-        # Neither a unit nor a choice that does not last can be tried by a reboot.
-        needless = reboots and any(f"clocksource_persist={way}" in message for way in ("unit", "none"))
-        raise FleetclockError(
-            message + "\nWith that clocksource_persist, leave out clocksource_reboot." * needless
-        ) from None
+        raise FleetclockError(_with_ways_forward(root, refusal, wanted, force, reboots=reboots)) from None
 
 
-def _with_ways_forward(root: Root, refusal: Refusal, wanted: Persisted, force: bool) -> str:
+def _with_ways_forward(root: Root, refusal: Refusal, wanted: Persisted, force: bool, *, reboots: bool) -> str:
     """Each setting that it offers has been tried."""
 
     def obstacle(choice: Persisted, forced: bool) -> FleetclockError | None:
@@ -71,19 +67,21 @@ def _with_ways_forward(root: Root, refusal: Refusal, wanted: Persisted, force: b
         return None
 
     other = wanted._replace(method="unit" if wanted.method == "cmdline" else "cmdline")
-    parts, ways = [str(refusal)], []
-    if wanted.name != unit.AUTO and not obstacle(other, force):
-        ways.append(_USE[other.method])
-    if refusal.force_if and not force:
-        further = obstacle(wanted, forced=True)
-        ways += [] if further else [f"If {refusal.force_if}, set clocksource_force."]
-        parts += [f"Besides: {further}"] if further else []
+    method = other.method if wanted.name != unit.AUTO and not obstacle(other, force) else None
+    may_force = bool(refusal.force_if) and not force
+    further = obstacle(wanted, forced=True) if may_force else None
+    may_force = may_force and not further
+    if root.live and not (method or may_force or isinstance(refusal, owners.Owned)):
+        method = "none"
+    parts = [str(refusal), *([f"Besides: {further}"] if further else []), *([_USE[method]] if method else [])]
+    lines = [" ".join(parts + [f"If {refusal.force_if}, set clocksource_force."] * may_force)]
     if isinstance(refusal, owners.Owned):
         name = "tsc" if wanted.name == unit.AUTO else wanted.name
-        ways.append(f"\nTo set {name} through the system's own settings: {refusal.recipe_for(name)}")
-    elif not ways and root.live:
-        ways.append("clocksource_persist=none switches until the next boot.")
-    return " ".join([*parts, *ways]).replace(" \n", "\n")
+        lines.append(f"To set {name} through the system's own settings: {refusal.recipe_for(name)}")
+    # Neither a unit nor a choice that does not last can be tried by a reboot.
+    if reboots and method in ("unit", "none"):
+        lines.append("With that clocksource_persist, leave out clocksource_reboot.")
+    return "\n".join(lines)
 
 
 def plan_revert(root: Root) -> Plan:
@@ -173,7 +171,7 @@ def _draft_cmdline(
         draft = (found if earlier == [wanted.name] else clean).copy()
         loader = detect.select(draft, wanted.name, force)
         menus = [path for each in detect.installed(draft) for path in each.without_generator()]
-        templates = [] if CmdlineParts(draft).files() else [template.PATH]
+        templates = template_generator.without_generator(draft)
         rewriters.check(draft, draft.differences(found), [*menus, *templates], force=force)
         if draft.differences(found) and not force:
             tpm.refuse_if_sealed(root)

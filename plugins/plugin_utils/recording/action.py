@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import time
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
-from typing import Iterator, Mapping, Protocol, TypeVar, cast
+from typing import Callable, ContextManager, Iterator, Mapping, Protocol, TypeVar, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
@@ -73,12 +72,7 @@ class RecordingAction(HostAction[Arguments]):
 
     def call_module(self, name: str, arguments: Mapping[str, object], *, seconds: float, doing: str) -> Answer:
         """After `seconds`, gives up on a host that makes no progress."""
-        with self.progress_of_modules() as progress, watched(
-            partial(self.still, doing),
-            limit=seconds,
-            otherwise=_hung(seconds),
-            progress=progress,
-        ):
+        with self._watching(doing) as within, within(seconds):
             result = self.run_module(name, arguments)
         self._discovered.update(result.get("ansible_facts") or {})
         if result.get("failed"):
@@ -88,20 +82,27 @@ class RecordingAction(HostAction[Arguments]):
     @contextmanager
     def shell(self, *, seconds: float, doing: str) -> Iterator[Send]:
         """A script gets `seconds` beyond what its programs may take, and more while the host makes progress."""
-        began = time.monotonic()
+        with self._watching(doing) as within:
 
-        def send(script: bytes, more_seconds: float) -> tuple[str, str]:
-            limit, spent = seconds + more_seconds, round(time.monotonic() - began)
-            with watched(
-                lambda waited: self.still(doing, spent + waited), limit=limit, otherwise=_hung(limit), progress=progress
-            ):
-                return self.run_script(script)
+            def send(script: bytes, more_seconds: float) -> tuple[str, str]:
+                with within(seconds + more_seconds):
+                    return self.run_script(script)
 
-        with self.progress_of_modules() as progress:
             try:
                 yield send
             except NoShell as said:
                 raise FleetclockError(shell_failure(str(said))) from None
+
+    @contextmanager
+    def _watching(self, doing: str) -> Iterator[Callable[[float], ContextManager[None]]]:
+        """Gives each call to the host a limit of its own, and reports the time since the first."""
+        began = time.monotonic()
+
+        def report(_waited: int) -> None:
+            self.still(doing, round(time.monotonic() - began))
+
+        with self.progress_of_modules() as progress:
+            yield lambda seconds: watched(report, limit=seconds, otherwise=_hung(seconds), progress=progress)
 
     def _visit(self, record: HostFile, arguments: Arguments) -> None:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import errno
 import os
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -14,12 +15,14 @@ from ...system.os_release import os_release
 
 MAX_FILE_BYTES = 4 * 1024 * 1024
 _MAX_SYMLINKS = 40
+_ESCAPE = re.compile(r"\\([0-7]{3})")
 
 
 class Mount(NamedTuple):
     point: str
     device: str  # major:minor
     filesystem: str
+    options: list[str]
 
 
 def decode(data: bytes) -> str:
@@ -160,13 +163,19 @@ class Root:
         except OSError as error:
             raise _unreadable(path, error) from error
         rows = [line.split(" ") for line in decode(data).split("\n")]
-        rows = [row for row in rows if "-" in row[5:-1]]
-        return [Mount(row[4], row[2], row[row.index("-", 5) + 1]) for row in rows]
+        return [_mount(row) for row in rows if "-" in row[5:-1]]
 
     def mount_of(self, path: str) -> Mount | None:
         inside = self.resolve(path) + "/"
         above = [mount for mount in self.mounts() if inside.startswith(mount.point.rstrip("/") + "/")]
         return max(reversed(above), key=lambda mount: len(mount.point), default=None)
+
+
+def _mount(row: list[str]) -> Mount:
+    """A line of mountinfo. The mount and its file system each have options, and either may say `ro`."""
+    filesystem, *rest = row[row.index("-", 5) + 1 :]
+    point = _ESCAPE.sub(lambda code: chr(int(code[1], 8)), row[4])
+    return Mount(point, row[2], filesystem, ",".join([row[5], *rest[1:2]]).split(","))
 
 
 def _unreadable(path: str, error: OSError) -> FleetclockError:

@@ -54,16 +54,3 @@ class VariableGenerator(Generator):
     def _selects(self, name: str) -> bool:
         line = self.future_cmdline()
         return cmdline.selects(line, name) and UNKNOWN not in line.rpartition(cmdline.argument_for(name))[2]
-
-
-class CmdlineParts(VariableGenerator):
-    """Garden Linux makes /etc/kernel/cmdline, and syslinux's menu, from these."""
-
-    variable = "CMDLINE_LINUX"
-    FOLDER = "/etc/kernel/cmdline.d"
-
-    def files(self) -> list[str]:
-        return [path for path in self.draft.files_in(self.FOLDER, ".cfg") if "-" in posixpath.basename(path)]
-
-    def target(self) -> str:
-        return f"{self.FOLDER}/zz-fleetclock.cfg"

@@ -10,7 +10,8 @@ from ...files import sites
 from ...files.template import Origin
 from ...refusal import Refusal
 from ..base import BootFile, Loader, boot_partitions
-from ..variable_generator import CmdlineParts, VariableGenerator
+from ..template_generator import CmdlineParts
+from ..variable_generator import VariableGenerator
 from .menu import Menu, find_sites
 
 _FOLDERS = ("", "/syslinux", "/extlinux")

@@ -7,15 +7,14 @@ import re
 from functools import partial
 
 from ....errors import FleetclockError
-from ....records.audit import KERNEL_UPDATE
 from ...files import bls, sites, template
 from ...files.efi import efi_text, efi_variable, efi_variable_path
 from ...files.plan import Medium
 from ...files.root import decode
 from ...files.template import Origin
 from ...refusal import Refusal
+from .. import template_generator
 from ..base import TRIAL_KEY, BootFile, Loader, boot_partitions
-from ..variable_generator import CmdlineParts
 from .menu import Menu, out_of_tries
 
 # With no sort-key and a leading '-', it sorts below every entry that has boot attempts left.
@@ -56,17 +55,13 @@ class SystemdBoot(Loader):
         return template.text_for_future_kernels(self.draft) or ""
 
     def origins(self) -> list[Origin]:
-        parts = CmdlineParts(self.draft)
-        if parts.files():
-            return [Origin(KERNEL_UPDATE, parts.FOLDER, parts.future_cmdline())]
-        return [template.origin(self.draft)]
+        return [template_generator.origin(self.draft)]
 
     def next_cmdline(self, one_shot: bool = True) -> str:
         return self._default(self._one_shot() if one_shot else "").cmdline()
 
     def select(self, name: str) -> None:
-        template.select(self.draft, name, self._default().cmdline())
-        CmdlineParts(self.draft).select(name)
+        template_generator.select(self.draft, name, self._default().cmdline())
         for entry in self._own():
             if not entry.sites():
                 # An options line would replace a command line that is built into the image.

@@ -4,7 +4,6 @@
   gather_facts: false
   vars:
     timer_results_must_publish: true
-    timer_results_ends_play: true
   tasks:
     - name: Benchmark
       ansible.builtin.import_role:

@@ -50,9 +50,6 @@ class ActionModule(ControllerAction[Arguments]):
 
     def _all_pass(self, records: Mapping[str, HostFile]) -> bool:
         """True only where timer_verdict is sure to fail no host of the batch, and all of them have come this far."""
-        # Only a play that may end here needs to know, and it costs a look at each host's variables.
-        if self.variable("timer_results_ends_play") is not True:
-            return False
         batch = [records.get(name) for name in self.batch]
         if self.strategy != "linear" or not all(record and record["host"]["status"] == "ok" for record in batch):
             return False

@@ -11,6 +11,7 @@ from ..system.tree import Tree
 _CPUS = "/sys/devices/system/cpu"
 # USER_HZ, whatever the kernel's own tick.
 _HERTZ = 100
+_RANGE = re.compile(r"(\d+)(?:-(\d+))?")
 _ARM_PARTS = {
     ("0x41", "0xd08"): "Cortex-A72",
     ("0x41", "0xd0c"): "Neoverse-N1",
@@ -58,7 +59,7 @@ def cpu_seconds(proc_stat: str) -> CpuSeconds:
 
 def _count(ranges: str) -> int:
     """Of a list such as `0-3,8`."""
-    return sum(int(last or first) - int(first) + 1 for first, last in re.findall(r"(\d+)(?:-(\d+))?", ranges))
+    return sum(int(last or first) - int(first) + 1 for first, last in _RANGE.findall(ranges))
 
 
 def _model(fields: dict[str, str]) -> str | None:

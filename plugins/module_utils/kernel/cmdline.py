@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from ..errors import FleetclockError
 
@@ -31,7 +32,7 @@ def spans(text: str) -> list[tuple[int, int]]:
 
 def words(text: str) -> list[str]:
     """Every word, without the quotes that the kernel takes off."""
-    return [_unquoted(word) for word in _WORD.findall(text)]
+    return list(_words(text))
 
 
 def arguments(text: str) -> list[str]:
@@ -66,6 +67,12 @@ def argument_for(name: str) -> str:
 
 def selects(text: str, name: str) -> bool:
     return selectors(text)[-1:] == [argument_for(name)]
+
+
+@lru_cache(maxsize=16)
+def _words(text: str) -> tuple[str, ...]:
+    """Each rule asks about the same line."""
+    return tuple(map(_unquoted, _WORD.findall(text)))
 
 
 def _unquoted(word: str) -> str:

@@ -20,6 +20,11 @@ from .protocol import Answer, Question, Send, call, exchange
 
 _KINDS = {"f": FILE, "d": FOLDER, "o": OTHER}
 _MAX_ROUND_TRIPS = 2000
+# Compiled here, before Ansible forks a worker for each host.
+_HOME = re.compile(r"(?s)~([A-Za-z_][\w.-]*)?(/.*)?", re.ASCII)
+_WILDCARD = re.compile(r"[*?[]")
+_TIMES = re.compile(r"\d+ (\d{1,12}(?:\.\d+)?) (\d{1,12}(?:\.\d+)?) ")
+_EXIT = re.compile(r"(?s)(\d{1,3}) \S+ \S+ (.*)")
 _DMESG_LINE = re.compile(r"<(\d{1,4})>(?:\[ *(\d{1,10})\.(\d{6})\](?:\[ *\w+\])? ?)?(.*)")
 
 
@@ -93,7 +98,7 @@ class ShellMachine(Machine):
         return sorted(self.ask("glob", pattern).words)
 
     def first_lines(self, pattern: str) -> dict[str, str]:
-        fixed = re.split(r"[*?[]", pattern)[0]
+        fixed = _WILDCARD.split(pattern)[0]
         lines = (
             line[len(fixed) :] for line in self.ask("first_lines", pattern).text.split("\n") if line.startswith(fixed)
         )
@@ -123,7 +128,7 @@ class ShellMachine(Machine):
         return self.ask("variable", name).path
 
     def expand_home(self, path: str) -> str:
-        found = re.fullmatch(r"(?s)~([A-Za-z_][\w.-]*)?(/.*)?", path, re.ASCII)
+        found = _HOME.fullmatch(path)
         if not found:
             return path
         return (self.ask("home", found[1] or "").path.rstrip("/") + (found[2] or "")) or "/"
@@ -207,13 +212,13 @@ def error_in(said: str) -> OSError:
 
 
 def seconds_of(answer: Answer) -> float:
-    found = re.match(r"\d+ (\d{1,12}(?:\.\d+)?) (\d{1,12}(?:\.\d+)?) ", answer.status)
+    found = _TIMES.match(answer.status)
     return float(found[2]) - float(found[1]) if found else 0
 
 
 def output_of(answer: Answer, name: str, seconds: float) -> str:
     """Of a program that the shell ran. Raises as run_program does."""
-    found = re.fullmatch(r"(?s)(\d{1,3}) \S+ \S+ (.*)", answer.status)
+    found = _EXIT.fullmatch(answer.status)
     if not found:
         raise ProgramFailed(f"{name} could not be started: {answer.status[-200:]}")
     code, complaints = int(found[1]), found[2]

@@ -17,6 +17,8 @@ from .library import LIBRARY
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
 TOOLS = ("base64", "grep", "head", "readlink", "stat", "timeout")
 
+_REFUSAL = re.compile(r"(system|lacks) ?([\w.-]{0,40})")
+
 Question = Tuple[str, ...]
 # Gives a script to sh, whose programs may take that many seconds. Returns what it printed on each stream.
 Send = Callable[[bytes, float], Tuple[str, str]]
@@ -78,7 +80,7 @@ def exchange(send: Send, body: str, root: str, seconds: float) -> dict[Question,
 
 
 def parse(printed: str, complaints: str, mark: str) -> dict[Question, Answer]:
-    refusal = re.search(rf"{mark} (system|lacks) ?([\w.-]{{0,40}})", printed[: 64 * 1024])
+    refusal = _REFUSAL.match(printed.partition(f"{mark} ")[2])
     if refusal and refusal[1] == "system":
         raise not_linux(refusal[2] or "an unknown system")
     if refusal:

@@ -23,7 +23,6 @@ timer_results_influxdb_password: ""
 timer_results_influxdb_ca_cert: ""
 timer_results_influxdb_validate_certs: true
 timer_results_influxdb_seconds: 0
-timer_results_ends_play: false
 timer_results_must_publish: false
 
 timer_results_baseline_run: ""

@@ -103,12 +103,6 @@ argument_specs:
         type: str
         default: ""
         no_log: true
-      timer_results_ends_play:
-        description: >-
-          Say that no task follows the run in this play. If no host is to be failed, it then ends a task early, which
-          saves the controller a process for each host. The C(audit) and C(benchmark) playbooks set it.
-        type: bool
-        default: false
       timer_results_must_publish:
         description: >-
           Whether a failure to publish a run that has just been written or judged ends the play. If not, it is a

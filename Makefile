@@ -5,7 +5,7 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check
 export PATH := $(BIN):$(PATH)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf generated docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools
+.PHONY: help setup bench test test-all test-tools lint perf generated docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools proxmox-test
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
@@ -29,6 +29,8 @@ lab-reset: ## Stop the lab's guests, and drop every change made to them
 lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks some
 	pytest -m slow $(if $(GUESTS),$(foreach guest,$(GUESTS),tests/lab/matrix/test_$(guest)*.py),tests/lab/matrix) $(ARGS)
 
+proxmox-test: test-tools lab-tools ## Boot guests by Proxmox's own tool; PROXMOX_SOURCE is its checkout
+	pytest tests/proxmox $(ARGS)
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
 	pytest -n 2 --dist worksteal $(ARGS)
 

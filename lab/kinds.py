@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .errors import LabError
-from .root_tree import ARM64, COMMON, NEWEST, OLDEST, SERVER, Tree
+from .root_tree import ARM64, COMMON, NEWEST, OLDEST, OSTREE, SERVER, Tree
 
 
 class Kind(NamedTuple):
@@ -37,6 +37,7 @@ _FURTHER = (
     Kind("arm64", tree=ARM64),
     Kind("oldest", tree=OLDEST),
     Kind("bls", separate_boot=True, tree=NEWEST),
+    Kind("ostree", separate_boot=True, tree=OSTREE),
     Kind("server", tree=SERVER),
 )
 KINDS = {kind.name: kind for kind in (*_BASIC, *_FURTHER)}

@@ -55,6 +55,8 @@ file /proc/cmdline /proc/xen/capabilities /etc/os-release /usr/lib/os-release /e
   /etc/fleetclock/image.json /etc/systemd/system/fleetclock-clocksource.service /etc/kernel/proxmox-boot-uuids \
   /etc/update-extlinux.conf
 paths /ostree/deploy /sysroot/ostree/deploy /etc/NIXOS /etc/debian_version
+if walk /usr/bin/ostree; then paths /run/ostree/staged-deployment; fi
+paths /usr/sbin/proxmox-boot-tool
 for name in /etc/default/grub /etc/kernel/cmdline; do walk $name && status "$real"; done
 for name in /etc/default/grub.d /etc/kernel/cmdline.d; do each file $name; done
 each start_of /etc/grub.d

@@ -41,13 +41,17 @@ def marked_names(draft: Draft) -> list[str]:
 
 
 def installed(draft: Draft) -> list[Loader]:
-    return [loader for loader in every_loader(draft) if loader.location()]
+    return _tools(draft) or [loader for loader in every_loader(draft) if loader.location()]
+
+
+def _tools(draft: Draft) -> list[Loader]:
+    return [loader for loader in every_loader(draft) if loader.is_tool and loader.location()]
 
 
 def booting_loader(draft: Draft, force: bool = False) -> Loader:
     """`force` settles a doubt about the only loader there is. It never picks one of two."""
     root = draft.root
-    owners.refuse_if_owned(root)
+    owners.refuse_if_owned(root, but=[tool.name for tool in _tools(draft)])
     check_boot_is_mounted(root)
     found = installed(draft)
     if not found:

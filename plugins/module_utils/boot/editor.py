@@ -90,6 +90,8 @@ def plan_revert(root: Root) -> Plan:
 
 def revert_obstacle(root: Root, plan: Plan) -> str | None:
     """Why the host may not come up again after this revert."""
+    if plan.refresh and plan.refresh.untried:
+        return f"{plan.refresh.untried} Revert without clocksource_reboot, or set clocksource_force."
     sign = tpm.evidence(root) if plan.changes_cmdline else None
     if not sign:
         return None
@@ -113,6 +115,8 @@ def apply(root: Root, plan: Plan, backups: bool = True) -> None:
         try:
             for change in plan.changes:
                 writer.commit(root, change)
+            if plan.refresh:
+                plan.refresh.run()
             if during:
                 _finish(root, during, after)
         except OSError as error:
@@ -155,10 +159,27 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
     during = _journal_during(root, plan, wanted, sorted({*earlier, *names}), records)
     files = {path: record for path, record in records.items() if names or (has_stand_in and _is_template(root, path))}
     after = replace(during, complete=True, names=names, files=files) if wanted or files else None
-    if plan.changes or not known.complete or (before and _gist(before) != _gist(after)):
+    _add_refresh(plan, found, draft, names, strict=bool(names) and not force)
+    if plan.changes or plan.refresh or not known.complete or (before and _gist(before) != _gist(after)):
         plan.journal_during, plan.journal_after = during, after
     _check_writable(root, plan)
     return plan
+
+
+def _add_refresh(plan: Plan, found: Draft, draft: Draft, names: list[str], *, strict: bool) -> None:
+    known = plan.journal_before or Journal(complete=True)
+    # Without an argument of ours, before or after, the boot loader need not even be readable.
+    if not (names or known.names or detect.marked_names(found)):
+        return
+    plan.refresh = next(filter(None, (each.refresh(found, known, names) for each in detect.installed(draft))), None)
+    if plan.refresh:
+        plan.effect = plan.effect._replace(cmdline=True)
+    if plan.refresh and plan.refresh.untried:
+        if strict:
+            raise Refusal(
+                f"{plan.refresh.untried} Boot with those settings first.", force_if="they are known to be right"
+            )
+        plan.notes.append(plan.refresh.untried)
 
 
 def _draft_cmdline(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from typing import NamedTuple, Sequence
 
 from ..kernel import cmdline
 from .files.efi import efi_variable
@@ -21,6 +21,8 @@ class Owner(NamedTuple):
     systems: tuple[str, ...] = ()
     # Whether a file that we put into /etc would be lost, or land in its store.
     owns_etc: bool = False
+    # The loader that drives it on a running host.
+    loader: str = ""
 
 
 _PROXMOX = Owner(
@@ -28,6 +30,7 @@ _PROXMOX = Owner(
     "Add clocksource=NAME to the line in /etc/kernel/cmdline, or under GRUB to GRUB_CMDLINE_LINUX in "
     "/etc/default/grub. Then run:\n  proxmox-boot-tool refresh",
     ("/etc/kernel/proxmox-boot-uuids", "/etc/kernel/pve-efiboot-uuids"),
+    loader="proxmox-boot-tool",
 )
 _OSTREE = Owner(
     "this is an ostree system, which writes its boot entries anew for each deployment",
@@ -35,6 +38,7 @@ _OSTREE = Owner(
     "  ostree admin instutil set-kargs --merge --replace=clocksource=NAME\n"
     'For a bootc image, put this into /usr/lib/bootc/kargs.d/10-clocksource.toml:\n  kargs = ["clocksource=NAME"]',
     ("/ostree/deploy", "/sysroot/ostree/deploy"),
+    loader="ostree",
 )
 UNIFIED_IMAGE_RECIPE = (
     "Add clocksource=NAME to the line in /etc/kernel/cmdline, or to Cmdline= where ukify builds the image. Then build "
@@ -74,6 +78,11 @@ OWNERS = (
         "Add this to the Butane configuration:\n  kernel_arguments:\n    should_exist:\n      - clocksource=NAME\n"
         'On a running host, add this to /oem/grub.cfg:\n  set linux_append="$linux_append clocksource=NAME"',
         systems=("flatcar",),
+    ),
+    Owner(
+        "OpenShift sets the kernel arguments of its nodes",
+        "Add this to the spec of a MachineConfig for the node's pool:\n  kernelArguments:\n    - clocksource=NAME",
+        ("/etc/machine-config-daemon",),
     ),
     _OSTREE,
     _PROXMOX,
@@ -122,9 +131,9 @@ class Owned(Refusal):
         return self.recipe.replace("clocksource=NAME", cmdline.argument_for(name)).replace('"NAME"', f'"{name}"')
 
 
-def refuse_if_owned(root: Root, *, only_etc: bool = False) -> None:
+def refuse_if_owned(root: Root, *, only_etc: bool = False, but: Sequence[str] = ()) -> None:
     system = root.os_release().get("ID")
-    for owner in (each for each in OWNERS if each.owns_etc or not only_etc):
+    for owner in (each for each in OWNERS if (each.owns_etc or not only_etc) and each.loader not in but):
         # proxmox-boot-tool leaves its list behind empty.
         signs = [path for path in owner.signs if root.exists(path) and (owner is not _PROXMOX or _has_text(root, path))]
         signs += ["/etc/os-release"] * (system in owner.systems)

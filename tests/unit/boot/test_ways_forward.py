@@ -2,14 +2,13 @@
 
 import itertools
 import re
-import subprocess
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, owners, query, unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support import boot_roots as roots
-from tests.support.boot_roots import DISK, Link, build, build_running, debian, snapshot, tune
+from tests.support.boot_roots import DISK, Link, build, build_running, debian, tune
 from tests.support.playbooks import ROOT
 from tests.unit.boot.test_refusals import BROKEN, NOT_OURS, assert_refused
 
@@ -133,29 +132,3 @@ def test_a_running_host_is_warned_of_a_second_loader_that_cannot_be_edited_and_a
 
     assert "syslinux did not boot this kernel" in tune(build_running(tmp_path / "host", files)).notes[0]
     assert_refused(build(tmp_path / "image", files), "grub .* and syslinux")
-
-
-def test_the_command_that_is_offered_for_ostree_works_with_the_real_tool(tmp_path):
-    tree, sysroot = tmp_path / "tree", tmp_path / "sysroot"
-    build(tree, {"usr/lib/modules/6.6/vmlinuz": "kernel", "usr/etc/os-release": "ID=test\nPRETTY_NAME=Test\n"})
-    sysroot.mkdir()
-    where = f"--sysroot={sysroot}"
-
-    def ostree(*words):
-        # Otherwise it would make each deployment immutable, and the folder could not be removed.
-        environment = {"PATH": "/usr/bin", "OSTREE_SYSROOT_DEBUG": "mutable-deployments"}
-        subprocess.run(["unshare", "-r", "ostree", *words], check=True, env=environment, timeout=120)
-
-    ostree("admin", "init-fs", sysroot)
-    ostree("admin", "os-init", "test", where)
-    ostree("commit", f"--repo={sysroot}/ostree/repo", "--branch=main", "--no-xattrs", tree)
-    ostree("admin", "deploy", "--os=test", f"--karg={DISK}", "--karg=clocksource=hpet", "main", where)
-    before = snapshot(sysroot / "boot", skip=())
-    with pytest.raises(FleetclockError, match="this is an ostree system") as refusal:
-        tune(build(sysroot, {}))
-    assert "clocksource_persist" not in str(refusal.value) and snapshot(sysroot / "boot", skip=()) == before
-
-    ostree(*re.search(r"(?m)^  ostree (.*)", str(refusal.value))[1].split(), where)
-
-    [entry] = (sysroot / "boot/loader/entries").iterdir()
-    assert re.findall(r"clocksource=\w+", entry.read_text()) == ["clocksource=tsc"] and DISK in entry.read_text()

@@ -58,7 +58,13 @@ def test_a_finding_has_a_test(name):
 
 def test_every_boot_loader_has_a_set_up_for_the_editors_shared_tests(tmp_path):
     tested = {boot_roots.tune(boot_roots.build(tmp_path / name, files)).loader for name, files in EDITABLE.items()}
-    assert tested == {loader.name for loader in LOADERS}, "add its files to EDITABLE"
+    assert tested == {loader.name for loader in LOADERS if not loader.is_tool}, "add its files to EDITABLE"
+
+
+@pytest.mark.parametrize("loader", [loader for loader in LOADERS if loader.is_tool])
+def test_a_tool_that_is_run_has_a_test_on_a_booted_guest(loader):
+    on_guests = [path.read_text() for folder in ("lab", "proxmox") for path in (ROOT / "tests" / folder).rglob("*.py")]
+    assert any(f'["loader"] == "{loader.name}"' in text for text in on_guests)
 
 
 def test_only_the_runtime_package_uses_the_private_names_of_ansible():

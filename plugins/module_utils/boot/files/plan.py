@@ -5,8 +5,9 @@ from __future__ import annotations
 import posixpath
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import NamedTuple, TypedDict
+from typing import Callable, NamedTuple, TypedDict
 
+from . import ostree
 from .journal import Journal
 from .root import Root, encode
 
@@ -15,6 +16,7 @@ class Medium(Enum):
     FILE = "file"
     SYMLINK = "symlink"  # its text is the target
     EFI_VARIABLE = "EFI variable"
+    OSTREE = "ostree's arguments"
 
 
 class FileEdit(NamedTuple):
@@ -44,6 +46,14 @@ class Effect(NamedTuple):
     trial: bool = False
 
 
+class Refresh(NamedTuple):
+    """A run of the system's own tool, which carries the edited settings to where the loader reads them."""
+
+    run: Callable[[], None]
+    # What else it would put into effect that no boot has tried.
+    untried: str | None
+
+
 @dataclass
 class Plan:
     changes: list[FileEdit]
@@ -56,6 +66,7 @@ class Plan:
     journal_during: Journal | None = None
     journal_after: Journal | None = None
     effect: Effect = field(default_factory=Effect)
+    refresh: Refresh | None = None
 
     @property
     def changed(self) -> bool:
@@ -94,6 +105,8 @@ def staged_path(path: str) -> str:
 
 
 def current(root: Root, path: str, medium: Medium) -> str | None:
+    if medium is Medium.OSTREE:
+        return ostree.arguments(root)
     return root.link_target(path) if medium is Medium.SYMLINK else root.read(path)
 
 
@@ -150,6 +163,7 @@ class Draft:
     def _file(self, path: str, medium: Medium) -> FileEdit:
         real = self.root.resolve(path, follow=medium is not Medium.SYMLINK)
         if real not in self._files:
+            medium = Medium.OSTREE if real == ostree.ARGUMENTS else medium
             text = current(self.root, real, medium)
             self._files[real] = FileEdit(real, text, text, medium)
         return self._files[real]

@@ -14,6 +14,7 @@ from typing import Iterator
 
 from ...errors import FleetclockError
 from ...system.atomic import new_file, sync_folder
+from . import ostree
 from .plan import FileEdit, Medium, staged_path
 from .root import Root, encode
 from .write_back import write_back
@@ -37,6 +38,10 @@ def check_writable(root: Root, changes: list[FileEdit]) -> None:
     """Finds a read-only or full file system without writing to it."""
     blocks_needed: dict[int, int] = {}
     for change in changes:
+        if change.medium is Medium.OSTREE:
+            # ostree remounts what it needs.
+            ostree.require_nothing_staged(root)
+            continue
         folder = root.outside(posixpath.dirname([*missing_folders(root, change.path), change.path][0]))
         space = os.statvfs(folder)
         if space.f_flag & os.ST_RDONLY:
@@ -95,7 +100,7 @@ def _try_lock(path: str) -> int | None:
 
 def stage(root: Root, change: FileEdit, new_mode: int = 0o644) -> None:
     """Puts the new content beside the file, where it has no effect yet."""
-    if change.after is None or change.medium is Medium.EFI_VARIABLE:
+    if change.after is None or change.medium in (Medium.EFI_VARIABLE, Medium.OSTREE):
         return
     for folder in missing_folders(root, change.path):
         make_folder(root, folder)
@@ -129,6 +134,8 @@ def commit(root: Root, change: FileEdit) -> None:
     real = root.outside(change.path, follow=False)
     if change.medium is Medium.EFI_VARIABLE:
         _set_efi_variable(real, change.after)
+    elif change.medium is Medium.OSTREE:
+        ostree.set_arguments(root, change.after or "")
     elif change.after is None:
         remove(root, change.path)
     else:

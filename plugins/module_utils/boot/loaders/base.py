@@ -5,10 +5,12 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from typing import Callable, NamedTuple
 
-from ..files.plan import Draft
+from ..files.journal import Journal
+from ..files.plan import Draft, Refresh
 from ..files.root import Root
 from ..files.sites import Site
 from ..files.template import Origin
+from ..refusal import Refusal
 from .generator import Generator
 
 TRIAL_KEY = "fleetclock.trial"
@@ -28,6 +30,8 @@ class Loader(ABC):
     generator: type[Generator] = Generator
     # Whether the kernel gets initrd= from it. If not, a kernel that has one came from another loader.
     passes_initrd = True
+    # A tool that writes the files of the real loader, which nobody else may then edit.
+    is_tool = False
 
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
@@ -73,17 +77,21 @@ class Loader(ABC):
     def select(self, name: str) -> None:
         """Drafts the argument into every normal entry and every template."""
 
-    @abstractmethod
+    def refresh(self, _found: Draft, _known: Journal, _names: list[str]) -> Refresh | None:
+        """What must follow the writes. It gets the root before the edit, its journal, and the names after it."""
+        return None
+
     def one_shot_obstacle(self) -> str | None:
         """Why an entry cannot be booted just once."""
+        return f"fleetclock cannot have {self.name} boot an entry only once"
 
-    @abstractmethod
     def arm_trial(self, name: str) -> None:
         """Drafts a copy of the default entry, and its choice for the next boot alone."""
+        raise Refusal(f"No trial of {name}: {self.one_shot_obstacle()}.")
 
-    @abstractmethod
     def disarm_trial(self) -> None:
         """Drafts away whatever a trial left. Works where the loader is not installed."""
+        return
 
 
 def boot_partitions(root: Root) -> list[str]:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from .base import Loader
 from .grub.loader import Grub
+from .ostree import Ostree
+from .proxmox.loader import Proxmox
 from .syslinux.loader import Syslinux
 from .systemd_boot.loader import SystemdBoot
 
 LOADERS: tuple[type[Loader], ...] = (
     Grub,
+    Ostree,
+    Proxmox,
     Syslinux,
     SystemdBoot,
 )

@@ -80,15 +80,6 @@ class Syslinux(Loader):
             self._default_site(path)
             self.draft.write(path, sites.select(path, self.draft.read(path) or "", find_sites, name))
 
-    def one_shot_obstacle(self) -> str | None:
-        return "fleetclock cannot have syslinux boot an entry only once"
-
-    def arm_trial(self, name: str) -> None:
-        raise Refusal(f"No trial of {name}: {self.one_shot_obstacle()}.")
-
-    def disarm_trial(self) -> None:
-        """There is never one."""
-
     def _default_site(self, path: str) -> sites.Site:
         menu = Menu(self.draft.read(path) or "")
         if menu.includes:

@@ -5,9 +5,13 @@ import statistics
 import subprocess
 import tempfile
 import time
+from collections import defaultdict
 from typing import NamedTuple
 
 from tests.support.playbooks import BIN, ROOT, environment
+
+# Ansible's own, but a connection outlasts a long run.
+_SSH_ARGUMENTS = "-C -o ControlMaster=auto -o ControlPersist=30m"
 
 
 class Cost(NamedTuple):
@@ -22,7 +26,12 @@ def timed(command):
     with tempfile.TemporaryFile() as output:
         started = time.monotonic()
         process = subprocess.Popen(
-            command, cwd=ROOT, env=environment(), stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            command,
+            cwd=ROOT,
+            env=environment(ANSIBLE_SSH_ARGS=_SSH_ARGUMENTS),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
         )
         _pid, status, usage = os.wait4(process.pid, 0)
         wall = time.monotonic() - started
@@ -32,28 +41,29 @@ def timed(command):
 
 
 def beside_ping(sshd, inventory, command, *, rounds):
-    """The median costs of ping and of the command. Each starts with no connection open, as an operator's does."""
-    costs = {"ping": [], "command": []}
-    ping = [str(BIN / "ansible"), "all", "-i", str(inventory), "-m", "ping"]
+    """Prints the median costs, and returns the command's share of a ping's CPU when no connection is open yet."""
+    ad_hoc = [str(BIN / "ansible"), "all", "-i", str(inventory), "-m"]
+    # No playbook can do with less than one raw task.
+    commands = {"ping": [*ad_hoc, "ping"], "raw true": [*ad_hoc, "raw", "-a", "true"], "playbook": command}
+    costs = defaultdict(list)
     for _ in range(rounds):
-        for name, words in (("ping", ping), ("command", command)):
+        for name, words in commands.items():
             sshd.hang_up()
-            costs[name].append(timed(words))
-    return tuple(Cost(*map(statistics.median, zip(*runs))) for runs in costs.values())
+            for connections in ("new", "open"):
+                costs[connections, name].append(timed(words))
+    medians = {key: Cost(*map(statistics.median, zip(*runs))) for key, runs in sorted(costs.items())}
+    for (connections, name), cost in medians.items():
+        ping = medians[connections, "ping"]
+        print(
+            f"  {connections:4} connections  {name:8}"
+            f"  controller CPU {cost.cpu:6.1f} s = {cost.cpu / ping.cpu:.2f}"
+            f"  wall {cost.wall:6.1f} s = {cost.wall / ping.wall:.2f}"
+            f"  largest process {cost.memory_mb:.0f} MB",
+            flush=True,
+        )
+    return medians["new", "playbook"].cpu / medians["new", "ping"].cpu
 
 
 def sizes():
     """Each number of hosts with its rounds. PERF_HOSTS=1000x1 asks for one round of a thousand."""
     return [tuple(map(int, each.split("x"))) for each in os.environ.get("PERF_HOSTS", "25x3 250x3").split()]
-
-
-def report(size, ping, ours):
-    """Prints the costs, and returns the ratio of the controller's CPU."""
-    print(
-        f"{size:4} hosts"
-        f"  controller CPU {ours.cpu:6.1f} s against {ping.cpu:5.1f} s = {ours.cpu / ping.cpu:.2f}"
-        f"  wall {ours.wall:6.1f} s against {ping.wall:5.1f} s = {ours.wall / ping.wall:.2f}"
-        f"  largest process {ours.memory_mb:.0f} MB against {ping.memory_mb:.0f} MB",
-        flush=True,
-    )
-    return ours.cpu / ping.cpu

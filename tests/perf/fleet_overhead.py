@@ -3,7 +3,7 @@
 import tempfile
 from pathlib import Path
 
-from tests.perf._overhead import beside_ping, report, sizes, timed
+from tests.perf._overhead import beside_ping, sizes, timed
 from tests.support.playbooks import playbook_command
 from tests.support.replay import replaying
 from tests.support.sshd import Sshd
@@ -22,6 +22,7 @@ def main():
                 command = playbook_command("benchmark", "-i", inventory, timer_results_dir=folder, **variables)
                 # This one ships the programs.
                 timed(command)
-                ratios.append(report(size, *beside_ping(sshd, inventory, command, rounds=rounds)))
+                print(f"{size} hosts")
+                ratios.append(beside_ping(sshd, inventory, command, rounds=rounds))
     print(f"Worst ratio of the controller's CPU: {max(ratios):.2f} (at most {TARGET})")
     return max(ratios) <= TARGET

@@ -1,20 +1,15 @@
 """Hosts on this machine's kernel, reached over SSH, that differ in their userland and their mounts."""
 
 import os
-import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 
-from tests.support.conda import conda_package
 from tests.support.fake_hosts import said
 from tests.support.playbooks import BIN, run_in_clone, run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import OWN_MOUNTS, Sshd, script, shell_in_namespace
+from tests.support.sshd import Sshd
+from tests.support.userlands import busybox_and_musl, with_python_3_6_alone, without_python
 
-NO_PYTHON = {"ansible_python_interpreter": "/nowhere/python3"}
-DEFAULT_FOLDER = {"timer_bench_work_dir": "~/.cache/fleetclock"}
 QUICK = {"timer_bench_profile": "smoke", "timer_bench_max_workers": 1, "timer_bench_neighbours": "this machine"}
 
 
@@ -22,27 +17,6 @@ QUICK = {"timer_bench_profile": "smoke", "timer_bench_max_workers": 1, "timer_be
 def sshd(tmp_path_factory):
     with Sshd(tmp_path_factory.mktemp("sshd")) as server:
         yield server
-
-
-def without_python(folder):
-    pythons = {path.resolve() for place in ("/usr/bin", "/usr/local/bin") for path in Path(place).glob("python*")}
-    hidden = " && ".join(f"mount --bind /dev/null {path}" for path in pythons)
-    return {**shell_in_namespace(folder / "no-python", hidden), **NO_PYTHON}
-
-
-def busybox_and_musl(root, mounts="true"):
-    """Nothing else is there: no glibc, no coreutils, no Python."""
-    for name in ("bin", "lib", "etc", "proc", "sys", "dev", "home", "tmp", "var/tmp", "var/cache", "run"):
-        (root / name).mkdir(parents=True)
-    shutil.copy(shutil.which("busybox"), root / "bin")
-    for applet in set(subprocess.check_output(["busybox", "--list"], text=True).split()) - {"busybox"}:
-        (root / "bin" / applet).symlink_to("busybox")
-    shutil.copy(f"/lib/ld-musl-{os.uname().machine}.so.1", root / "lib")
-    (root / "etc/os-release").write_text("ID=alpine\n")
-    kernel = " && ".join(f"mount --rbind /{name} {root}/{name}" for name in ("proc", "sys", "dev"))
-    inside = f'cd {root} && {kernel} && {mounts} && exec env -i HOME=/home PATH=/bin /usr/sbin/chroot . /bin/sh "$@"'
-    shell = script(root.with_suffix(".sh"), f"exec {OWN_MOUNTS} sh -c '{inside}' sh \"$@\"")
-    return {"ansible_shell_executable": shell, **NO_PYTHON, **DEFAULT_FOLDER}
 
 
 def remounted(option, *folders):
@@ -102,7 +76,7 @@ def test_audit_and_benchmark_need_no_python_and_pick_the_musl_build(sshd, tmp_pa
 
 @pytest.mark.slow
 def test_with_python_3_6_alone_only_a_change_is_refused(sshd, tmp_path):
-    old = {**without_python(tmp_path), "ansible_python_interpreter": conda_package("python=3.6") / "bin/python"}
+    old = with_python_3_6_alone(tmp_path)
     assert_alike(sshd, {"old": old}, tmp_path)
 
     refused = run_playbook("watch", "-i", sshd.inventory({"old": old}), "--check", ansible_become=False)

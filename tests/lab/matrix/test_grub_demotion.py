@@ -18,7 +18,7 @@ ONE_WORKER = {**SMOKE, "timer_bench_max_workers": 1}
 # It waits in the guest, so that it strikes without delay. The HPET is set back, and not left stopped for a while:
 # a kernel that fell back to it meanwhile would freeze.
 SET_HPET_BACK_ON = """
-import ctypes, mmap, os, pathlib, time
+import ctypes, mmap, os, pathlib, subprocess, time
 registers = mmap.mmap(os.open("/dev/mem", os.O_RDWR | os.O_SYNC), 4096, offset=0xFED00000)
 femtoseconds, enabled, low, high = (ctypes.c_uint32.from_buffer(registers, at) for at in (0x4, 0x10, 0xF0, 0xF4))
 def sources(which):
@@ -30,6 +30,8 @@ while sources("current") != ["{source}"]:
 time.sleep({delay})
 # The watchdog skips a check that comes late.
 while sources("available")[0] == "tsc":
+    if b"clock-skew test skipped" in subprocess.check_output("dmesg"):
+        raise SystemExit("The watchdog is resting for five minutes. Try again when the machine is less busy.")
     enabled.value &= ~1
     high.value, low.value = divmod((high.value << 32) + low.value - int(0.2e15 / femtoseconds.value), 1 << 32)
     enabled.value |= 1

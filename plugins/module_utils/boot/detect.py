@@ -48,10 +48,15 @@ def _tools(draft: Draft) -> list[Loader]:
     return [loader for loader in every_loader(draft) if loader.is_tool and loader.location()]
 
 
+def refuse_if_owned(draft: Draft) -> None:
+    """By a tool that we cannot run here."""
+    owners.refuse_if_owned(draft.root, but=[tool.name for tool in _tools(draft)])
+
+
 def booting_loader(draft: Draft, force: bool = False) -> Loader:
     """`force` settles a doubt about the only loader there is. It never picks one of two."""
     root = draft.root
-    owners.refuse_if_owned(root, but=[tool.name for tool in _tools(draft)])
+    refuse_if_owned(draft)
     check_boot_is_mounted(root)
     found = installed(draft)
     if not found:

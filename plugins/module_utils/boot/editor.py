@@ -171,6 +171,10 @@ def _add_refresh(plan: Plan, found: Draft, draft: Draft, names: list[str], *, st
     # Without an argument of ours, before or after, the boot loader need not even be readable.
     if not (names or known.names or detect.marked_names(found)):
         return
+    try:
+        detect.refuse_if_owned(draft)
+    except owners.Owned as owned:
+        plan.notes.append(f"{owned} Those entries keep their arguments until that tool writes them anew.")
     plan.refresh = next(filter(None, (each.refresh(found, known, names) for each in detect.installed(draft))), None)
     if plan.refresh:
         plan.effect = plan.effect._replace(cmdline=True)

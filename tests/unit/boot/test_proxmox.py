@@ -153,6 +153,16 @@ def test_a_replaced_disk_earns_a_warning_and_no_disk_a_refusal(tmp_path):
         tune(root, "hpet", force=True)
 
 
+def test_a_revert_of_the_mounted_disk_runs_nothing_and_says_what_is_left(tmp_path):
+    root = host(tmp_path)
+    tune(root)
+
+    [note] = revert(build(root.path, {})).notes
+
+    assert "until that tool writes them anew" in note and len(refreshed(root)) == 1
+    assert root.read("/etc/kernel/cmdline") == f"{POOL}\n"
+
+
 def test_a_kernel_from_elsewhere_needs_force(tmp_path):
     root = host(tmp_path, "grub")
     build(root.path, {"proc/cmdline": BOOTED["grub"].replace("/vmlinuz", "/boot/vmlinuz")})

@@ -44,6 +44,8 @@ def guest(request, tmp_path):
     assert os.environ.get("PROXMOX_SOURCE"), "Set PROXMOX_SOURCE to a checkout of proxmox-kernel-helper."
     install = ["make", "-C", f"{os.environ['PROXMOX_SOURCE']}/src", "install", f"DESTDIR={tmp_path}/files"]
     subprocess.run(install, check=True, timeout=60)
+    # It stands in for a grub-install that only the package moves aside.
+    (tmp_path / "files/usr/sbin/grub-install").unlink()
     subprocess.run(["tar", "-cf", tmp_path / "tool.tar", "-C", tmp_path / "files", "etc", "usr"], check=True)
     with running(request.param, tmp_path) as booted:
         send(booted, tmp_path / "tool.tar", "/run/tool.tar")

@@ -21,7 +21,9 @@ _FIGURES = re.compile(
     r"|(?:Watchdog|Clocksource) +[\w.-]+ interval: .*|CPU\d+ \d+ < CPU\d+ .*)"
 )
 _MAX_FIGURES = 3
-# Every line that anything here looks for matches this, whatever its case. Other lines need not leave the host.
+_SKIPPED_CHECK = re.compile(r"\d+,\d+,(?P<microseconds>\d{1,18})[^;]*;.*clock-skew test skipped")
+_REST_SECONDS = 300
+# Every line that an audit looks for matches this, whatever its case. Other lines need not leave the host.
 OF_INTEREST = "unstable|warp|(wd|cs)_n|skewed|interval:|< cpu|hpet0:"
 
 
@@ -47,6 +49,12 @@ def quote_demotion(root: Path, name: str) -> str:
     """A sentence to append to a message, or nothing."""
     line = demotion(root, name)
     return f' The kernel logged: "{line}".' if line else ""
+
+
+def watchdog_rested_after(root: Path, moment: float) -> bool:
+    """`moment` is on the log's clock, in seconds since the boot."""
+    skips = filter(None, map(_SKIPPED_CHECK.match, records(Tree(root)) or []))
+    return any(int(skip["microseconds"]) / 1e6 + _REST_SECONDS > moment for skip in skips)
 
 
 def with_figures(lines: Iterable[str]) -> Iterator[str]:

@@ -66,6 +66,7 @@ class Done(TypedDict, total=False):
     changed: bool
     current: str
     files: list[str]
+    notes: list[str]
     ntp_offset: float | None
 
 

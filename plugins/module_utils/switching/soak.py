@@ -15,10 +15,18 @@ NTP_ALLOWANCE_SECONDS = 0.05
 _PAUSE_SECONDS = 0.5
 # A sweep takes milliseconds for each CPU, and far longer on a host that is short of them.
 _SWEEP_ALLOWANCE_SECONDS = 30
+_WATCHDOG_RESTED = (
+    "The host was too busy for the kernel's watchdog, which then rests for five minutes, so it may not have checked "
+    "tsc during the soak. Run audit after that time: it shows whether the kernel has kept tsc."
+)
 
 
-def soak(root: Path, name: str, seconds: float, ntp_before: float | None, announce: Callable[[float], object]) -> None:
-    """Raises at the first sign of trouble. `announce` hears how long each round may last."""
+def soak(
+    root: Path, name: str, seconds: float, ntp_before: float | None, announce: Callable[[float], object]
+) -> list[str]:
+    """Raises at the first sign of trouble; returns the warnings. `announce` hears how long each round may last."""
+    # NTP steers neither this clock nor the log's.
+    began = time.clock_gettime(time.CLOCK_MONOTONIC_RAW)
     end = time.monotonic() + seconds
     while True:
         announce(_SWEEP_ALLOWANCE_SECONDS)
@@ -29,6 +37,7 @@ def soak(root: Path, name: str, seconds: float, ntp_before: float | None, announ
         time.sleep(_PAUSE_SECONDS)
     if ntp_before is not None:
         require_ntp_held(ntp_before, ntp.offset_seconds())
+    return [_WATCHDOG_RESTED] if name == "tsc" and log.watchdog_rested_after(root, began) else []
 
 
 def require_kept(root: Path, name: str) -> None:

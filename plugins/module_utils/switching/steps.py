@@ -39,10 +39,10 @@ def watch(
 ) -> Done:
     announce: Callable[[float], object] = partial(system.deadman.renew, token) if token else lambda _seconds: None
     with _rolling_back(system, token):
-        soak(system.root, name, seconds, ntp_offset, announce)
+        warnings = soak(system.root, name, seconds, ntp_offset, announce)
         command.require(f"On {name}, the health command", announce)
         announce(0)
-    return {}
+    return {"notes": warnings}
 
 
 def confirm(system: System, *, name: str, token: str | None, before: Before, persist: str, force: bool) -> Done:

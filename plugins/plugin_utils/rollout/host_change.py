@@ -161,7 +161,9 @@ class HostChange:
 
     def _soak(self, token: str | None, ntp_offset: float | None, start: Reading, baseline: Rate) -> None:
         name, seconds = self._mark.name, self._settings.soak_seconds
-        self._visit.step("watch", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset)
+        watched = self._visit.step(
+            "watch", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset
+        )
         observed = rate.rate_between(start, self._host.read_clock())
         try:
             warning = rate.judge(name, baseline, observed)
@@ -170,8 +172,8 @@ class HostChange:
                 raise
             current = self._visit.step("roll_back", token=token)["current"]
             raise FleetclockError(f"{error} Rolled back to {current}; nothing was persisted.") from error
-        if warning:
-            self._host.warn(warning)
+        for text in filter(None, [*watched["notes"], warning]):
+            self._host.warn(text)
         self._record["soak_seconds"] = seconds
 
     def _confirm(

@@ -71,6 +71,17 @@ def test_tune_warns_of_a_watchdog_that_is_off_and_cannot_force_jiffies(inventory
     assert "Only a kernel with a periodic tick" in said(refused)
 
 
+def test_tune_warns_of_a_watchdog_that_rests_during_the_soak(guest, inventory):
+    guest.run(f"echo acpi_pm > {CLOCKSOURCE}/current_clocksource")
+    # A real skip cannot be had at will. The kernel stamps this line as it would its own.
+    guest.run("echo 'clocksource: wd-tsc-wd read-back delay of 181880ns, clock-skew test skipped!' >/dev/kmsg")
+
+    result = succeed("tune", inventory, clocksource_name="tsc", clocksource_persist="none", clocksource_soak_seconds=2)
+
+    assert "may not have checked tsc during the soak" in said(result)
+    succeed("revert", inventory)
+
+
 def test_in_the_soak_it_persists_nothing_and_audit_and_tune_then_name_it(guest, host, inventory, tmp_path):
     boot_watched(guest)
     guest.run(f"echo acpi_pm > {CLOCKSOURCE}/current_clocksource")

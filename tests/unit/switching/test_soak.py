@@ -16,6 +16,8 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate imp
 from hypothesis import given
 from hypothesis import strategies as st
 
+SKIPPED = "clocksource: wd-tsc-wd read-back delay of 181880ns, clock-skew test skipped!"
+
 
 def test_a_sound_clock_passes_and_the_affinity_is_put_back():
     allowed = os.sched_getaffinity(0)
@@ -54,6 +56,26 @@ def test_a_frozen_clock_is_found():
 )
 def test_chronys_offset(tracking, offset):
     assert ntp.chrony_offset(tracking) == offset
+
+
+@pytest.mark.parametrize(
+    ("name", "age", "line", "warns"),
+    [
+        ("tsc", 290, SKIPPED, True),
+        ("tsc", -5, SKIPPED, True),
+        ("tsc", 310, SKIPPED, False),
+        ("hpet", 10, SKIPPED, False),
+        ("tsc", 10, "clocksource: timekeeping watchdog on CPU1: hpet retried 2 times before success", False),
+    ],
+)
+def test_a_soak_warns_if_the_kernels_watchdog_was_resting(host, monkeypatch, name, age, line, warns):
+    host.boot(f"clocksource={name}")
+    host.write("dev/kmsg", f"6,512,{(1000 - age) * 10**6},-,caller=C1;{line}\n SUBSYSTEM=clocksource\n")
+    monkeypatch.setattr(time, "clock_gettime", {time.CLOCK_MONOTONIC_RAW: 1000.0}.get)
+
+    warnings = soak.soak(host.root, name, 0, None, lambda _seconds: None)
+
+    assert ["rests for five minutes" in text for text in warnings] == [True] * warns
 
 
 def test_ntps_offset_must_hold():

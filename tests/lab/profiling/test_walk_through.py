@@ -45,8 +45,13 @@ def test_the_share_falls_with_a_tune_and_the_estimate_stands_beside_the_gain(gue
     assert before["profile"]["syscalls_per_second"] > 1000
 
     quick = {"timer_bench_profile": "smoke", "timer_bench_languages": ["c"], "timer_bench_max_workers": 1}
-    succeed("compare", inventory, clocksource_compare=["tsc"], timer_results_dir=tmp_path, **quick)
-    succeed("tune", inventory, clocksource_name="tsc", clocksource_persist="none")
+    # QEMU's TSC gains time while two CPUs read it, and is then rightly refused.
+    guest.run(f"systemctl freeze {orders}")
+    try:
+        succeed("compare", inventory, clocksource_compare=["tsc"], timer_results_dir=tmp_path, **quick)
+        succeed("tune", inventory, clocksource_name="tsc", clocksource_persist="none")
+    finally:
+        guest.run(f"systemctl thaw {orders}")
     result, after = profile(inventory, tmp_path, "after", timer_profile_unit=orders)
     print(guest.run("journalctl -u orders -o cat").stdout)
 

@@ -1,6 +1,7 @@
 """The edit through the real ostree, pointed at a scratch system root."""
 
 import re
+import shutil
 import subprocess
 
 import pytest
@@ -162,8 +163,12 @@ def test_openshift_is_left_to_its_own_settings(system):
 
 def test_an_image_is_refused_with_a_command_that_works(tmp_path):
     system = System(tmp_path, ["clocksource=hpet"])
+    # Only a running system has /etc at its root.
+    shutil.rmtree(system.folder / "etc")
+    before = snapshot(system.folder / "boot", skip=())
     with pytest.raises(FleetclockError, match="this is an ostree system") as refusal:
         tune(build(system.folder, {}))
+    assert "clocksource_persist" not in str(refusal.value) and snapshot(system.folder / "boot", skip=()) == before
 
     system.admin(*re.search(r"(?m)^  ostree admin (.*)", str(refusal.value))[1].split())
 

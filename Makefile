@@ -31,6 +31,7 @@ lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks 
 
 proxmox-test: test-tools lab-tools ## Boot guests by Proxmox's own tool; PROXMOX_SOURCE is its checkout
 	pytest tests/proxmox $(ARGS)
+
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
 	pytest -n 2 --dist worksteal $(ARGS)
 

@@ -30,6 +30,11 @@ def spans(text: str) -> list[tuple[int, int]]:
     return [match.span() for match in _WORD.finditer(text)]
 
 
+def written_words(text: str) -> list[str]:
+    """Every word, with its quotes."""
+    return _WORD.findall(text)
+
+
 def words(text: str) -> list[str]:
     """Every word, without the quotes that the kernel takes off."""
     return list(_words(text))

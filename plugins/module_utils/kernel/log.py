@@ -21,7 +21,7 @@ _FIGURES = re.compile(
     r"|(?:Watchdog|Clocksource) +[\w.-]+ interval: .*|CPU\d+ \d+ < CPU\d+ .*)"
 )
 _MAX_FIGURES = 3
-_SKIPPED_CHECK = re.compile(r"\d+,\d+,(?P<microseconds>\d{1,18})[^;]*;.*clock-skew test skipped")
+_RECORD = re.compile(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)")
 _REST_SECONDS = 300
 # Every line that an audit looks for matches this, whatever its case. Other lines need not leave the host.
 OF_INTEREST = "unstable|warp|(wd|cs)_n|skewed|interval:|< cpu|hpet0:"
@@ -53,8 +53,7 @@ def quote_demotion(root: Path, name: str) -> str:
 
 def watchdog_rested_after(root: Path, moment: float) -> bool:
     """`moment` is on the log's clock, in seconds since the boot."""
-    skips = filter(None, map(_SKIPPED_CHECK.match, records(Tree(root)) or []))
-    return any(int(skip["microseconds"]) / 1e6 + _REST_SECONDS > moment for skip in skips)
+    return any("clock-skew test skipped" in line and at + _REST_SECONDS > moment for at, line in stamped(Tree(root)))
 
 
 def with_figures(lines: Iterable[str]) -> Iterator[str]:
@@ -81,6 +80,12 @@ def messages(tree: Tree) -> list[str] | None:
     """None if the log is closed."""
     found = records(tree)
     return found and [record.partition(";")[2] for record in found]
+
+
+def stamped(tree: Tree) -> Iterator[tuple[float, str]]:
+    """Each message, after its time in seconds since the boot."""
+    for record in filter(None, map(_RECORD.fullmatch, records(tree) or [])):
+        yield int(record[1]) / 1e6, record[2]
 
 
 def records(tree: Tree) -> list[str] | None:

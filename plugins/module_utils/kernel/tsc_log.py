@@ -38,8 +38,7 @@ def journal_time(tree: Tree) -> float | None:
 def ring_time(tree: Tree) -> float | None:
     """The same by the ring's own clock, which drifts, and stands still while the host is suspended."""
     booted = re.search(r"(?m)^btime (\d{1,10})$", tree.text("/proc/stat"))
-    entries = (re.fullmatch(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)", line) for line in log.records(tree) or [])
-    since = next((int(entry[1]) / 1e6 for entry in entries if entry and VERDICTS.match(entry[2])), None)
+    since = next((at for at, line in log.stamped(tree) if VERDICTS.match(line)), None)
     return int(booted[1]) + since if booted and since is not None else None
 
 

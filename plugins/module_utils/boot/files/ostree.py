@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 
 from ...errors import FleetclockError
-from ...kernel import cmdline
+from ...kernel.cmdline import written_words
 from ...system.process import ProgramFailed, ProgramStopped, run_program
 from .root import Root
 
@@ -34,7 +34,7 @@ def deployments(root: Root) -> list[str]:
 
 
 def arguments(root: Root) -> str | None:
-    return next((LINK.sub(_ANY_LINK, " ".join(_words(line))) + "\n" for line in deployments(root)), None)
+    return next((LINK.sub(_ANY_LINK, " ".join(written_words(line))) + "\n" for line in deployments(root)), None)
 
 
 def require_nothing_staged(root: Root) -> None:
@@ -47,17 +47,12 @@ def require_nothing_staged(root: Root) -> None:
 def set_arguments(root: Root, text: str) -> None:
     """ostree writes a whole new set of entries, and then swaps one link."""
     link = LINK.search("".join(deployments(root)[:1]))
-    words = _words(text.replace(_ANY_LINK, link[0] if link else ""))
+    words = written_words(text.replace(_ANY_LINK, link[0] if link else ""))
     command = [root.outside(PROGRAM), "admin", "instutil", "set-kargs", f"--sysroot={root.path}"]
     advice = "Check `ostree admin status`, then run tune to finish the edit or revert to undo it."
     try:
         run_program([*command, *(f"--append={word}" for word in words)], seconds=_SECONDS, env={"LC_ALL": "C.UTF-8"})
     except (ProgramFailed, ProgramStopped) as error:
         raise FleetclockError(f"{str(error).rstrip('.')}. {advice}") from error
-    if _words(arguments(root) or "") != _words(text):
+    if written_words(arguments(root) or "") != written_words(text):
         raise FleetclockError(f"ostree wrote other arguments into {ENTRIES} than it was given. {advice}")
-
-
-def _words(line: str) -> list[str]:
-    """With their quotes."""
-    return [line[start:end] for start, end in cmdline.spans(line)]

@@ -48,7 +48,7 @@ def origin(draft: Draft) -> Origin:
 
 
 def made_from(entry_cmdline: str) -> str:
-    words = [entry_cmdline[start:end] for start, end in cmdline.spans(entry_cmdline)]
+    words = cmdline.written_words(entry_cmdline)
     return " ".join(word for word in words if not word.startswith(_PER_ENTRY)) + "\n"
 
 

@@ -104,7 +104,7 @@ def main() -> None:
         require_linux()
         outcome = take_step(System(), module.params["step"], module.params, check_mode=module.check_mode)
     except (FleetclockError, OSError) as error:
-        module.fail_json(msg=str(error))
+        module.fail_json(msg=str(error), failure=type(error).__name__)
     module.exit_json(changed=outcome.get("changed", False), outcome=outcome)
 
 

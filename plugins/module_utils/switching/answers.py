@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 
 from ..boot.files.plan import Diff
 from ..records.host import HostFacts
+from ..records.host_file import Sections
 
 
 class PersistedChoice(TypedDict):
@@ -45,6 +46,7 @@ class Outlook(TypedDict, total=False):
     before: Before
     # Why `auto` does nothing here.
     left_alone: str
+    audited: Sections
     # For a comparison: what it measures, and why it leaves out or refuses the others.
     sources: list[str]
     left_out: dict[str, str]

@@ -6,6 +6,7 @@ import os
 from typing import Sequence
 
 from ..advice.advise import risk_of
+from ..audit.gather import gather
 from ..boot import editor, manifest, trial, unit
 from ..boot.files.plan import Plan
 from ..errors import FleetclockError
@@ -51,6 +52,11 @@ def for_tune(system: System, *, name: str, persist: str, reboot: bool, force: bo
     if changes and (system.facts["cloud"] or manifest.read(system.boot)):
         warnings.append(_NOT_INHERITED)
     return {**_outlook(system, name, plans, warnings, reboots=boot is not None), "boot": boot}
+
+
+def as_it_is(system: System) -> Outlook:
+    """An outlook with no change, and with what an audit would find."""
+    return {**_outlook(system, system.sysfs.current(), [], [], reboots=False), "audited": gather(system.root)}
 
 
 def for_revert(system: System, *, reboot: bool, force: bool) -> Outlook:

@@ -16,6 +16,7 @@ from .answers import Before, Done, PersistedChoice
 from .checks import require_fit
 from .commands import Command
 from .deadman import too_late
+from .failures import SickBeforehand
 from .soak import require_kept, soak
 from .system import System
 
@@ -24,7 +25,10 @@ def switch(
     system: System, *, name: str, force: bool, command: Command, token: str, delay: float, login_uid: int | None
 ) -> Done:
     """Changes nothing if the host already runs that source."""
-    command.require("Nothing was changed, because before the change the health command")
+    try:
+        command.require("Nothing was changed, because before the change the health command")
+    except FleetclockError as error:
+        raise SickBeforehand(str(error)) from error
     require_fit(system, name, force=force)
     original, ntp_offset = system.choice(), None
     with suppress(ProgramStopped):
@@ -188,4 +192,4 @@ def _rolling_back(system: System, token: str | None) -> Iterator[None]:
             system.deadman.roll_back(token)
         except FleetclockError as worse:
             raise FleetclockError(f"{error} {worse}") from error
-        raise FleetclockError(f"{error} Rolled back to {system.sysfs.current()}; nothing was persisted.") from error
+        raise type(error)(f"{error} Rolled back to {system.sysfs.current()}; nothing was persisted.") from error

@@ -17,6 +17,7 @@ from ...module_utils.facts.userland import UnknownUserland, build_of
 from ...module_utils.kernel import sysfs
 from ...module_utils.shell.machine import ShellMachine
 from ...module_utils.shell.protocol import NoShell
+from ...module_utils.switching import failures
 from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
 from ...module_utils.switching.counter import UNCHECKED
@@ -68,7 +69,7 @@ class AnsibleHost:
             result = action.run_module("clocksource_host", {"step": step, **given})
         self.discovered.update(result.get("ansible_facts") or {})
         if result.get("failed"):
-            raise FleetclockError(module_failure(result))
+            raise failures.BY_NAME.get(result.get("failure", ""), FleetclockError)(module_failure(result))
         return cast(StepResult, dict(result["outcome"]))
 
     def read_clock(self) -> Reading:

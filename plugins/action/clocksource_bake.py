@@ -20,6 +20,8 @@ class Arguments(NamedTuple):
 
 
 class ActionModule(HostAction[Arguments]):
+    changes_hosts = True
+
     def act(self, arguments: Arguments) -> TaskResult:
         resolved: dict[str, object] = {
             "name": arguments.name or "",

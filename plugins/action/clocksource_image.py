@@ -18,6 +18,8 @@ class Arguments(NamedTuple):
 
 
 class ActionModule(HostAction[Arguments]):
+    changes_hosts = True
+
     def act(self, arguments: Arguments) -> TaskResult:
         root = image_folder(arguments.root, is_local=self.is_local)
         persist = image_method(arguments.persist) if arguments.state == "present" else "cmdline"

@@ -8,11 +8,8 @@ from ansible.utils.display import Display
 
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult, scratch_folder
-from ..plugin_utils.settings.review import review
 from ..plugin_utils.settings.run_wide import Occasion
 from ..plugin_utils.text.printing import printable
-
-_REFUSALS_SHOWN = 20
 
 
 class Arguments(NamedTuple):
@@ -22,7 +19,6 @@ class Arguments(NamedTuple):
 
 class ActionModule(ControllerAction[Arguments]):
     def act(self, arguments: Arguments) -> TaskResult:
-        self.require_loaded_inventory()
         # With `serial`, the first batch answers for the whole play. Later ones look again only at their own hosts,
         # whose variables may have been set since.
         passed = scratch_folder() / f"settings-{self.task_id}"
@@ -30,15 +26,16 @@ class ActionModule(ControllerAction[Arguments]):
         names = self.batch if later else self.play_hosts
         # The implicit localhost only stands in for a missing inventory, and has no opinion beside real hosts.
         names = [name for name in names if not self.is_implicit(name)] or names
-        remarks = review(self.host_variables(names), self.task_vars.get("role_name"), Occasion(*arguments))
-        for remark in remarks:
-            if not remark.stops and not later:
-                Display().warning(printable(remark.text))
-        refusals = [printable(remark.text) for remark in remarks if remark.stops]
-        if refusals:
-            more = len(refusals) - _REFUSALS_SHOWN
-            rest = [f"... and {more} more."] if more > 0 else []
-            untouched = "No host of this batch was touched." if later else "No host was touched."
-            raise FleetclockError("\n".join([*refusals[:_REFUSALS_SHOWN], *rest, untouched]))
+        untouched = "No host of this batch was touched." if later else "No host was touched."
+        try:
+            warnings = self.check_settings(names, Occasion(*arguments), untouched)
+        except FleetclockError:
+            # A play with ignore_errors goes on.
+            self.note_settings(passed=False)
+            raise
+        self.note_settings(passed=True)
+        if not later:
+            for warning in warnings:
+                Display().warning(printable(warning))
         passed.touch()
         return {"hosts": len(names)}

@@ -21,6 +21,8 @@ class Arguments(NamedTuple):
 
 
 class ActionModule(HostAction[Arguments]):
+    changes_hosts = True
+
     def act(self, arguments: Arguments) -> TaskResult:
         settings = settings_of("timer_watch", self.host_name, self.variable)
         where = {"root": "/"} if arguments.builder else {}

@@ -6,6 +6,7 @@ short_description: The pattern for a play's hosts, or an error if the inventory 
 description:
   - Gives C(all), or C(localhost) where no inventory was named.
   - Fails if an inventory was named and gave no hosts. Ansible itself would run no task, and exit 0.
+  - Where the command names one of the collection's playbooks, fails on options that would run only some of its tasks.
 author: The fleetclock maintainers (@fleetclock)
 options:
   contacts_hosts:
@@ -35,11 +36,13 @@ _raw:
 
 from ..plugin_utils.runtime.inventory_sources import play_pattern
 from ..plugin_utils.runtime.lookup import Lookup
+from ..plugin_utils.runtime.partial_runs import require_whole_playbook
 from ..plugin_utils.settings.host_variables import HostVariables
 
 
 class LookupModule(Lookup):
     def look_up(self, terms: list[str], variables: HostVariables) -> list[object]:
+        require_whole_playbook()
         pattern = play_pattern(
             variables.raw["groups"]["all"],
             variables.raw.get("ansible_inventory_sources") or [],

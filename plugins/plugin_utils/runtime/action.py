@@ -6,14 +6,19 @@ from functools import partial
 from pathlib import Path
 from typing import Any, Generic, Iterable, Iterator, Mapping, TypeVar, get_args
 
-from ansible import constants
+from ansible import constants, context
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
+from ..settings.cut_values import cut_extra_vars
 from ..settings.host_variables import HostVariables
+from ..settings.review import refusal, review
+from ..settings.run_wide import Occasion
+from ..settings.specs import roles
 from .arguments import argument_spec
 from .inventory_sources import require_loaded
+from .partial_runs import require_no_stepping, skipping_option
 
 Arguments = TypeVar("Arguments")
 TaskResult = dict[str, object]
@@ -25,6 +30,8 @@ class ControllerAction(ActionBase, Generic[Arguments]):
     """A subclass names the NamedTuple of its arguments in the brackets, and writes act()."""
 
     _requires_connection = False
+    # If true, act() is called only with settings that have passed their check.
+    changes_hosts = False
 
     def act(self, arguments: Arguments) -> TaskResult:
         raise NotImplementedError
@@ -35,6 +42,8 @@ class ControllerAction(ActionBase, Generic[Arguments]):
         [kind] = get_args(self.__orig_bases__[0])
         _validation, arguments = self.validate_argument_spec(argument_spec=argument_spec(kind))
         try:
+            if self.changes_hosts:
+                self._require_checked_settings()
             return {**result, "changed": False, **self.act(kind(**arguments))}
         except FleetclockError as error:
             return {**result, "failed": True, "msg": str(error)}
@@ -77,8 +86,49 @@ class ControllerAction(ActionBase, Generic[Arguments]):
         """Even as null."""
         return argument in self._task.args
 
-    def require_loaded_inventory(self) -> None:
+    def check_settings(self, names: Iterable[str], occasion: Occasion, untouched: str) -> list[str]:
+        """Checks the command line, the inventory and these hosts' variables. Returns the warnings, or raises.
+
+        A refusal ends with the sentence `untouched`.
+        """
+        if occasion.changes_hosts and self._own_role:
+            require_no_stepping()
+        # First, since the words of a cut value, which may be secret, would be reported as unknown variables.
+        if cut := list(cut_extra_vars(context.CLIARGS.get("extra_vars") or ())):
+            raise refusal(cut, untouched)
         require_loaded(self._inventory)
+        remarks = review(self.host_variables(names), self._own_role, occasion)
+        if mistakes := [remark.text for remark in remarks if remark.stops]:
+            raise refusal(mistakes, untouched)
+        return [remark.text for remark in remarks]
+
+    def note_settings(self, *, passed: bool) -> None:
+        """Tells the later tasks of this role, in this play, how its check of the settings ended."""
+        self._settings_note.write_text("passed" if passed else "failed")
+
+    def _require_checked_settings(self) -> None:
+        untouched = "This host was not touched."
+        if self._settings_note.exists():
+            if self._settings_note.read_text() != "passed":
+                raise FleetclockError(f"The check of the settings failed. Correct what it names. {untouched}")
+        elif self._own_role and (option := skipping_option()):
+            raise FleetclockError(
+                f"{option} has skipped the check of the settings. Run the role {self._own_role} from its first task, "
+                f"which is safe to do again. {untouched}"
+            )
+        else:
+            # The module is used by itself, or a `when` has skipped the first host, and with it the run_once check.
+            self.check_settings([self.host_name], Occasion(changes_hosts=True), untouched)
+
+    @property
+    def _settings_note(self) -> Path:
+        return scratch_folder() / f"settings-of-{self._task.get_play()._uuid}-{self._own_role}"
+
+    @property
+    def _own_role(self) -> str | None:
+        """The role of this task, if it is one of ours."""
+        name = self.task_vars.get("role_name")
+        return str(name) if name in roles() else None
 
     def is_implicit(self, name: str) -> bool:
         """The localhost that stands in for a missing inventory."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from typing import Iterable, Iterator, NamedTuple
 
-from ..text.printing import some
+from ...module_utils.errors import FleetclockError
+from ..text.printing import printable, some
 from .host_variables import HostVariables
 from .internal_names import internal_names
 from .run_wide import RUN_WIDE, Occasion, disagreement
@@ -20,6 +21,7 @@ _ALSO_USES = {
     "timer_monitoring": ("timer_results",),
     "timer_profile": ("timer_results",),
 }
+_MISTAKES_SHOWN = 20
 
 
 class Remark(NamedTuple):
@@ -36,6 +38,13 @@ def review(hosts: Iterable[HostVariables], role: str | None, occasion: Occasion)
         Remark(True, f"{what} for {some(holders)}. {fix}".strip()) for (what, fix), holders in survey.mistakes.items()
     ]
     return [*_unknown_names(survey, occasion), *mistakes, *_disagreements(survey, occasion)]
+
+
+def refusal(mistakes: list[str], last_line: str) -> FleetclockError:
+    lines = [printable(mistake) for mistake in mistakes[:_MISTAKES_SHOWN]]
+    if len(mistakes) > _MISTAKES_SHOWN:
+        lines.append(f"... and {len(mistakes) - _MISTAKES_SHOWN} more.")
+    return FleetclockError("\n".join([*lines, last_line]))
 
 
 def _unknown_names(survey: Survey, occasion: Occasion) -> Iterator[Remark]:

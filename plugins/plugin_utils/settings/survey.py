@@ -8,10 +8,11 @@ from typing import Any, Sequence
 
 from ansible.errors import AnsibleError
 
+from .cut_values import cut_commands
 from .host_variables import HostVariables
 from .limits import JOINT_PROBLEMS
 from .run_wide import RUN_WIDE, Holders
-from .specs import specs_of
+from .specs import role_of, specs_of
 from .values import BadValue, checked, spec_of
 
 _UNSET, _UNKNOWN = object(), object()
@@ -32,6 +33,10 @@ class Survey:
     def add(self, variables: HostVariables) -> None:
         host = variables.host
         self.hosts_by_name.update(dict.fromkeys(variables.raw.keys() - self.hosts_by_name.keys(), host))
+        for name in cut_commands(variables):
+            if role_of(name) in self._roles:
+                fix = f'Its other words have become variables. On an INI line, write {name}="several words".'
+                self.mistakes[f"{name} is cut at its first space", fix].append(host)
         for role in self._roles:
             values = {}
             for name in specs_of(role):

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import json
-import shlex
 from typing import Annotated, NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..module_utils.influx.server import Server
+from ..plugin_utils.commands import Invocation
 from ..plugin_utils.libraries import require_library
 from ..plugin_utils.recording.own_runs import newest_runs, only_pretended
 from ..plugin_utils.runs.run_folder import find_run, list_runs, results_path
@@ -64,9 +63,7 @@ class ActionModule(ControllerAction[Arguments]):
             with influxdb_limit(arguments.seconds, sum(len(run.host_files()) for run in runs)):
                 outcome = publish(runs, (lambda batch: None) if self.check_mode else writer.write)
         except FleetclockError as error:
-            raise FleetclockError(
-                f"{error}\n{_how_to_publish_later(arguments, server, self.inventory_sources)}"
-            ) from None
+            raise FleetclockError(f"{error}\n{_how_to_publish_later(arguments, server)}") from None
 
         verb = "Would publish" if self.check_mode else "Published"
         summary = f"{verb} {outcome.points} points of {outcome.runs} run(s) to {server.bucket} at {server.url}."
@@ -85,7 +82,7 @@ def _listed(summary: str, problems: list[str]) -> str:
     return "\n".join([f"{summary} Left out:", *problems[:_MAX_PROBLEMS_SHOWN], *rest])
 
 
-def _how_to_publish_later(arguments: Arguments, server: Server | None, sources: list[str]) -> str:
+def _how_to_publish_later(arguments: Arguments, server: Server | None) -> str:
     variables: dict[str, object] = {
         "timer_results_dir": str(results_path(arguments.results_dir)),
         "timer_results_run_id": arguments.run_id,
@@ -96,8 +93,6 @@ def _how_to_publish_later(arguments: Arguments, server: Server | None, sources: 
     variables = {name: value for name, value in variables.items() if value}
     if not arguments.validate_certs:
         variables["timer_results_influxdb_validate_certs"] = False
-    # The inventory comes along, as it may hold the secret.
-    inventories = [part for source in sources for part in ("-i", source)]
-    command = ["ansible-playbook", "fleetclock.timers.publish", *inventories, "-e", json.dumps(variables)]
+    command = Invocation.current().on_results("publish", variables)
     secret = ", giving the token or password as before" if not server or server.authorization() else ""
-    return f"The results are whole on disk. Publish them later with this{secret}:\n{shlex.join(command)}"
+    return f"The results are whole on disk. Publish them later with this{secret}:\n{command}"

@@ -8,15 +8,14 @@ from typing import Mapping, NamedTuple
 from ..module_utils.errors import FleetclockError
 from ..plugin_utils.bucket.store import store_from
 from ..plugin_utils.bucket.sync import push
+from ..plugin_utils.commands import Invocation
 from ..plugin_utils.findings.acceptance import checked_content, keep_copy
 from ..plugin_utils.findings.finding import FailOn
 from ..plugin_utils.recording.open_run import OpenRun
 from ..plugin_utils.recording.opening import expect_hosts, join_run, resume_run, run_section, start_run
 from ..plugin_utils.recording.own_runs import note_run, run_of_task
 from ..plugin_utils.runs.run_folder import RunFolder
-from ..plugin_utils.runs.way_in import write_way_in
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult, say
-from ..plugin_utils.runtime.command_line import way_in
 
 
 class Arguments(NamedTuple):
@@ -54,7 +53,7 @@ class ActionModule(ControllerAction[Arguments]):
             run = self._open(arguments, self.play_hosts)
             note_run(self.task_id, run, self.play_hosts)
             folder = RunFolder(Path(run["path"]))
-            write_way_in(folder, way_in())
+            Invocation.current().save(folder)
             keep_copy(folder, accepted)
         return run
 

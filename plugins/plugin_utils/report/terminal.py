@@ -36,8 +36,11 @@ def summary(fleet: Fleet) -> str:
 
 
 def closing_lines(fleet: Fleet) -> list[str]:
-    step = next_step(fleet)
-    return [_report(fleet), *wrapped(f"Next: {step.text}"), *([f"  {printable(step.command)}"] if step.command else [])]
+    step = next_step(fleet, at_terminal=True)
+    lines = [_report(fleet), *wrapped(f"Next: {step.text}")]
+    if step.command:
+        lines += [*wrapped(step.command.note), f"  {printable(step.command.line)}"]
+    return lines
 
 
 def _report(fleet: Fleet) -> str:

@@ -10,10 +10,10 @@ from typing import Any
 from ansible import constants
 from ansible.plugins.callback.default import CallbackModule as Default
 
+from ..commands import is_our_playbook
 from ..text.formats import counted
 from ..text.printing import printable, some
 from ..text.progress import Progress
-from .command_line import is_our_playbook
 from .terminal import hold_back, take_held
 
 # A failure with no more than these is told by its message alone.

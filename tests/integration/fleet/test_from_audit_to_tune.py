@@ -48,7 +48,7 @@ def test_the_printed_command_mends_the_hosts_on_the_list(each, tmp_path):
         }
 
     command, before = first.stdout.splitlines()[-1], states()
-    assert re.search(r"tune.yml --limit @\S+/first/todo/tune.txt -e clocksource_name=auto$", command)
+    assert re.search(r"tune.yml --limit @\S+/first/todo/tune.txt$", command)
     assert command.strip() in (results / "first/report.html").read_text()
     tuned = paste(command)
     assert tuned.returncode == 0, tuned.stdout

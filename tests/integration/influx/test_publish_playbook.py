@@ -87,7 +87,7 @@ def test_with_influxdb_down_the_error_gives_a_command_that_works_later(tmp_path)
     assert "Connection refused" in down.stdout
     assert "s3cret" not in down.stdout
 
-    command = next(line.strip() for line in down.stdout.splitlines() if line.strip().startswith("ansible-playbook f"))
+    command = next(line.strip() for line in down.stdout.splitlines() if line.strip().startswith("ansible-playbook "))
     with running_influxdb(tmp_path / "influxdb", INFLUXDB_HTTP_BIND_ADDRESS=address) as server:
         server.series("CREATE DATABASE fleetclock")
         later = [*shlex.split(command), "-e", "timer_results_influxdb_password=url-s3cret"]
@@ -162,7 +162,7 @@ def test_with_influxdb_down_a_benchmark_leaves_its_run_folder_whole(tmp_path):
     )
 
     assert result.returncode != 0
-    assert "ansible-playbook fleetclock.timers.publish" in result.stdout
+    assert "-e @AS_BEFORE playbooks/publish.yml" in result.stdout
     files = {path.name: path.read_text() for path in tmp_path.rglob("*") if path.is_file()}
     assert {"localhost.json", "report.html", "results.csv"} <= set(files)
     assert "s3cret" not in result.stdout + "".join(files.values())

@@ -1,13 +1,8 @@
-import json
-import shlex
-
-import pytest
 from ansible.inventory.manager import InventoryManager
 from ansible.parsing.dataloader import DataLoader
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.todo_lists import list_path, write_lists
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.way_in import tune_command
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -53,12 +48,3 @@ def test_a_list_that_a_resume_empties_is_deleted(tmp_path):
     write_run(tmp_path, hosts)
     write_outputs(folder)
     assert not (folder.path / "todo").exists()
-
-
-@pytest.mark.parametrize("place", ["plain", "my results", "10:00", "a[1]"])
-def test_the_command_finds_its_list_wherever_that_is(place, tmp_path):
-    folder = RunFolder(tmp_path / place)
-    write_lists(folder, {"tune": ["a"]})
-    (folder.path / ".way-in.json").write_text(json.dumps({"folder": "/elsewhere", "tune": "t.yml", "options": []}))
-    words = shlex.split(tune_command(folder, list_path(folder, "tune")))
-    assert selected(["a", "b"], words[words.index("--limit") + 1]) == ["a"]

@@ -39,7 +39,7 @@ class ActionModule(ControllerAction[Arguments]):
         level = arguments.fail_on or arguments.run["fail_on"]
         failing = [found for found in record["findings"] if level != "never" and rank(found["severity"]) >= rank(level)]
         accepted = accepted_in(folder) if failing else []
-        failing = [found for found in failing if not is_accepted(found["id"], record["host"], accepted)]
+        failing = [found for found in failing if not is_accepted(found, record, accepted)]
         if failing:
             raise FleetclockError(" ".join(f"{found['id']}: {found['message']}" for found in failing))
         return {}

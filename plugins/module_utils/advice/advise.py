@@ -35,6 +35,8 @@ _TSC_LOSSES = {
         KERNEL_CORE,
     ),
 }
+_FAULT_RULES = ("tsc-lost", "wrong-rate", "counter-faulty", "vdso-off")
+_INVENTORY = "The host's variables"
 _VMWARE_STALL = (
     "On VMware that usually means that the guest was kept off the CPU: look at the load and the power settings of "
     "the hypervisor's host."
@@ -66,7 +68,9 @@ class Advice(NamedTuple):
 
 
 def advise(host: Situation) -> Advice:
-    advice = next(filter(None, (rule(host) for rule in _EXCEPTIONS)), None) or _by_platform(host)
+    """The inventory is the desired state, so what it declares comes before what suits the platform."""
+    advice = _unseen(host) if host.declared else None
+    advice = advice or _by_inventory(host) or _on_its_merits(host)
     if host.in_container and host.current:
         advice.reasons.append("This is a container: the clocksource can be changed only on its host.")
     return advice
@@ -92,7 +96,9 @@ def is_costly(host: Situation) -> bool:
 
 
 def is_worth_it(host: Situation, target: str | None) -> bool:
-    """Whether an advised switch brings more than a few nanoseconds: it ends a high cost, or a risk."""
+    """Whether an advised switch brings more than a few nanoseconds: it ends a high cost or a risk, or is declared."""
+    if host.wanted and host.wanted == target:
+        return True
     return is_costly(host) or host.current not in safe_sources(host) or _is_cheaper(host, target, host.current)
 
 
@@ -168,6 +174,61 @@ _EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (
 )
 
 
+def _on_its_merits(host: Situation) -> Advice:
+    return next(filter(None, (rule(host) for rule in _EXCEPTIONS)), None) or _by_platform(host)
+
+
+def _by_inventory(host: Situation) -> Advice | None:
+    if "problem" in host.declared:
+        return _stay(host, "investigate", "declared", _INVENTORY, host.declared["problem"])
+    if host.is_left_out:
+        return _left_out(host)
+    if host.is_pinned:
+        return _pinned(host)
+    return _to_declared(host, host.wanted) if host.wanted else None
+
+
+def _left_out(host: Situation) -> Advice:
+    advice = _on_its_merits(host)
+    if advice.action != "switch":
+        return advice
+    action = "investigate" if is_worth_it(host, advice.clocksource) else "keep"
+    reason = f"clocksource_state is absent, so tune will not move the host to {advice.clocksource}."
+    return _stay(host, action, "declared", advice.reference, reason, *advice.reasons)
+
+
+def _pinned(host: Situation) -> Advice:
+    """A declaration settles which source is best. It mends no fault."""
+    advice = _on_its_merits(host._replace(chosen_by=None))
+    if advice.action == "investigate" and advice.rule in _FAULT_RULES:
+        return advice
+    reasons = [f"The inventory declares {host.current}."]
+    if advice.action == "switch":
+        reasons.append(f"Otherwise the advice would be {advice.clocksource}.")
+    if advice.action == "switch" or not host.is_slow_by_choice:
+        reasons += advice.reasons
+    is_surprise = is_costly(host) and not host.is_slow_by_choice and advice.action != "keep"
+    return _stay(host, "investigate" if is_surprise else "keep", "declared", advice.reference, *reasons)
+
+
+def _to_declared(host: Situation, name: str) -> Advice:
+    declares = f"The inventory declares {name}"
+    if name == "tsc" and host.tsc_lost in _TSC_LOSSES:
+        reason, reference = _TSC_LOSSES[host.tsc_lost]
+        return _stay(host, "investigate", "declared", reference, f"{declares}, which the host cannot run.", reason)
+    if name not in host.offered:
+        reason = f"{declares}, but the kernel offers only: {' '.join(host.offered)}. Correct clocksource_name."
+    elif name in TICKING:
+        reason = f"{declares}, which advances only at timer ticks. tune refuses that without clocksource_force."
+    elif name in COUNTER_SOURCES and host.counter_fault:
+        reason = f"{declares}, but the counter is faulty. {host.counter_fault}"
+    else:
+        risk = risk_of(host, name)
+        caution = [f"It is advised against here. {risk}"] if risk else []
+        return Advice("switch", name, "declared", [f"{declares}.", *caution], _INVENTORY)
+    return _stay(host, "investigate", "declared", _INVENTORY, reason)
+
+
 def _by_platform(host: Situation) -> Advice:
     platform = platform_for(host.traits)
     if platform is None or not (host.current in SLOW or host.current in (*platform.sources, "tsc")):
@@ -215,7 +276,7 @@ def _off_best(host: Situation, platform: Platform, best: str) -> Advice:
         if harmless:
             reason = "It is safe here, and guests that are restored from snapshots can depend on it."
             return _stay(host, "keep", "deliberate", platform.reference, chosen, reason)
-        reason = f"If their reason no longer holds, tune to {best} by name."
+        reason = f"If their reason holds, declare it in clocksource_name. If not, tune to {best} by name."
         return _stay(host, "investigate", "deliberate", platform.reference, chosen, reason, platform.reason)
     if host.current == "tsc" and not host.flags:
         reason = "Whether tsc is safe here depends on CPU flags that this record lacks. Run the audit playbook."

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from ..kernel import cmdline
-from ..kernel.sources import BOOT_STAND_IN
+from ..kernel.sources import BOOT_STAND_IN, SLOW
 from ..kernel.sysfs import is_demoted
 from ..records.audit import Audit
-from ..records.host import HostFacts, offered_by
+from ..records.host import Declared, HostFacts, offered_by
 from ..records.host_file import Sections
 from ..records.measurement import HEADLINE_CALLS, Measurement, is_ours, is_single
 from .platforms import INVARIANT
@@ -50,6 +50,26 @@ class Situation(NamedTuple):
     frequency_ppm: float | None
     # What a benchmark proved wrong with the CPU's counter.
     counter_fault: str | None
+    declared: Declared
+
+    @property
+    def wanted(self) -> str | None:
+        """The source that the inventory has tune give the host, where it names one."""
+        return None if self.is_left_out else self.declared.get("clocksource")
+
+    @property
+    def is_left_out(self) -> bool:
+        """Whether the inventory has tune set no source on the host."""
+        return self.declared.get("state") == "absent"
+
+    @property
+    def is_pinned(self) -> bool:
+        return self.wanted is not None and self.wanted == self.current
+
+    @property
+    def is_slow_by_choice(self) -> bool:
+        """Whether the cost of a system call comes with the source that the inventory declares."""
+        return self.is_pinned and self.current in (*SLOW, "xen")
 
     @property
     def path(self) -> str | None:
@@ -91,6 +111,7 @@ def situation_of(record: Sections) -> Situation:
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
         frequency_ppm=audit.get("time", {}).get("frequency_ppm", counter.get("kernel_ntp_ppm")),
         counter_fault=str(counter.get("summary") or "It is faulty.") if counter.get("verdict") == "faulty" else None,
+        declared=host.get("declared", {}),
     )
 
 

@@ -18,6 +18,15 @@ class Clocksources(TypedDict, total=False):
     available: Annotated[list[str], ALWAYS, "Best rating first."]
 
 
+class Declared(TypedDict, total=False):
+    """What the host's variables ask of tune. What they leave at its default is not here."""
+
+    clocksource: Annotated[str, "clocksource_name, unless that is auto."]
+    state: Annotated[str, one_of("absent")]
+    persist: Annotated[str, one_of("unit", "none")]
+    problem: Annotated[str, "Why the variables cannot be used."]
+
+
 class HostFacts(TypedDict, total=False):
     name: Annotated[str, NEEDED, "The inventory's name for the host."]
     status: Annotated[str, NEEDED, one_of(*STATUSES)]
@@ -46,6 +55,7 @@ class HostFacts(TypedDict, total=False):
     libc: str | None
     jvm: Annotated[object, {"type": ["object", "null"]}, "The default JVM's vendor and version."]
     clocksource: Clocksources
+    declared: Declared
 
 
 def type_of(host: HostFacts) -> str | None:

@@ -1,4 +1,4 @@
-"""What `clocksource_name: auto` means on a running host."""
+"""What `auto` means on a running host, which has no declared source."""
 
 from __future__ import annotations
 

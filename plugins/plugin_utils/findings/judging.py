@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from dataclasses import replace
 from functools import lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import Iterable
 
 from ...module_utils.advice.advise import advise
-from ...module_utils.advice.situation import situation_of
+from ...module_utils.advice.situation import Situation, situation_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
 from . import unheeded
 from .finding import Finding, Rule, rank
@@ -19,10 +20,12 @@ _OTHERS = {
     "outlier": "The host costs over 1.25 times the median of three or more hosts of its type, image and source, and "
     "5 ns more. Only the report and the to-do lists have it, since it takes a whole run to see.",
 }
+_COSTS_OF_A_SLOW_SOURCE = ("syscall-fallback", "slow-clocksource", "scaling-ceiling", "clock-heavy")
 # A host's verdict names its first finding, so causes come before symptoms. Any other comes after these.
 _LEADING = (
     "tsc-unstable",
     "counter-faulty",
+    "not-as-declared",
     "syscall-fallback",
     "slow-clocksource",
     unheeded.UNHEEDED,
@@ -68,7 +71,18 @@ def findings_for(record: HostFile) -> list[FindingRecord]:
             found.extend(rule(record))
         except Exception as error:
             found.append(_failure(" and ".join(rule.meanings), error))
+    if record["host"].get("declared"):
+        found = [_in_view_of_inventory(finding, situation_of(record)) for finding in found]
     return worst_first(finding.record() for finding in found)
+
+
+def _in_view_of_inventory(finding: Finding, host: Situation) -> Finding:
+    """What the inventory asks for is only information."""
+    if finding.id in _COSTS_OF_A_SLOW_SOURCE and host.is_slow_by_choice:
+        return replace(finding, severity="info", fix=f"Nothing: the inventory declares {host.current}.")
+    if finding.id in unheeded.LOST_AT_BOOT and host.declared.get("persist") == "none":
+        return replace(finding, severity="info", fix="Nothing: clocksource_persist is none.")
+    return finding
 
 
 def worst_first(findings: Iterable[FindingRecord]) -> list[FindingRecord]:

@@ -20,8 +20,11 @@ ABOUT_THE_SOURCE = (
     "slow-clocksource",
     "syscall-fallback",
     "tsc-not-invariant",
+    "not-as-declared",
     UNHEEDED,
 )
+# Those that say that a later boot will not have it.
+LOST_AT_BOOT = ("next-boot-differs", "next-kernel-differs", "cmdline-mismatch")
 
 
 def unheeded_advice(host: Situation, advice: Advice, findings: list[FindingRecord]) -> list[FindingRecord]:

@@ -23,7 +23,7 @@ from ..runtime.module_failure import module_failure, shell_failure
 from ..runtime.terminal import is_quiet
 from ..runtime.watchdog import watched
 from ..text.printing import printable
-from .inventory import inventory_facts
+from .inventory import declared_state, inventory_facts
 from .open_run import OpenRun
 
 
@@ -60,6 +60,9 @@ class RecordingAction(HostAction[Arguments]):
         settled = host.get("sampled") is False or (arguments.run.get("resumed") and not pending)
         if host["status"] == "ok" and not settled:
             host.update(inventory_facts(self.variable))
+            # qualify judges a type of machine, whatever its instances are told to run.
+            if arguments.run["kind"] != "qualify" and (declared := declared_state(self.host_name, self.variable)):
+                host["declared"] = declared
             self._visit(record, arguments)
             if pending and host["status"] != "ok":
                 _keep_earlier_attempt(record, earlier)

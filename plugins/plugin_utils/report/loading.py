@@ -6,13 +6,13 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import Callable, Sequence
 
-from ...module_utils.advice.advise import advise
+from ...module_utils.advice.advise import Advice, advise
 from ...module_utils.advice.situation import situation_of
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
 from ...module_utils.records.measurement import HEADLINE_CALLS, is_ours, is_single
-from ..findings.acceptance import acceptance_of, accepted_in
+from ..findings.acceptance import acceptance_of, accepted_in, reason_to_stay
 from ..findings.finding import Finding, rank
 from ..findings.unheeded import unheeded_advice
 from ..regressions.acknowledgements import Acknowledgement
@@ -49,8 +49,11 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
     for group in fleet.groups:
         _mark_outliers(group, cleared)
     for host in fleet.hosts:
+        stay = reason_to_stay(host.record, accepted) if host.advice else None
         _set_aside(host, accepted)
-        host.need = _need(host)
+        host.need = _need(host, stay)
+        if stay and host.advice and host.advice.action == "switch":
+            host.advice = Advice("keep", host.clocksource, "accepted", [stay], "timer_results_acknowledgements")
     _put_worst_first(fleet)
     if study and not whole:
         _fill_in_a_sample(fleet)
@@ -112,7 +115,7 @@ def _outlier(cost: float, usual: float) -> FindingRecord:
 def _set_aside(host: Host, entries: Sequence[Acknowledgement]) -> None:
     standing = []
     for found in sorted(host.findings, key=lambda found: -rank(found["severity"])):
-        entry = acceptance_of(found["id"], host.facts, entries)
+        entry = acceptance_of(found, host.record, entries)
         if entry is None:
             standing.append(found)
         elif entry.has_ended:
@@ -122,7 +125,7 @@ def _set_aside(host: Host, entries: Sequence[Acknowledgement]) -> None:
     host.findings = standing
 
 
-def _need(host: Host) -> Need | None:
+def _need(host: Host, stay: str | None) -> Need | None:
     change = host.record.get("change", {})
     if change.get("drained"):
         fix = "Mend it, and run the same command again."
@@ -130,7 +133,7 @@ def _need(host: Host) -> Need | None:
     if host.facts["status"] != "ok":
         # A rollout that stops says how to go on, and those whose turn never came are not at fault.
         return None if change.get("outcome") == "waiting" else need_of_silent(host.record)
-    return need_of(host.record, host.advice, host.problems, [found["id"] for found, _entry in host.accepted])
+    return need_of(host.record, host.advice, host.problems, stay)
 
 
 def _put_worst_first(fleet: Fleet) -> None:

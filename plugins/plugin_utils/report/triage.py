@@ -9,11 +9,10 @@ from ...module_utils.advice.advise import Advice
 from ...module_utils.advice.next_source import rival_setter
 from ...module_utils.advice.situation import situation_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
-from ..findings.unheeded import ABOUT_THE_SOURCE
+from ..findings.unheeded import ABOUT_THE_SOURCE, LOST_AT_BOOT
 
 # In the order of the report. Hosts on all but the last need attention.
 LISTS = ("tune", "investigate", "unreachable", "optional")
-_LOST_AT_BOOT = ("next-boot-differs", "next-kernel-differs", "cmdline-mismatch")
 _NETWORK_FAULTS = re.compile(
     "Connection (?:timed out|refused|reset|closed)|No route to host|Network is unreachable|Could not resolve hostname"
     "|Permission denied|Host key verification failed"
@@ -46,15 +45,19 @@ def need_of_silent(record: HostFile) -> Need:
 
 
 def need_of(
-    record: HostFile, advice: Advice | None, problems: Sequence[FindingRecord], accepted: Sequence[str]
+    record: HostFile, advice: Advice | None, problems: Sequence[FindingRecord], reason_to_stay: str | None
 ) -> Need | None:
-    """`problems` are the warnings and worse that stand, worst first. `accepted` has the ids of those that do not."""
+    """`problems` are the warnings and worse that stand, worst first. A host with a reason to stay is not for tune."""
+    host = situation_of(record)
     of_source = [found for found in problems if found["id"] in ABOUT_THE_SOURCE]
-    at_boot = [found for found in problems if found["id"] in _LOST_AT_BOOT]
-    # `auto` would take the host off a source on which its owners have chosen to stay.
-    stays = not of_source and any(name in ABOUT_THE_SOURCE for name in accepted)
-    switches = advice is not None and advice.action == "switch" and not stays
-    mendable = [*of_source, *at_boot] if switches else at_boot if advice and advice.action == "keep" else []
+    at_boot = [found for found in problems if found["id"] in LOST_AT_BOOT]
+    action = advice.action if advice and not reason_to_stay and not host.is_left_out else None
+    switches = action == "switch"
+    mendable = []
+    if switches:
+        mendable = [*of_source, *at_boot]
+    elif action == "keep":
+        mendable = at_boot
     if advice and mendable:
         obstacle = _obstacle(record, advice)
         lasting = f"Keep {advice.clocksource}, and have tune write it into the boot files."
@@ -63,9 +66,12 @@ def need_of(
     if problems:
         advised = advice if advice and problems[0]["id"] in ABOUT_THE_SOURCE else None
         fix = problems[0].get("fix") or (advised.sentence if advised else "")
+        if reason_to_stay and advice and advice.action == "switch" and problems[0] in (*of_source, *at_boot):
+            fix = f"{reason_to_stay} Accept this too, or withdraw that and tune."
         return _for(problems[0], "investigate", fix.removeprefix("Investigate. "), advised.reference if advised else "")
-    if advice and switches and not _obstacle(record, advice):
-        cause = f"The host runs on {situation_of(record).current}, which is safe here."
+    # A host that differs from its declared source comes this far only if that was accepted.
+    if advice and switches and not host.wanted and not _obstacle(record, advice):
+        cause = f"The host runs on {host.current}, which is safe here."
         return Need("optional", "ok", advice.rule, cause, advice.sentence, reference=advice.reference)
     return None
 
@@ -80,9 +86,11 @@ def _obstacle(record: HostFile, advice: Advice) -> str | None:
     host, audit, wanted = situation_of(record), record.get("audit", {}), advice.clocksource
     if host.in_container:
         return f"This is a container. Tune the machine whose kernel it shares to {wanted}."
+    if host.declared.get("persist") == "none":
+        return None
     if rival := rival_setter(host, audit, wanted):
         return f"{rival['path']} sets {rival['clocksource']} at boot, and has the last word. Take that out, then tune."
     problem = audit.get("next_boot", {}).get("problem")
-    if problem and audit.get("root"):
+    if problem and audit.get("root") and host.declared.get("persist") != "unit":
         return f"It should boot on {wanted}, but tune cannot edit its boot files. {problem}"
     return None

@@ -23,6 +23,8 @@ def _may_migrate(host: Situation) -> bool:
     return "hypervisor" in host.flags and "aws" not in host.traits and not {"kvm-clock", "xen"}.isdisjoint(host.offered)
 
 
+# Those that can make each reading of the time a system call.
+COSTLY = (*DISABLE_TSC, "vdso=0", "no-kvmclock-vsyscall")
 # The first row that names an argument explains it.
 ARGUMENTS = (
     Argument(

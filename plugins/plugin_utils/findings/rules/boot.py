@@ -28,6 +28,7 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
     if asked not in host.offered:
         # One image for several platforms names a source that some of them never have.
         explained = host.current not in SLOW and not (asked == "tsc" and host.tsc_lost not in (None, "hyperv"))
+        explained = explained or host.is_pinned
         fix = "The kernel ignores a name that it does not offer. " + (
             "That is harmless here." if explained else f"tune cannot select {asked} either. {next_step(host)}"
         )
@@ -43,7 +44,7 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
 
 @rule(
     {
-        "next-boot-differs": "A reboot will change the source. `tune` makes the advised one last.",
+        "next-boot-differs": "A reboot will change the source. `tune` makes the declared or advised one last.",
     }
 )
 def next_boot_differs(record: HostFile) -> Iterator[Finding]:
@@ -91,9 +92,11 @@ def _to_make_it_last(host: Situation, audit: Audit) -> str:
     advice = advise(host)
     if rival := rival_setter(host, audit, advice.clocksource):
         return f"Take the setting out of {rival['path']}, which has the last word at boot. Then audit again."
+    if host.is_left_out:
+        return "clocksource_state is absent, so tune sets nothing here. Run revert, or mend the boot files by hand."
     if advice.action == "investigate":
         return f"{advice.sentence} Once you have settled on a source that is offered, give its name to tune."
-    return f"Run the tune playbook with clocksource_name=auto, which sets {advice.clocksource} for all later boots."
+    return f"Run the tune playbook, which sets {advice.clocksource} for all later boots."
 
 
 @rule(

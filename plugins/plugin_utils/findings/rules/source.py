@@ -7,7 +7,7 @@ from typing import Iterator
 from ....module_utils.advice.advise import advise, is_costly, risk_of, safe_sources
 from ....module_utils.advice.platforms import INVARIANT
 from ....module_utils.advice.situation import DISABLE_TSC, FAULTS, Situation, logged_cause, situation_of
-from ....module_utils.kernel.sources import SLOW
+from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
 from ....module_utils.records.host_file import HostFile
 from ..finding import Finding, Severity, rule
 
@@ -15,7 +15,7 @@ from ..finding import Finding, Severity, rule
 def next_step(host: Situation) -> str:
     """The advice as a finding's fix, so that the two cannot disagree."""
     advice = advise(host)
-    tune = " Run the tune playbook with clocksource_name=auto." if advice.action == "switch" else ""
+    tune = " Run the tune playbook." if advice.action == "switch" else ""
     return advice.sentence + ("" if host.in_container else tune)
 
 
@@ -39,8 +39,7 @@ def probed_fallback(record: HostFile) -> Iterator[Finding]:
 
 @rule(
     {
-        "slow-clocksource": "The host runs on a slow source, although a safe and faster one is offered. Run "
-        "`tune` with `auto`.",
+        "slow-clocksource": "The host runs on a slow source, although a safe and faster one is offered. Run `tune`.",
     }
 )
 def slow_source(record: HostFile) -> Iterator[Finding]:
@@ -52,6 +51,24 @@ def slow_source(record: HostFile) -> Iterator[Finding]:
             "slow-clocksource",
             "warning",
             f"The host runs on {host.current}, although {safe[0]} is offered and safe.",
+            f"The kernel offers: {' '.join(host.offered)}.",
+            next_step(host),
+        )
+
+
+@rule(
+    {
+        "not-as-declared": "The host runs on another source than its `clocksource_name`. Run `tune`, if the host can "
+        "run the declared one.",
+    }
+)
+def not_as_declared(record: HostFile) -> Iterator[Finding]:
+    host = situation_of(record)
+    if host.wanted and host.current not in (None, BOOT_STAND_IN, host.wanted):
+        yield Finding(
+            "not-as-declared",
+            "warning",
+            f"The host runs on {host.current}, and the inventory declares {host.wanted}.",
             f"The kernel offers: {' '.join(host.offered)}.",
             next_step(host),
         )

@@ -7,7 +7,7 @@ from pathlib import Path
 from ansible import constants, context
 
 from ...module_utils.errors import FleetclockError
-from .command_line import is_our_playbook
+from ..commands import is_our_playbook
 
 # Our tasks have no tags, so only these select or skip them.
 _EVERY_TASK = {"all", "untagged"}

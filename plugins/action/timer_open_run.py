@@ -53,7 +53,9 @@ class ActionModule(ControllerAction[Arguments]):
             run = self._open(arguments, self.play_hosts)
             note_run(self.task_id, run, self.play_hosts)
             folder = RunFolder(Path(run["path"]))
-            Invocation.current().save(folder)
+            in_inventory = self.task_vars["hostvars"].raw_get(self.host_name)
+            invocation = Invocation.current()
+            invocation.with_playbook_settings(self.task_vars, in_inventory, self.inventory_sources).save(folder)
             keep_copy(folder, accepted)
         return run
 

@@ -12,6 +12,7 @@ import os
 import re
 import shlex
 import sys
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple, NoReturn, Sequence, TypedDict
@@ -27,7 +28,9 @@ from .runs.run_folder import RunFolder
 from .runs.shapes import shaped
 from .settings.specs import is_secret, role_of, specs_of
 
-_HIDDEN = "AS_BEFORE"
+# Neither is a file, so Ansible stops at once.
+_HIDDEN, _FROM_PLAYBOOK = "AS_BEFORE", "AS_IN_PLAYBOOK"
+_ACCEPTED = "timer_results_acknowledgements"
 _INSTALLED = "fleetclock.timers."
 # Its paths are one controller's, and a name with a dot stays out of the bucket.
 _FILE, _VERSION = ".invocation.json", 1
@@ -92,6 +95,7 @@ class _Saved(TypedDict):
     playbooks: list[str]
     our_tune: str | None
     list_file: str | None
+    set_by_playbook: list[str]
 
 
 class _SavedBy01(TypedDict):
@@ -114,6 +118,8 @@ class Invocation:
     our_tune: str | None
     # The file of hosts that stands for its --limit, where that cannot be repeated as it was typed.
     list_file: str | None = None
+    # Settings that come with the user's playbook, and that none of ours would see.
+    set_by_playbook: Sequence[str] = ()
     # Whether its commands may be read in another folder.
     names_folder: bool = False
 
@@ -147,6 +153,26 @@ class Invocation:
             return replace(found, names_folder=not at_terminal or found.folder != str(Path.cwd()))
         return replace(cls._unknown(), names_folder=not at_terminal)
 
+    def with_playbook_settings(
+        self, in_play: Mapping[str, object], in_inventory: Mapping[str, object], sources: Sequence[str]
+    ) -> Invocation:
+        """Notes which of tune's settings the user's own playbook gives, by one host's variables as they were written.
+
+        `sources` are those of the inventory.
+        """
+        if self.our_tune:
+            return self
+        beside = _names_beside(self.playbooks[0], sources)
+        names = []
+        for name, spec in {**specs_of("clocksource"), _ACCEPTED: specs_of("timer_results")[_ACCEPTED]}.items():
+            otherwise = in_inventory.get(name, spec.get("default"))
+            value = in_play.get(name, otherwise)
+            # To compare a vault's value with itself would open the vault.
+            differs = value is not otherwise and value != otherwise
+            if (differs or name in beside) and name not in (*_NOT_FOR_TUNE, *_ONLY_ONCE):
+                names.append(name)
+        return replace(self, set_by_playbook=names)
+
     def save(self, folder: RunFolder) -> None:
         saved = _Saved(
             version=_VERSION,
@@ -156,6 +182,7 @@ class Invocation:
             playbooks=list(self.playbooks),
             our_tune=self.our_tune,
             list_file=self.list_file,
+            set_by_playbook=list(self.set_by_playbook),
         )
         write_atomically(folder.path / _FILE, json.dumps(saved))
 
@@ -175,12 +202,15 @@ class Invocation:
     def tune(self, limit: Path) -> PrintedCommand:
         """Gives the hosts of a to-do list their declared source, or else the advised one."""
         options = [option for option in _without(self.options, _OF_ONE_PLAYBOOK) if _bears_on_tune(option)]
-        note = ""
-        if not self.our_tune:
+        playbooks, note = " and ".join(self.playbooks), ""
+        if self.set_by_playbook:
+            options.append(_Option(name="--extra-vars", words=["-e", f"@{_FROM_PLAYBOOK}"]))
             note = (
-                f"This sees no variable that is set in or beside {' and '.join(self.playbooks)}: "
-                "add any declared source or safeguard from there."
+                f"This cannot see {', '.join(self.set_by_playbook)}, set in or beside {playbooks}. "
+                f"Replace -e @{_FROM_PLAYBOOK} with that, or drop it once the inventory has the same."
             )
+        elif not self.our_tune:
+            note = f"This runs fleetclock's own playbook, and nothing of {playbooks}."
         return self._print(options, [self._ours("tune")], limit, note=note)
 
     def on_results(self, playbook: str, variables: Mapping[str, object]) -> PrintedCommand:
@@ -255,6 +285,7 @@ class Invocation:
             saved["playbooks"],
             saved["our_tune"],
             saved["list_file"],
+            saved["set_by_playbook"],
         )
 
     @classmethod
@@ -277,6 +308,19 @@ def _tune_beside(playbook: str) -> str | None:
         return None
     # A link to one of our playbooks has the user's files beside it, and Ansible reads the variables there.
     return None if path.is_symlink() else str(path.with_name("tune.yml"))
+
+
+def _names_beside(playbook: str, sources: Sequence[str]) -> set[str]:
+    """The first word of each line in the group_vars and host_vars that Ansible reads for this playbook alone."""
+    folder = Path(playbook).parent.resolve() if os.path.isfile(playbook) else None
+    inventories = [Path(source).resolve() for source in sources if os.path.exists(source)]
+    if folder is None or any(folder == (path if path.is_dir() else path.parent) for path in inventories):
+        return set()
+    names: set[str] = set()
+    for path in (*folder.glob("group_vars/**/*"), *folder.glob("host_vars/**/*")):
+        with suppress(OSError):
+            names.update(re.findall(r"^[^#\w\n]*(\w+)", path.read_text(errors="replace"), re.MULTILINE))
+    return names
 
 
 def _without(options: Sequence[_Option], names: Sequence[str]) -> list[_Option]:

@@ -8,7 +8,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.actions i
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
-from tests.support.fake_hosts import ENVIRONMENT, FakeHost, said
+from tests.support.fake_hosts import ENVIRONMENT, QUICK, FakeFleet, FakeHost, said
 from tests.support.mixed_fleet import kind_of, mixed_fleet
 from tests.support.playbooks import run_in_clone, run_playbook
 
@@ -66,3 +66,26 @@ def test_the_printed_command_mends_the_hosts_on_the_list(each, tmp_path):
 
     assert paste(command.replace("/first/", "/second/")).returncode != 0
     assert states() == after
+
+
+def test_the_printed_command_follows_the_inventory_and_takes_a_flag(tmp_path):
+    fleet, accepted = FakeFleet(tmp_path), tmp_path / "accepted.yml"
+    hosts = {
+        "declared": fleet.add("declared", "tsc hpet acpi_pm", clocksource_name="acpi_pm", **QUICK),
+        "pinned": fleet.add("pinned", "tsc hpet", clocksource_name="hpet", clocksource_persist="none", **QUICK),
+        "accepted": fleet.add("accepted", "tsc hpet", **QUICK),
+    }
+    hosts["pinned"].source = hosts["accepted"].source = "hpet"
+    accepted.write_text("- {finding: syscall-fallback, host: accepted, reason: Retired in March}")
+    variables = {"timer_results_dir": tmp_path / "a, b", "timer_results_acknowledgements": accepted}
+    audit = run_playbook("audit", "-i", fleet.inventory, env=ENVIRONMENT, **variables)
+    command = audit.stdout.splitlines()[-1]
+    assert f"timer_results_acknowledgements={accepted}" in command, audit.stdout
+
+    def sources_after(line):
+        done = run_in_clone(["sh", "-c", line], env=ENVIRONMENT)
+        assert done.returncode == 0, done.stdout
+        return [host.source for host in hosts.values()]
+
+    assert sources_after(f"{command} --check --diff") == ["tsc", "hpet", "hpet"]
+    assert sources_after(command) == ["acpi_pm", "hpet", "hpet"]

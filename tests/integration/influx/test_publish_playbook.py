@@ -87,7 +87,7 @@ def test_with_influxdb_down_the_error_gives_a_command_that_works_later(tmp_path)
     assert "Connection refused" in down.stdout
     assert "s3cret" not in down.stdout
 
-    command = next(line.strip() for line in down.stdout.splitlines() if line.strip().startswith("ansible-playbook "))
+    command = next(line.strip() for line in down.stdout.splitlines() if "playbooks/publish.yml -e" in line)
     with running_influxdb(tmp_path / "influxdb", INFLUXDB_HTTP_BIND_ADDRESS=address) as server:
         server.series("CREATE DATABASE fleetclock")
         later = [*shlex.split(command), "-e", "timer_results_influxdb_password=url-s3cret"]

@@ -50,7 +50,7 @@ _ONLY_ONCE = (
 _OF_ONE_PLAYBOOK = ("--tags", "--skip-tags", "--start-at-task", "--step", "--force-handlers", "--verbose")
 _NOT_FOR_REVERT = ("clocksource_state", "clocksource_max_hosts", "clocksource_window_minutes")
 _NOT_FOR_TUNE = ("clocksource_compare", "clocksource_incumbent_type", "clocksource_disposable")
-_PROMPTS_FOR_HOSTS = ("--ask-pass", "--ask-become-pass")
+_NOT_FOR_RESULTS = ("--ask-pass", "--ask-become-pass", "timer_results_must_publish")
 # One run's permission does not pass to another playbook. Its refusal does.
 _PERMISSIONS = ("clocksource_reboot", "clocksource_force", "clocksource_allow_local")
 # Of the other roles' variables, tune needs where the record goes, what is accepted, and what that is matched against.
@@ -215,7 +215,7 @@ class Invocation:
 
     def on_results(self, playbook: str, variables: Mapping[str, object]) -> PrintedCommand:
         """Runs report, publish or sync, which need the settings of timer_results and reach no host."""
-        options = _without(self.options, (*_OF_ONE_PLAYBOOK, *_PROMPTS_FOR_HOSTS))
+        options = _without(self.options, (*_OF_ONE_PLAYBOOK, *_NOT_FOR_RESULTS))
         options = [option for option in options if _bears_on_results(option["name"])]
         return self._print(options, [self._ours(playbook)], None, variables)
 

@@ -7,8 +7,9 @@ from typing import Callable, NamedTuple
 
 from ..boot import manifest, query
 from ..boot.files.root import Root
-from ..facts.host import gather_host_facts, without_secrets
+from ..facts.host import gather_host_facts
 from ..kernel import cmdline
+from ..kernel.masking import masked
 from ..kernel.path_probe import time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
@@ -77,7 +78,8 @@ def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
 
 def boot_facts(root: Root) -> Audit:
     boot = query.next_boot(root)
-    arguments = [word for word in cmdline.arguments(boot.cmdline or "") if word.startswith(_TIME_ARGUMENTS)]
+    line = masked(boot.cmdline or "")
+    arguments = [word for word in cmdline.arguments(line) if word.startswith(_TIME_ARGUMENTS)]
     unreadable: list[str] = []
     return {
         "next_boot": {
@@ -86,7 +88,7 @@ def boot_facts(root: Root) -> Audit:
             "unit_clocksource": boot.unit_clocksource,
             "arguments": arguments,
             "future": query.future(root),
-            "problem": boot.problem and without_secrets(boot.problem),
+            "problem": boot.problem,
         },
         "setters": find_setters(root, unreadable),
         "unreadable": unreadable[:20],

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..errors import FleetclockError
 from ..kernel import cmdline
+from ..kernel.masking import masked
 from ..records.audit import LaterKernel
 from . import detect, unit
 from .files.plan import Draft
@@ -31,7 +32,7 @@ def next_boot(root: Root) -> NextBoot:
         loader = detect.booting_loader(Draft(root))
         found = found._replace(loader=loader.name)
         line = loader.next_cmdline()
-        return found._replace(cmdline=line, clocksource=cmdline.clocksource(line))
+        return found._replace(cmdline=line, clocksource=_asked_for(line))
     except (FleetclockError, OSError) as error:
         return found._replace(problem=str(error))
 
@@ -40,14 +41,17 @@ def future(root: Root) -> list[LaterKernel]:
     """Leaves out what cannot be read, and what only running the settings could tell."""
     try:
         loader = detect.booting_loader(Draft(root))
-        today = cmdline.clocksource(loader.next_cmdline(one_shot=False))
+        today = _asked_for(loader.next_cmdline(one_shot=False))
         origins = loader.origins()
     except (FleetclockError, OSError):
         return []
     known = [origin for origin in origins if UNKNOWN not in origin.cmdline.rpartition("clocksource=")[2]]
     return [
-        LaterKernel(
-            when=origin.when, path=origin.path, clocksource=cmdline.clocksource(origin.cmdline), instead_of=today
-        )
+        LaterKernel(when=origin.when, path=origin.path, clocksource=_asked_for(origin.cmdline), instead_of=today)
         for origin in known
     ]
+
+
+def _asked_for(line: str) -> str | None:
+    """The source that the line asks for, fit to be shown: after an open quote, the name would hold all the rest."""
+    return cmdline.clocksource(masked(line))

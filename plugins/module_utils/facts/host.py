@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import hashlib
-import re
 from pathlib import Path
 
+from ..kernel.masking import masked
 from ..kernel.sysfs import Sysfs
 from ..records.host import HostFacts
 from ..system.machine import LOCAL, Machine
@@ -15,18 +15,11 @@ from .cpu import cpu_facts
 from .platform import platform_facts
 from .userland import MUSL_LOADERS
 
-_SECRET_ARGUMENT = re.compile(
-    r"""(?<!\S)("?[^\s=]*(?:passw|pass(?==)|secret|token|credential|auth_?key|api_?key|psk)[^\s=]*=)(?:"[^"]*"|\S)*""",
-    re.IGNORECASE,
-)
-_URL_LOGIN = re.compile(r"(://|iscsi:)[^\s/@]+@")
-_URL_QUERY = re.compile(r"(://[^\s?]+\?)\S+")
-
 
 def gather_host_facts(root: str | Path = "/", machine: Machine = LOCAL) -> HostFacts:
     tree, identity = Tree(root, machine), machine.identity()
     cpu = cpu_facts(tree)
-    cmdline = without_secrets(tree.text("/proc/cmdline"))
+    cmdline = masked(tree.text("/proc/cmdline"))
     current, offered = Sysfs(tree.root, machine).seen()
     release = os_release(tree.text)
     return {
@@ -41,13 +34,6 @@ def gather_host_facts(root: str | Path = "/", machine: Machine = LOCAL) -> HostF
         "clocksource": {"current": current, "available": offered},
         "libc": libc(tree),
     }
-
-
-def without_secrets(cmdline: str) -> str:
-    """Network boots carry passwords and tokens on the kernel's command line, and results get passed around."""
-    for pattern, masked in ((_SECRET_ARGUMENT, r"\1***"), (_URL_LOGIN, r"\1***@"), (_URL_QUERY, r"\1***")):
-        cmdline = pattern.sub(masked, cmdline)
-    return cmdline
 
 
 def libc(tree: Tree) -> str | None:

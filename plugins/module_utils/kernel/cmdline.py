@@ -77,10 +77,11 @@ def selects(text: str, name: str) -> bool:
 @lru_cache(maxsize=16)
 def _words(text: str) -> tuple[str, ...]:
     """Each rule asks about the same line."""
-    return tuple(map(_unquoted, _WORD.findall(text)))
+    return tuple(map(unquoted, _WORD.findall(text)))
 
 
-def _unquoted(word: str) -> str:
+def unquoted(word: str) -> str:
+    """One word, without the quotes that the kernel takes off."""
     quoted = word.startswith('"')
     key, equals, given = word[quoted:].partition("=")
     if given.startswith('"'):

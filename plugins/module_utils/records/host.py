@@ -51,7 +51,7 @@ class HostFacts(TypedDict, total=False):
     governor: str | None
     steal_share: Annotated[float | None, "Since boot, from 0 to 1."]
     kernel: str
-    cmdline: Annotated[str, "With passwords and tokens masked."]
+    cmdline: Annotated[str, "All that is not known to be harmless is masked."]
     libc: str | None
     jvm: Annotated[object, {"type": ["object", "null"]}, "The default JVM's vendor and version."]
     clocksource: Clocksources

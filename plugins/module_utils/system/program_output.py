@@ -27,10 +27,17 @@ def gist(output: str, private: str = "") -> str:
     script = {line.strip() for line in private.splitlines()}
     if _SHELL_SPEAKS.search(output) or script.intersection(lines) or "PS4=" in private:
         return _known_cause(lines)
-    return plain_words(" ".join(lines[-_QUOTED_LINES:]), private)[:_QUOTED_CHARACTERS].rstrip()
+    return _plain_words(" ".join(lines[-_QUOTED_LINES:]), private)[:_QUOTED_CHARACTERS].rstrip()
 
 
-def plain_words(text: str, private: str = "") -> str:
+def masked_failure(error: Exception, private: str = "") -> str:
+    """The message of a program's failure, with only the gist of what the program said."""
+    failure, _colon, output = str(error).partition(": ")
+    said = gist(output, private).rstrip(".")
+    return f"{failure}: {said}" if said else failure
+
+
+def _plain_words(text: str, private: str) -> str:
     """Masks each word that is not plain, or that shares a part with the private text."""
     private = re.sub(r"""["'\\]""", "", private)
     shown: list[str] = []

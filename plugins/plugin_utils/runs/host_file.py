@@ -3,18 +3,27 @@
 from __future__ import annotations
 
 import json
+import re
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 from ...module_utils.errors import FleetclockError
+from ...module_utils.kernel.masking import masked
 from ...module_utils.records.host import STATUSES
 from ...module_utils.records.host_file import SCHEMA, HostFile, Run, Sections
+from ...module_utils.system.program_output import MASK, gist
 from .shapes import shaped
 
 CHANGE_KINDS = ("tune", "revert")
 MEASURING_KINDS = ("benchmark", "compare", "qualify")
 # A 192-CPU host with every source compared writes about 1 MB.
 MAX_BYTES = 32 * 1024 * 1024
+# Where a stored message quotes a command line, or a command's output. Release 0.1.0 masked too little of both.
+_QUOTED_ARGUMENTS = (
+    re.compile(r"(?<=would not take effect in ').*?(?='\. Close any open quote|'?\.?\Z)", re.DOTALL),
+    re.compile(r"(?<=the running kernel's )root=\S*[^\s.]"),
+)
+_QUOTED_OUTPUT = re.compile(r"((?:exit status -?\d+|no answer in [\d.]+ s) \()(.*)(?=\)\.)", re.DOTALL)
 
 
 class DamagedFile(FleetclockError):
@@ -83,4 +92,36 @@ def _checked(path: Path, content: object) -> HostFile:
     record.setdefault("measurements", [])
     record.setdefault("skipped", [])
     record.setdefault("findings", [])
+    _mask(record)
     return record
+
+
+def _mask(record: HostFile) -> None:
+    """Masks the record as it is read, so that an old run's report and points hold no more than a new one's."""
+    host, boot, change = record["host"], record.get("audit", {}).get("next_boot", {}), record.get("change", {})
+    if line := host.get("cmdline"):
+        host["cmdline"] = masked(line)
+    if error := host.get("error"):
+        host["error"] = _masked_message(error)
+    if problem := boot.get("problem"):
+        boot["problem"] = _masked_message(problem)
+    if note := change.get("note"):
+        change["note"] = _masked_message(note)
+    for finding in record["findings"]:
+        if evidence := finding.get("evidence"):
+            finding["evidence"] = _masked_message(evidence)
+
+
+def _masked_message(text: str) -> str:
+    for pattern in _QUOTED_ARGUMENTS:
+        text = pattern.sub(lambda match: masked(match[0]), text)
+    return _QUOTED_OUTPUT.sub(_masked_output, text)
+
+
+def _masked_output(match: re.Match[str]) -> str:
+    """Output that was masked when it was stored is left alone, and with it the sentences that follow."""
+    first = match[2].partition(").")[0]
+    shown = gist(first)
+    if shown and first.startswith(shown) and "\n+" not in match[2]:
+        return match[0]
+    return match[1] + (gist(match[2]) or MASK)

@@ -2,6 +2,7 @@
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, query
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import encode
 
 from tests.support import boot_roots as roots
 from tests.support.boot_roots import DISK, bls_entry, bls_path, build, entry, revert, section, snapshot, tune
@@ -30,9 +31,8 @@ def test_the_plan_writes_nothing_and_is_exactly_what_is_applied(tmp_path, files)
     assert snapshot(tmp_path, skip=()) == original
     editor.apply(root, plan)
     written = {f"/{name}": new[1] for name, new in snapshot(tmp_path).items() if new[1] and new != original.get(name)}
-    assert {diff["after_header"]: diff["after"] for diff in plan.diff()} == {
-        path: content.decode(errors="replace") for path, content in written.items()
-    }
+    assert {change.path: encode(change.after) for change in plan.changes} == written
+    assert [diff["after_header"] for diff in plan.diff()] == plan.paths
     assert not editor.plan_persist(root, "tsc", "cmdline").changed
 
 

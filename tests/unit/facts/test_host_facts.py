@@ -6,10 +6,8 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.bench.conditions
     weaknesses,
 )
 from ansible_collections.fleetclock.timers.plugins.module_utils.facts.cpu import cpu_seconds
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import gather_host_facts, without_secrets
+from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import gather_host_facts
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
-from hypothesis import given
-from hypothesis import strategies as st
 
 DMI = "/sys/class/dmi/id"
 METAL = "processor\t: 0\nmodel name\t: Intel(R)  Xeon(R) Gold\nflags\t\t: fpu tsc constant_tsc nonstop_tsc\n"
@@ -103,26 +101,6 @@ def test_a_pid_namespace_is_a_container(tmp_path):
     (tmp_path / "proc/self/ns").mkdir(parents=True)
     (tmp_path / "proc/self/ns/pid").symlink_to("pid:[4026532999]")
     assert gather_host_facts(tmp_path)["platform"] == "container"
-
-
-@given(
-    secret=st.text("ABCxyz0189+-_.", min_size=8, max_size=30),
-    form=st.sampled_from(
-        [
-            "rd.iscsi.password={}",
-            'ssh_passwd="a {} b"',
-            "k3s.token={}",
-            "inst.ks=https://user:{}@boot/ks",
-            "ds=nocloud;s=https://boot/seed?sig={}",
-            "netroot=iscsi:user:{}@10.0.0.1::::iqn",
-        ]
-    ),
-)
-def test_secrets_leave_the_command_line_and_the_rest_stays(secret, form):
-    masked = without_secrets(f"ro iommu.passthrough=1 {form.format('S' + secret)} clocksource=tsc")
-    assert "S" + secret not in masked
-    assert masked.startswith("ro iommu.passthrough=1 ")
-    assert masked.endswith(" clocksource=tsc")
 
 
 @pytest.mark.parametrize(

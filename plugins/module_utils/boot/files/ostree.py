@@ -10,6 +10,7 @@ import re
 from ...errors import FleetclockError
 from ...kernel.cmdline import written_words
 from ...system.process import ProgramFailed, ProgramStopped, run_program
+from ...system.program_output import masked_failure
 from .root import Root
 
 ARGUMENTS = "/(ostree's kernel arguments)"
@@ -53,6 +54,6 @@ def set_arguments(root: Root, text: str) -> None:
     try:
         run_program([*command, *(f"--append={word}" for word in words)], seconds=_SECONDS, env={"LC_ALL": "C.UTF-8"})
     except (ProgramFailed, ProgramStopped) as error:
-        raise FleetclockError(f"{str(error).rstrip('.')}. {advice}") from error
+        raise FleetclockError(f"{masked_failure(error, text)}. {advice}") from error
     if written_words(arguments(root) or "") != written_words(text):
         raise FleetclockError(f"ostree wrote other arguments into {ENTRIES} than it was given. {advice}")

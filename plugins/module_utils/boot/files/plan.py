@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Callable, NamedTuple, TypedDict
 
 from . import ostree
+from .excerpts import excerpts
 from .journal import Journal
 from .root import Root, encode
 
@@ -87,15 +88,8 @@ class Plan:
         return [change.path for change in self.changes]
 
     def diff(self) -> list[Diff]:
-        return [
-            {
-                "before_header": change.path if change.before is not None else f"{change.path} (absent)",
-                "after_header": change.path if change.after is not None else f"{change.path} (removed)",
-                "before": _shown(change.before, change.medium),
-                "after": _shown(change.after, change.medium),
-            }
-            for change in self.changes
-        ]
+        """Only the lines that change, masked, since boot files hold passwords."""
+        return [_diff(change) for change in self.changes]
 
 
 def staged_path(path: str) -> str:
@@ -167,6 +161,18 @@ class Draft:
             text = current(self.root, real, medium)
             self._files[real] = FileEdit(real, text, text, medium)
         return self._files[real]
+
+
+def _diff(change: FileEdit) -> Diff:
+    before, after = _shown(change.before, change.medium), _shown(change.after, change.medium)
+    if change.medium in (Medium.FILE, Medium.OSTREE):
+        before, after = excerpts(change.path, before, after)
+    return {
+        "before_header": change.path if change.before is not None else f"{change.path} (absent)",
+        "after_header": change.path if change.after is not None else f"{change.path} (removed)",
+        "before": before,
+        "after": after,
+    }
 
 
 def _shown(text: str | None, medium: Medium) -> str:

@@ -6,6 +6,7 @@ import re
 from typing import Callable, Mapping, NamedTuple, Sequence
 
 from ...kernel import cmdline
+from ...kernel.masking import masked
 from ..refusal import Refusal
 from .root import require_text
 
@@ -108,8 +109,8 @@ def _verify(path: str, old: Site, new: Site, name: str, addition: str) -> None:
     expected = sorted(cmdline.words(old.cmdline) + addition.split())
     if not cmdline.selects(new.cmdline, name) or sorted(cmdline.words(new.cmdline)) != expected:
         raise Refusal(
-            f"{path}: an added argument would not take effect in '{old.cmdline}'. Close any open quote, or remove the "
-            "clocksource argument that a variable brings in."
+            f"{path}: an added argument would not take effect in '{masked(old.cmdline)}'. Close any open quote, or "
+            "remove the clocksource argument that a variable brings in."
         )
     # GRUB puts the kernel's path in front, and the site's key holds that.
     if len(new.cmdline) + len(f"BOOT_IMAGE={new.key} ") > cmdline.MAX_LENGTH:

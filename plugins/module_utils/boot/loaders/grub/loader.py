@@ -8,6 +8,7 @@ from functools import partial
 
 from ....errors import FleetclockError
 from ....kernel import cmdline
+from ....kernel.masking import masked_argument
 from ....records.audit import KERNEL_UPDATE, REGENERATION
 from ...files import bls, sites, template
 from ...files.template import Origin
@@ -41,7 +42,7 @@ class Grub(Loader):
         lines = [site.cmdline for file in self.files() for site in file.find_sites(self.draft.read(file.path) or "")]
         running = self.root.running_value("root")
         if running not in {cmdline.value(line, "root") for line in lines}:
-            return f"no entry has the running kernel's root={running}"
+            return f"no entry has the running kernel's {masked_argument('root', running)}"
         return None
 
     def files(self) -> list[BootFile]:
@@ -84,7 +85,8 @@ class Grub(Loader):
         default_cmdline = self._check(menus)
         tuned = cmdline.clocksource(menus[0].variables.get("tuned_params", ""))
         if tuned not in (None, name):
-            self.draft.note(f"TuneD's profile sets clocksource={tuned}, which may win in future kernels' entries.")
+            argument = masked_argument("clocksource", tuned)
+            self.draft.note(f"TuneD's profile sets {argument}, which may win in future kernels' entries.")
         settings.select(self.draft, name)
         if self.takes_template():
             template_generator.select(self.draft, name, default_cmdline)

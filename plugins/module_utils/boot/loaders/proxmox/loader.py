@@ -7,6 +7,7 @@ from functools import partial
 
 from ....errors import FleetclockError
 from ....kernel import cmdline
+from ....kernel.masking import shown_name
 from ...files import journal, sites, template
 from ...files.journal import Journal
 from ...files.plan import Draft, Refresh
@@ -90,8 +91,7 @@ class Proxmox(Loader):
             for text in ((as_kernel_gets(line) or line) if self._by_grub() else line, self.root.running_cmdline())
         )
         dropped = {word for word in running - wanted if not (self._by_grub() and _ADDED_BY_GRUB.fullmatch(word))}
-        # Without their values, which may be secret.
-        keys = sorted({word.partition("=")[0] for word in (wanted - running) | dropped})
+        keys = sorted({shown_name(word) for word in (wanted - running) | dropped})
         if not keys:
             return None
         return (

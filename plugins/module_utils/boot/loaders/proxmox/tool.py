@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ....errors import FleetclockError
 from ....system.process import run_program
+from ....system.program_output import masked_failure
 from ...files import journal
 from ...files.root import Root
 
@@ -34,7 +35,7 @@ def refresh(root: Root) -> None:
     try:
         said = _run(root)
     except FleetclockError as error:
-        raise FleetclockError(f"{str(error).rstrip('.')}. {advice}") from error
+        raise FleetclockError(f"{masked_failure(error)}. {advice}") from error
     # It ends well even where it has passed over a partition.
     for device in filter(root.exists, listed(root)):
         if f"configuring kernels on {device}\n" not in said:

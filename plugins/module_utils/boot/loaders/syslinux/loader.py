@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 
 from ....kernel import cmdline
+from ....kernel.masking import masked_argument
 from ....records.audit import KERNEL_UPDATE
 from ...files import sites
 from ...files.template import Origin
@@ -52,7 +53,7 @@ class Syslinux(Loader):
             return "/proc/cmdline has no initrd, which syslinux would have added"
         running = self.root.running_value("root")
         if running not in {cmdline.value(site.cmdline, "root") for site in menu.own_sites()}:
-            return f"no entry has the running kernel's root={running}"
+            return f"no entry has the running kernel's {masked_argument('root', running)}"
         return None
 
     def files(self) -> list[BootFile]:

@@ -21,6 +21,7 @@ class Arguments(NamedTuple):
 
 class ActionModule(HostAction[Arguments]):
     changes_hosts = True
+    limits_its_calls = False
 
     def act(self, arguments: Arguments) -> TaskResult:
         resolved: dict[str, object] = {

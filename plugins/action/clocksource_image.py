@@ -19,6 +19,7 @@ class Arguments(NamedTuple):
 
 class ActionModule(HostAction[Arguments]):
     changes_hosts = True
+    limits_its_calls = False
 
     def act(self, arguments: Arguments) -> TaskResult:
         root = image_folder(arguments.root, is_local=self.is_local)

@@ -22,6 +22,7 @@ class Arguments(NamedTuple):
 
 class ActionModule(HostAction[Arguments]):
     changes_hosts = True
+    limits_its_calls = False
 
     def act(self, arguments: Arguments) -> TaskResult:
         settings = settings_of("timer_watch", self.host_name, self.variable)

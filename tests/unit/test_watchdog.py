@@ -6,12 +6,13 @@ import time
 from types import SimpleNamespace
 
 import pytest
+from ansible.errors import AnsibleConnectionFailure
+from ansible.playbook.play_context import PlayContext
+from ansible.plugins.loader import connection_loader
+from ansible.utils.display import Display
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime import watchdog
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.side_channel import (
-    cpu_ticks,
-    progress_of_modules,
-)
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.side_channel import SideChannel, cpu_ticks
 
 
 def work(seconds, progress):
@@ -60,12 +61,34 @@ def test_the_time_of_a_module_and_its_children_is_counted_whatever_they_are_call
     assert cpu_ticks("\n".join(processes)) is None
 
 
-def test_the_probe_finds_a_running_module_and_not_itself():
-    def exec_command(command, sudoable):
-        return 0, subprocess.run(command, shell=True, capture_output=True).stdout, b""
+def local_connection():
+    context = PlayContext()
+    context.connection = "local"
+    return connection_loader.get("local", context)
 
+
+@pytest.mark.parametrize(("error", "warned"), [(AnsibleConnectionFailure("lost"), 0), (EOFError("odd"), 1)])
+def test_a_side_connection_that_fails_is_replaced_and_an_odd_error_is_told(monkeypatch, error, warned):
+    main, warnings, used = local_connection(), [], []
+
+    def exec_command(connection, _command, sudoable):
+        used.append(connection)
+        if len(used) == 1:
+            raise error
+        return 0, b"here", b""
+
+    monkeypatch.setattr(type(main), "exec_command", exec_command)
+    monkeypatch.setattr(Display(), "warning", warnings.append)
+    channel = SideChannel(main)
+    assert [channel.ask("true", 60) for _call in range(3)] == [None, "here", "here"]
+    assert main not in used and used[0] is not used[1] and used[1] is used[2]
+    assert len(warnings) == warned
+    assert channel.stop() and channel.ask("true", 60) is None
+
+
+def test_the_probe_finds_a_running_module_and_not_itself():
     task = SimpleNamespace(environment=None)
-    with progress_of_modules(task, SimpleNamespace(exec_command=exec_command)) as progress:
+    with SideChannel(local_connection()).progress_of_modules(task) as progress:
         assert progress(60) is None
         ((name, value),) = task.environment[-1].items()
         with subprocess.Popen(

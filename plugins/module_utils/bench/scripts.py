@@ -15,14 +15,22 @@ try_lock() {
   # On a full disk there can be no link, and the programs that are there still run.
   process self && { ln -s "$id-$start" "$1/.lock" || [ ! -L "$1/.lock" ]; }
 }
+# Waits $2 seconds. A connection plugin may send a script again, and the copy that came first gets $3 seconds more.
 lock() {
   if ! { [ -r "$1" ] && [ -r "${1%/*}/" ]; }; then asked refused; done_ gone; return 1; fi
   exec 8<"$1" 9<"${1%/*}/"
-  tries=$(($2 * 5))
+  tries=$(($2 * 5)) more_tries=$(($3 * 5)) running=$1/.running scratch=''
   until try_lock "$1"; do
+    if [ $more_tries -gt 0 ] && [ "$(readlink "$running")" = "$T" ]; then tries=$((tries + more_tries)) more_tries=0; fi
     [ $((tries -= 1)) -ge 0 ] || { asked refused; done_ held; return 1; }
     sleep 0.2
   done
+  # A program outlives a session that is closed, so the lock must too.
+  trap '' HUP
+  trap 'rm -rf "$running" ${scratch:+"$scratch"}' EXIT
+  trap 'exit 1' INT TERM PIPE
+  ln -sfn "$T" "$running"
+  return 0
 }
 digests() {
   asked digests "$1"
@@ -47,15 +55,14 @@ readings() {
   read -r line <"$R/sys/devices/system/clocksource/clocksource0/current_clocksource" && printf %s "$line"; printf '\0'
   done_ 0
 }
-# In a scratch folder if $2 names a file for the program to leave there, or is a dot.
+# In a scratch folder if $2 names a file for the program to leave there, or is a dot. lock()'s trap removes it.
 launch() {
   programs=$1 wanted=$2; shift 2
   if [ -n "$wanted" ]; then
-    if ! scratch=$(LC_ALL=C mktemp -d "$programs/tmp.XXXXXX" 2>&1); then
-      asked refused; printf %s "$scratch"; done_ write; return
+    if ! made=$(LC_ALL=C mktemp -d "$programs/tmp.XXXXXX" 2>&1); then
+      asked refused; printf %s "$made"; done_ write; return
     fi
-    trap 'rm -rf "$scratch"' EXIT
-    trap 'exit 1' HUP INT TERM PIPE
+    scratch=$made
     cd "$scratch" || return
   fi
   # These would give the benchmark the agents and the heap of the host's own service.

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import contextlib
 import errno
+import math
 import re
 import stat
 from pathlib import Path
@@ -20,6 +21,8 @@ from .scripts import FUNCTIONS
 DEFAULT = "~/.cache/fleetclock"
 _ELSEWHERE = "or set timer_bench_work_dir to another folder."
 _CLOSED = (errno.EROFS, errno.EACCES, errno.EPERM)
+# What a script may take beyond its programs.
+_SCRIPT_SECONDS = 30
 _DIGEST = re.compile(r"(?m)^(\w{64}) [ *](.+)$")
 
 
@@ -70,7 +73,8 @@ class WorkDir:
 
     def locked(self, script: str, seconds: float = 0) -> dict[Question, Answer]:
         """Runs a script while no other benchmark runs a program from here."""
-        whole = f"{FUNCTIONS}\n(\n{call('lock', self.programs, self._lock_seconds)} || exit\n{script}\n)"
+        lock = call("lock", self.programs, self._lock_seconds, math.ceil(seconds) + _SCRIPT_SECONDS)
+        whole = f"{FUNCTIONS}\n(\n{lock} || exit\n{script}\n)"
         answers = self.machine.exchange(whole, seconds + self._lock_seconds)
         refusal = answers.get(("refused",))
         if refusal is None:

@@ -10,6 +10,7 @@ from ..facts.host import gather_host_facts
 from ..kernel.sysfs import Sysfs
 from ..records.host_file import Answer, Skip
 from ..records.profile import Profile
+from ..shell.repeats import one_copy_at_a_time
 from . import jvm, perf, processes, syscalls
 from .folded import fold
 from .options import ProfileOptions
@@ -42,7 +43,9 @@ def profile_host(options: ProfileOptions) -> Answer:
     """A failure still returns the host's facts, and never a share."""
     facts = gather_host_facts()
     try:
-        sections = _profile(options)
+        # A second perf would show in the profile, and the first copy would remove the JVMs' maps under the second.
+        with one_copy_at_a_time(longest_seconds(options)):
+            sections = _profile(options)
         if Sysfs().seen().current != facts["clocksource"]["current"]:
             raise FleetclockError("The clocksource changed during the profile. Profile again.")
     except FleetclockError as error:

@@ -21,7 +21,9 @@ def apply(root: Root, plan: WatchPlan) -> None:
     if not plan.changed:
         return
     reloads = root.live and plan.uses_systemd
-    writer.check_writable(root, plan.files.changes)
+    # If the connection has sent this step twice, the first copy may have removed files since this one planned.
+    due = [change for change in plan.files.changes if change.after is not None or root.exists(change.path)]
+    writer.check_writable(root, due)
     try:
         with writer.locked(root):
             _write(root, plan, stop=reloads)

@@ -18,9 +18,10 @@ from ...module_utils.system.linux import not_linux
 from ...module_utils.system.os_release import os_release
 from ...module_utils.system.tree import Tree
 from ..text.printing import printable
-from . import side_channel
-from .action import Arguments, ControllerAction, say
+from . import resending
+from .action import Arguments, ControllerAction, TaskResult, say
 from .module_failure import lacks_python, python_advice
+from .side_channel import SideChannel
 from .terminal import is_quiet
 from .watchdog import Progress, watched
 
@@ -31,11 +32,26 @@ _FEW_HOSTS, _SLOW_SECONDS = 3, 60
 
 class HostAction(ControllerAction[Arguments]):
     _requires_connection = True
+    # Whether it makes its calls under watched(), and so needs no time limit from the connection plugin.
+    limits_its_calls = True
+    # The action that runs this one, if any. Ansible calls cleanup() only on the outermost.
+    _outer: HostAction[Any] | None = None
+
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> TaskResult:
+        self._side_channel: SideChannel = self._outer._side_channel if self._outer else SideChannel(self._connection)
+        self._own_limit = resending.lift_time_limit(self._connection) if self.limits_its_calls else None
+        return super().run(tmp, task_vars)
 
     def cleanup(self, force: bool = False) -> None:
-        """Without pipelining this visits the host. A host that is lost or hangs must not replace the task's result."""
+        self._remove_folder(force)
+        if self._side_channel.stop():
+            with _briefly():
+                self._side_channel.close()
+
+    def _remove_folder(self, force: bool = False) -> None:
+        """Without pipelining, Ansible has made one on the host."""
         if self._connection._shell.tmpdir:
-            with suppress(AnsibleConnectionFailure, FleetclockError), watched(lambda _: None, limit=_CLEANUP_SECONDS):
+            with _briefly():
                 super().cleanup(force)
 
     @property
@@ -57,8 +73,7 @@ class HostAction(ControllerAction[Arguments]):
         """With the task's `become` and `environment`. Returns what it printed on each stream."""
         self._require_posix()
         command, connection = f"{self._compute_environment_string()} /bin/sh".strip(), self._connection
-        # Without pipelining, sudo may need the terminal that a script on standard input would take away.
-        by_input = connection.has_pipelining and (not connection.become or self._is_pipelining_enabled("new"))
+        by_input = self._takes_input()
         if not by_input:
             folder = connection._shell.tmpdir or self._make_tmp_path()
             path = connection._shell.join_path(folder, f"fleetclock-{os.urandom(4).hex()}.sh")
@@ -68,6 +83,16 @@ class HostAction(ControllerAction[Arguments]):
         with self._unlogged():
             answer = self._low_level_execute_command(command, in_data=script if by_input else None)
         return answer["stdout"], answer["stderr"]
+
+    def _takes_input(self) -> bool:
+        """Whether a script can go on standard input. aws_ssm and paramiko have none, and get a file."""
+        connection = self._connection
+        # The terminal of `ssh -tt` would echo the script, and cut its long lines.
+        has_terminal = hasattr(connection, "_is_tty_requested") and connection._is_tty_requested()
+        if not connection.has_pipelining or has_terminal:
+            return False
+        # Without pipelining, sudo may need the terminal that a script on standard input would take away.
+        return not connection.become or bool(self._is_pipelining_enabled("new"))
 
     @contextmanager
     def _unlogged(self) -> Iterator[None]:
@@ -92,11 +117,11 @@ class HostAction(ControllerAction[Arguments]):
             return python_advice({})
 
     def progress_of_modules(self) -> ContextManager[Progress]:
-        return side_channel.progress_of_modules(self._task, self._connection)
+        return self._side_channel.progress_of_modules(self._task)
 
     def ask_meanwhile(self, command: str, seconds: float) -> str | None:
         """While a module is at work. None if the host gave no answer in time."""
-        return side_channel.ask(self._connection, command, seconds)
+        return self._side_channel.ask(command, seconds)
 
     def last_line_of(self, command: str) -> str:
         """Runs a bare command as the login user, whose login script may print lines of its own first."""
@@ -110,12 +135,19 @@ class HostAction(ControllerAction[Arguments]):
         parts = {part: getattr(self, f"_{part}") for part in ("connection", "play_context", "loader", "templar")}
         loaders = self._shared_loader_obj
         action = loaders.action_loader.get(name, task=task, shared_loader_obj=loaders, **parts)
+        if isinstance(action, HostAction):
+            action._outer = self
         # Without pipelining each action has a folder on the host, which suits one user and may not outlast a reboot.
-        self.cleanup()
+        self._remove_folder()
         try:
+            if name == "ansible.builtin.reboot":
+                resending.shut_down_once(action, self.last_line_of(f"cat {resending.BOOT_ID}"))
+                # The plugin's own limit is how it notices that the host has gone down.
+                with resending.time_limit(self._connection, self._own_limit):
+                    return dict(action.run(task_vars=self.task_vars))
             return dict(action.run(task_vars=self.task_vars))
         finally:
-            self.cleanup(force=True)
+            self._remove_folder(force=True)
             self._connection._shell.tmpdir = None
 
     @contextmanager
@@ -128,3 +160,10 @@ class HostAction(ControllerAction[Arguments]):
             yield
         finally:
             self._connection.set_become_plugin(become)
+
+
+@contextmanager
+def _briefly() -> Iterator[None]:
+    """For tidying up. A host that is lost or hangs must not replace the task's result."""
+    with suppress(AnsibleConnectionFailure, FleetclockError), watched(lambda _: None, limit=_CLEANUP_SECONDS):
+        yield

@@ -1,10 +1,12 @@
-"""Finds out whether the kernel gave up on a clocksource, and the line in which it did."""
+"""Reads the kernel's log: whether it gave up on a clocksource, and which processes seccomp has killed."""
 
 from __future__ import annotations
 
+import os
 import re
+from contextlib import suppress
 from pathlib import Path
-from typing import Iterable, Iterator
+from typing import Iterable, Iterator, NamedTuple
 
 from ..system.tree import Tree
 from .sysfs import Sysfs, is_demoted
@@ -25,6 +27,31 @@ _RECORD = re.compile(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)")
 _REST_SECONDS = 300
 # Every line that an audit looks for matches this, whatever its case. Other lines need not leave the host.
 OF_INTEREST = "unstable|warp|(wd|cs)_n|skewed|interval:|< cpu|hpet0:"
+
+# auditd takes the records away from the kernel's log, and may just have rotated its own.
+_AUDIT_LOGS = ("/var/log/audit/audit.log.1", "/var/log/audit/audit.log")
+_AUDIT_TAIL_BYTES = 8 * 1024 * 1024
+# A filter that only logs, traps or returns an error has sig=0.
+_SECCOMP_KILL = re.compile(
+    r"type=(?:1326|SECCOMP) (?:msg=)?audit\((?P<at>\d+\.\d+):\d+\):.*? pid=(?P<pid>\d+) "
+    r'.*?comm=(?:"(?P<comm>[^"]*)"|(?P<hex>(?:[0-9A-F]{2})+)|\S*) '
+    r".*?sig=[1-9]\d* arch=(?P<arch>[0-9a-f]+) syscall=(?P<call>\d+)"
+)
+# By the record's architecture: x86-64, i386, arm64 and arm.
+_TIME_CALLS = {
+    "c000003e": {228: "clock_gettime", 96: "gettimeofday", 201: "time"},
+    "40000003": {265: "clock_gettime", 403: "clock_gettime64", 78: "gettimeofday", 13: "time"},
+    "c00000b7": {113: "clock_gettime", 169: "gettimeofday"},
+    "40000028": {263: "clock_gettime", 403: "clock_gettime64", 78: "gettimeofday"},
+}
+_X32_BIT = 0x40000000
+
+
+class SeccompKill(NamedTuple):
+    pid: int
+    program: str
+    # None if it was killed for a call that does not read the time.
+    time_call: str | None
 
 
 def given_up(root: Path, name: str) -> str | None:
@@ -54,6 +81,28 @@ def quote_demotion(root: Path, name: str) -> str:
 def watchdog_rested_after(root: Path, moment: float) -> bool:
     """`moment` is on the log's clock, in seconds since the boot."""
     return any("clock-skew test skipped" in line and at + _REST_SECONDS > moment for at, line in stamped(Tree(root)))
+
+
+def seccomp_kills(tree: Tree, since: float, *, whole_ring: bool = False) -> list[SeccompKill]:
+    """Those on record since that time of day. The `whole_ring` is all of this boot, however the clock was set since."""
+    kills = []
+    for lines, earliest in ((messages(tree) or [], 0 if whole_ring else since), (_audit_lines(tree), since)):
+        for record in filter(None, map(_SECCOMP_KILL.search, lines)):
+            if float(record["at"]) >= earliest:
+                # A name with a space or a quote is written in hex.
+                program = record["comm"] or bytes.fromhex(record["hex"] or "").decode(errors="replace")
+                call = _TIME_CALLS.get(record["arch"], {}).get(int(record["call"]) & ~_X32_BIT)
+                kills.append(SeccompKill(int(record["pid"]), program, call))
+    return kills
+
+
+def _audit_lines(tree: Tree) -> list[str]:
+    lines = []
+    for name in _AUDIT_LOGS:
+        with suppress(OSError), open(tree.outside(name), "rb") as file:
+            file.seek(max(file.seek(0, os.SEEK_END) - _AUDIT_TAIL_BYTES, 0))
+            lines += re.findall("type=SECCOMP .*", file.read().decode(errors="replace"))
+    return lines
 
 
 def with_figures(lines: Iterable[str]) -> Iterator[str]:

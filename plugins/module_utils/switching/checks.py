@@ -9,6 +9,7 @@ from ..advice.advise import risk_of
 from ..errors import FleetclockError
 from ..kernel import log
 from ..kernel.sources import BOOT_STAND_IN, TICKING, TRAPPING
+from . import vdso
 from .system import System
 
 
@@ -67,6 +68,7 @@ CHECKS: tuple[tuple[Weight, Callable[[System, str], str | None]], ...] = (
     (Weight.FACT, _not_offered),
     (Weight.FACT, _stand_in),
     (Weight.JUDGEMENT, _tick_based),
+    (Weight.JUDGEMENT, vdso.risk),
     (Weight.CAUTION, _slow),
     (Weight.CAUTION, _watchdog_off),
     (Weight.CAUTION, _advised_against),
@@ -83,6 +85,18 @@ def require_fit(system: System, name: str, *, force: bool) -> list[str]:
         if weight is Weight.FACT:
             raise FleetclockError(problem)
         if weight is Weight.JUDGEMENT and not force:
-            raise FleetclockError(f"{problem} To go ahead all the same, set clocksource_force.")
+            raise _unless_forced(problem)
         warnings.append(problem)
     return warnings
+
+
+def require_harmless(system: System, name: str, *, force: bool) -> list[str]:
+    """The one check that holds for going back too: no process is at risk. Returns the warnings."""
+    problem = vdso.risk(system, name)
+    if problem and not force:
+        raise _unless_forced(problem)
+    return [problem] if problem else []
+
+
+def _unless_forced(problem: str) -> FleetclockError:
+    return FleetclockError(f"{problem} To go ahead all the same, set clocksource_force.")

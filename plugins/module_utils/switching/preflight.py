@@ -15,9 +15,9 @@ from ..kernel.sources import TRAPPING
 from ..records.host import type_of
 from . import auto, deadman, mark
 from .answers import Outlook, PersistedChoice, WhatIsOpen
-from .checks import require_fit
+from .checks import require_fit, require_harmless
 from .names import resolve_name, sources_to_compare
-from .revert import source_to_restore
+from .revert import landing, source_to_restore
 from .system import System
 
 _NOT_INHERITED = "Instances that replace this one will not have this change. Run the bake playbook on their image."
@@ -68,7 +68,8 @@ def for_revert(system: System, *, reboot: bool, force: bool) -> Outlook:
     obstacle = editor.revert_obstacle(system.boot, plan) if reboots and not force else None
     if obstacle:
         raise FleetclockError(obstacle)
-    outlook = _outlook(system, name, [plan], [], reboots=reboots)
+    warnings = require_harmless(system, landing(system, target), force=force)
+    outlook = _outlook(system, name, [plan], warnings, reboots=reboots)
     return {**outlook, "changed": outlook["changed"] or target is not None, "boot": "plain" if reboots else None}
 
 
@@ -76,6 +77,7 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> Outlo
     _require_switchable(system)
     sources: list[str] = []
     skipped: dict[str, str] = {}
+    warnings: list[str] = []
     for name in sources_to_compare(system, compare):
         risk = risk_of(system.situation, name)
         if risk and not compare:
@@ -83,6 +85,7 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> Outlo
             continue
         try:
             require_fit(system, name, force=force)
+            warnings += require_harmless(system, name, force=force)
             sources.append(name)
         except FleetclockError as refusal:
             skipped[name] = str(refusal)
@@ -90,7 +93,7 @@ def for_compare(system: System, *, compare: Sequence[str], force: bool) -> Outlo
         if not compare and name in system.sysfs.offered() and name != system.sysfs.current():
             skipped[name] = "It is slow, and measured only when clocksource_compare names it or is all."
     return {
-        **_outlook(system, system.sysfs.current(), [], [], reboots=False),
+        **_outlook(system, system.sysfs.current(), [], warnings, reboots=False),
         "changed": bool(sources),
         "sources": sources,
         "left_out": skipped,

@@ -3,20 +3,19 @@
 from __future__ import annotations
 
 from contextlib import contextmanager, nullcontext, suppress
-from functools import partial
-from typing import Callable, Iterator, Sequence
+from typing import Iterator, Sequence
 
 from ..boot import editor, trial
 from ..errors import FleetclockError
 from ..kernel import cmdline, log, ntp
 from ..kernel.sysfs import Choice
 from ..system.process import ProgramStopped
-from . import undo_record
+from . import undo_record, vdso
 from .answers import Before, Done, PersistedChoice
 from .checks import require_fit
 from .commands import Command
-from .deadman import too_late
-from .failures import SickBeforehand
+from .deadman import describe, too_late
+from .failures import ProcessDied, SickBeforehand
 from .soak import require_kept, soak
 from .system import System
 
@@ -34,15 +33,21 @@ def switch(
     with suppress(ProgramStopped):
         ntp_offset = ntp.offset_seconds()
     if original.name != name:
-        system.deadman.switch(name, original, token=token, delay=delay, login_uid=login_uid)
+        _switch_under_watch(system, name, original, token=token, delay=delay, login_uid=login_uid)
+    elif not system.deadman.pending():
+        vdso.forget(system)
     return {"changed": original.name != name, "ntp_offset": ntp_offset}
 
 
 def watch(
     system: System, *, name: str, token: str | None, seconds: float, ntp_offset: float | None, command: Command
 ) -> Done:
-    announce: Callable[[float], object] = partial(system.deadman.renew, token) if token else lambda _seconds: None
-    with _rolling_back(system, token):
+    def announce(work_seconds: float) -> None:
+        vdso.require_no_death(system, glance=True)
+        if token:
+            system.deadman.renew(token, work_seconds)
+
+    with _rolling_back(system, token), _naming_a_death(system):
         warnings = soak(system.root, name, seconds, ntp_offset, announce)
         command.require(f"On {name}, the health command", announce)
         announce(0)
@@ -50,6 +55,8 @@ def watch(
 
 
 def confirm(system: System, *, name: str, token: str | None, before: Before, persist: str, force: bool) -> Done:
+    with _rolling_back(system, token):
+        vdso.require_no_death(system)
     with system.deadman.confirming(token) if token else nullcontext():
         require_kept(system.root, name)
         earlier = system.undo_record()
@@ -63,6 +70,7 @@ def confirm(system: System, *, name: str, token: str | None, before: Before, per
             elif not editor.persisted(system.boot):
                 undo_record.remove(system.root)
             raise
+    vdso.settle(system)
     return {"changed": bool(files), "files": files}
 
 
@@ -70,6 +78,10 @@ def roll_back(system: System, *, token: str | None, what: str, command: Command)
     """Undoes that switch if it is still waiting, and then runs the command."""
     if token:
         system.deadman.roll_back(token)
+    # While a switch is waiting, the watch is that of another run.
+    if token and not system.deadman.pending():
+        vdso.require_no_death(system)
+        vdso.forget(system)
     command.require(what)
     return {"current": system.sysfs.current()}
 
@@ -78,12 +90,14 @@ def give_back(
     system: System, *, name: str, token: str, before: Before, offered: Sequence[str], found: str, command: Command
 ) -> Done:
     """Ends a switch that was made for measuring. `found` is the source that ran when the measuring ended."""
-    try:
-        system.deadman.roll_back(token)
-        if system.sysfs.current() != before["name"]:
-            system.sysfs.restore(_choice(before))
-    except FleetclockError as error:
-        raise type(error)(f"{error}{log.quote_demotion(system.root, before['name'])}") from error
+    with _naming_a_death(system):
+        try:
+            system.deadman.roll_back(token)
+            if system.sysfs.current() != before["name"]:
+                system.sysfs.restore(_choice(before))
+        except FleetclockError as error:
+            raise type(error)(f"{error}{log.quote_demotion(system.root, before['name'])}") from error
+    vdso.require_no_death_on_return(system)
     lost = [source for source in offered if source not in system.sysfs.offered()]
     if lost:
         raise FleetclockError(
@@ -109,7 +123,10 @@ def prepare_boot(system: System, *, name: str, boot: str, force: bool, command: 
 def check_reboot(system: System, *, boot_id: str, command: Command) -> Done:
     _require_new_boot(system, boot_id)
     system.sysfs.wait_out_boot()
-    command.require("After the reboot the health command")
+    vdso.after_boot(system)
+    with _naming_a_death(system):
+        command.require("After the reboot the health command")
+    vdso.settle(system)
     return {"current": system.sysfs.current()}
 
 
@@ -127,6 +144,7 @@ def check_boot(system: System, *, name: str, boot: str, boot_id: str, persist: s
         )
     system.sysfs.wait_out_boot()
     require_kept(system.root, name)
+    vdso.after_boot(system)
     return {}
 
 
@@ -140,6 +158,7 @@ def abandon(system: System, *, before: Before, force: bool) -> Done:
         _persist(system, earlier["name"], earlier["method"], force=force)
     if not earlier or editor.own_argument(system.boot) != earlier["argument"]:
         _put_argument_back(system, earlier, force=force)
+    vdso.forget(system)
     system.sysfs.restore(_choice(before))
     if record and before["tuned"]:
         undo_record.write(system.root, record._replace(chosen=before["name"], boot_id=system.boot_id))
@@ -151,6 +170,22 @@ def abandon(system: System, *, before: Before, force: bool) -> Done:
 def run(_system: System, *, what: str, command: Command) -> Done:
     command.require(what)
     return {}
+
+
+def _switch_under_watch(
+    system: System, name: str, original: Choice, *, token: str, delay: float, login_uid: int | None
+) -> None:
+    # The watch of another run's switch is not ours to replace.
+    other = system.deadman.pending()
+    if other:
+        raise FleetclockError(describe(other))
+    try:
+        vdso.before_move(system, name)
+        system.deadman.switch(name, original, token=token, delay=delay, login_uid=login_uid)
+    except (FleetclockError, OSError):
+        vdso.forget(system)
+        raise
+    vdso.after_move(system)
 
 
 def _require_new_boot(system: System, earlier_id: str) -> None:
@@ -181,6 +216,20 @@ def _choice(before: Before) -> Choice:
 
 
 @contextmanager
+def _naming_a_death(system: System) -> Iterator[None]:
+    """Looks for a death after the body, even one that fails: a dead service is why a health command does."""
+    try:
+        yield
+    except FleetclockError as error:
+        try:
+            vdso.require_no_death(system)
+        except ProcessDied as death:
+            raise ProcessDied(f"{death} {error}") from error
+        raise
+    vdso.require_no_death(system)
+
+
+@contextmanager
 def _rolling_back(system: System, token: str | None) -> Iterator[None]:
     """Goes back at once, without waiting for a controller that may be gone."""
     try:
@@ -191,5 +240,5 @@ def _rolling_back(system: System, token: str | None) -> Iterator[None]:
         try:
             system.deadman.roll_back(token)
         except FleetclockError as worse:
-            raise FleetclockError(f"{error} {worse}") from error
+            raise type(error)(f"{error} {worse}") from error
         raise type(error)(f"{error} Rolled back to {system.sysfs.current()}; nothing was persisted.") from error

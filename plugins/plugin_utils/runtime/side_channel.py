@@ -28,7 +28,7 @@ class SideChannel:
     """Connections of its own to the task's host, opened when first needed. Each serves one command at a time.
 
     The task's connection will not do, and nor will a copy of it. Under aws_ssm both would write to one shell, and the
-    copy would close that shell when it was collected. Under ssh they would share the memory that holds a password.
+    copy would close that shell when it was collected.
     """
 
     def __init__(self, connection: Any) -> None:

@@ -1,52 +1,79 @@
-"""Checks one running host before a rollout, or takes it through its turn."""
+"""Does one host's part of a rollout: its check, its turn, or its failure at the end."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ..module_utils.switching.answers import Outlook
+from ..module_utils.errors import FleetclockError
 from ..plugin_utils.rollout import stages
 from ..plugin_utils.rollout.ansible_host import AnsibleHost
-from ..plugin_utils.rollout.running import Rollout, Running
+from ..plugin_utils.rollout.machine import Turn
+from ..plugin_utils.rollout.record import ChangeRecorder
 from ..plugin_utils.rollout.settings import settings_for
-from ..plugin_utils.runtime.action import TaskResult
+from ..plugin_utils.rollout.standing import Board, Standing
+from ..plugin_utils.runtime.action import TaskResult, say, scratch_folder, warn
 from ..plugin_utils.runtime.host_action import HostAction
-from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.runtime.terminal import is_quiet
+from ..plugin_utils.text.printing import printable
 
 
 class Arguments(NamedTuple):
-    rollout: Rollout
-    turn: int | None = None
+    rollout: str
+    stage: Literal["check", "turn", "crash", "verdict"]
+    turn: int = 0
+    error: str = ""
 
 
 class ActionModule(HostAction[Arguments]):
-    def act(self, arguments: Arguments) -> TaskResult:
-        running = Running(arguments.rollout, self)
-        host, variable = AnsibleHost(self), self.variable
-        board, terms, number = running.board, running.terms, arguments.turn
-        ledger = running.ledger(setting_of("clocksource_ledger_dir", host.name, variable))
-        settings = partial(settings_for, terms.goal, host.name, variable)
-        if number is None:
-            result = self._shown(stages.survey(board, terms, ledger, host, settings))
-        elif stages.take_turn(board, terms, ledger, host, settings, number):
-            result = {"changed": board.turn(number).kind != "hold"}
-        else:
-            return {"skipped": True}
-        standing = board.standing(host.name)
-        running.record(standing, variable)
-        if standing.error:
-            # Ansible runs no rescue for an unreachable host, so that is a failure too.
-            return {"failed": True, "msg": standing.error}
-        if number is None and standing.member.reopened and not terms.check_mode:
-            result["changed"] = True
-        return {**result, "ansible_facts": host.discovered} if host.discovered else result
+    """Until the verdict, the task succeeds even if the host does not, so that the play reaches the rollout's end."""
 
-    def _shown(self, outlook: Outlook) -> TaskResult:
-        # Boot files can hold password hashes.
-        hidden = ("facts",) if self.shows_diff else ("facts", "diff")
-        return {
-            **{name: value for name, value in outlook.items() if name not in hidden},
-            # Ansible shows a diff only for a task that reports a change.
-            "changed": bool(outlook.get("changed") and (self.check_mode or self.shows_diff)),
-        }
+    changes_hosts = True
+
+    def act(self, arguments: Arguments) -> TaskResult:
+        board = self._board = Board(scratch_folder() / arguments.rollout)
+        if arguments.stage == "crash":
+            stages.note_crash(board, self.host_name, arguments.error)
+            return {}
+        if arguments.stage == "verdict":
+            return _verdict(board.standing(self.host_name))
+        rollout = board.rollout()
+        host = AnsibleHost(self, rollout.ledger_folder)
+        settings = partial(settings_for, rollout.terms.goal, host.name, self.variable)
+        if arguments.stage == "check":
+            return self._shown(stages.survey(board, host, settings))
+        standing = stages.take_turn(board, host, settings, arguments.turn, self)
+        if standing is None:
+            return {"skipped": True}
+        passed = standing.status in ("ok", "waiting")
+        changed = passed and board.turn(arguments.turn).role != "hold"
+        return {"changed": changed, "status": "ok" if passed else standing.status}
+
+    def turn_begins(self, turn: Turn) -> None:
+        if is_quiet():
+            say(printable(f"Turn {turn.title}"))
+
+    def record(self, standing: Standing) -> None:
+        ChangeRecorder(self._board.rollout(), warn).write(standing)
+
+    def _shown(self, standing: Standing) -> TaskResult:
+        outlook, member = standing.outlook, standing.member
+        result: TaskResult = {name: outlook.get(name) for name in ("name", "boot", "counter") if name in outlook}
+        # Ansible shows a diff only for a task that reports a change.
+        would_change = bool(member.due and outlook["changed"] and (self.check_mode or self.shows_diff))
+        if would_change and self.shows_diff:
+            result["diff"] = [
+                {**diff, **{side: f"{member.name}: {diff[side]}" for side in ("before_header", "after_header")}}
+                for diff in outlook["diff"]
+            ]
+        result["changed"] = would_change or (member.reopened and not self.check_mode)
+        result["status"] = "ok" if standing.status == "waiting" else standing.status
+        return result
+
+
+def _verdict(standing: Standing | None) -> TaskResult:
+    if standing is None or not standing.fails:
+        return {"skipped": True}
+    if standing.member.absent:
+        return {"unreachable": True, "msg": standing.error}
+    raise FleetclockError(standing.error)

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Mapping, NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import HostFile
 from ..plugin_utils.findings.acceptance import checked_content, keep_copy
-from ..plugin_utils.rollout.filing import file_change_run
-from ..plugin_utils.runs.run_folder import RunFolder, find_run
+from ..plugin_utils.runs.run_folder import find_run
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 from ..plugin_utils.runtime.terminal import say_last
 from ..plugin_utils.settings.values import setting_of
@@ -19,16 +17,12 @@ class Arguments(NamedTuple):
     dir: str
     run_id: str = ""
     acknowledgements: str = ""
-    filing: bool = False
 
 
 class ActionModule(ControllerAction[Arguments]):
     def act(self, arguments: Arguments) -> TaskResult:
         if self.check_mode:
             return {"skipped": True, "msg": "Check mode writes no report."}
-        if arguments.filing:
-            folder = RunFolder(Path(arguments.dir, arguments.run_id))
-            return {"warnings": file_change_run(folder, self.variable)}
         from ..plugin_utils.report.outputs import write_outputs
         from ..plugin_utils.report.terminal import summary
 

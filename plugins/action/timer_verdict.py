@@ -34,6 +34,9 @@ class ActionModule(ControllerAction[Arguments]):
             limit = arguments.run["max_unreachable_percent"] if limit is None else limit
             allowed = 0 < arguments.unreachable_percent <= limit
             return {"skipped" if allowed else "unreachable": True, "msg": error}
+        # A rollout that stops fails only the host that is the cause.
+        if "change" in record:
+            return {"skipped": True}
         if status != "ok":
             raise FleetclockError(error)
         level = arguments.fail_on or arguments.run["fail_on"]

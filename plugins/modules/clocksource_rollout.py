@@ -16,14 +16,16 @@ options:
     description: V(plan) prints the canaries and batches, and V(close) the table of what was changed.
     type: str
     required: true
-    choices: [open, plan, close]
+    choices: [open, plan, plan_again, close]
   goal:
-    description: What the rollout is for. V(open) needs it.
+    description: What the rollout is for. V(open) takes it.
     type: str
+    default: tune
     choices: [tune, revert, compare, qualify]
   rollout:
     description: What V(open) returned. The other stages need it.
-    type: dict
+    type: str
+    default: ""
 """
 
 EXAMPLES = r"""
@@ -37,9 +39,17 @@ EXAMPLES = r"""
 
 RETURN = r"""
 rollout:
-  description: What the rollout's other tasks need to know of it.
-  type: dict
+  description: The name by which the rollout's other tasks find it. It is empty if all hosts stand for images.
+  type: str
   returned: by open
+has_images:
+  description: Whether any host has C(clocksource_root).
+  type: bool
+  returned: by open
+some_fail:
+  description: Whether the play is to fail any host.
+  type: bool
+  returned: by close
 turns_of:
   description: For each host, the turns that it must include. They are empty in check mode.
   type: dict

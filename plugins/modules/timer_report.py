@@ -18,12 +18,6 @@ options:
     description: A YAML file on the controller that lists accepted findings. It replaces the copy that the run has.
     type: str
     default: ""
-  filing:
-    description:
-      - How C(tune) and C(revert) end. Prints nothing, and also sends the run to the bucket and to InfluxDB, where the
-        C(timer_results) variables name them. Whatever fails becomes one warning.
-    type: bool
-    default: false
 """
 
 EXAMPLES = r"""

@@ -6,6 +6,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.change
     open_change_run,
     write_change,
 )
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.inventory import inventory_facts
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.synthetic import Host, host_file, run_record
@@ -35,9 +36,9 @@ EVERY_OUTCOME = {
 def write_change_run(results_dir, changes, kind="tune", **variables):
     """`changes` has, for each host's name, what differs from CHANGED. The facts are from before the change."""
     variable = {"timer_results_dir": str(results_dir), **variables}.get
-    run = open_change_run(kind, list(changes), variable)
+    run = open_change_run(kind, [], variable)
     for name, differences in changes.items():
         change = {**CHANGED, **differences}
         facts = host_file(Host(name, clocksource=change["before"], calls=()), run_record(0))["host"]
-        write_change(run, name, variable, facts if change["before"] else None, change)
+        write_change(run, name, {**(facts if change["before"] else {}), **inventory_facts(variable)}, change)
     return RunFolder(Path(run["path"]))

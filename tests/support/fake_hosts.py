@@ -3,6 +3,7 @@ machine's /sys and boot files cannot be reached."""
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
@@ -10,7 +11,7 @@ import time
 import uuid
 from pathlib import Path
 
-from tests.support.playbooks import ROOT, run_playbook
+from tests.support.playbooks import ROOT, run_in_clone, run_playbook
 
 CMDLINE = "BOOT_IMAGE=/boot/vmlinuz root=/dev/vda1 ro quiet"
 MENU = """\
@@ -152,6 +153,11 @@ class FakeFleet:
         self.inventory.write_text(json.dumps({"all": {"hosts": self._variables}}))
         return host
 
+    def declare(self, **variables):
+        """Sets them for all hosts, beside the inventory."""
+        (self.folder / "group_vars").mkdir(exist_ok=True)
+        (self.folder / "group_vars/all.json").write_text(json.dumps(variables, default=str))
+
     def run(self, playbook, *arguments, **variables):
         return run_playbook(playbook, "-i", self.inventory, *arguments, env=ENVIRONMENT, **self.variables(**variables))
 
@@ -162,6 +168,16 @@ class FakeFleet:
 def said(result):
     """A playbook's output, without the line breaks that Ansible puts into long messages."""
     return " ".join(result.stdout.split())
+
+
+def printed(result, label):
+    """The command that a run has printed behind that label."""
+    (command,) = re.findall(rf"^{label}: (.*)", result.stdout, re.MULTILINE)
+    return command
+
+
+def paste(command):
+    return run_in_clone(["sh", "-c", command], env=ENVIRONMENT)
 
 
 def wait_until(condition, seconds=60, pause=0.1):

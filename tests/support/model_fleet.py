@@ -9,8 +9,11 @@ import json
 import os
 import re
 import sys
+import time
+import uuid
 from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 from unittest import mock
 
@@ -18,16 +21,23 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot import unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import Sysfs
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, monotonic, pending, soak
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import (
+    dispatch,
+    identity,
+    monotonic,
+    pending,
+    soak,
+)
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import closing, stages
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger, Owner
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import stages, telling
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.lease import Lease
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Fleet, Ledger, host_digest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate import Reading
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.settings import settings_for
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.standing import Board
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.survey import Terms
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.settings import Terms, settings_for
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.standing import Board, Rollout
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.timing import Cost
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.visit import Vanished
 
 from tests.support.fake_hosts import FakeHost
@@ -44,6 +54,8 @@ FAULTS = (
     "failing command",
     "falls ill",
 )
+# What a turn takes on the model's clock.
+TURN_SECONDS = 60
 COMMANDS = {f"clocksource_{name}_command": name for name in ("health", "drain", "undrain")}
 
 
@@ -64,6 +76,10 @@ class Ending(NamedTuple):
     passed: bool
     records: dict
     turns: list
+    stop: object = None
+    # Those that the play fails, and those that the run offers to write off.
+    failed: tuple = ()
+    abandoned: tuple = ()
 
 
 class ModelHost(FakeHost):
@@ -71,6 +87,8 @@ class ModelHost(FakeHost):
 
     def setup(self, fleet, name, variables, flaw):
         self.fleet, self.name, self.variables, self.flaw = fleet, name, variables, flaw
+        self.address, self.step_cost = f"{name}:22", Cost(0, 0)
+        self.write("etc/machine-id", uuid.uuid4().hex)
         self.add_systemd()
         self.found, self.first_source = self.files(), self.source
         self.drained = self.down = False
@@ -130,6 +148,10 @@ class ModelHost(FakeHost):
             self.drained = False
         return "exit status 1" if fails else None
 
+    def run_on_controller(self, command, what):
+        self.fleet.working = self
+        command.require(what)
+
     def step(self, step, **arguments):
         with self._reached(step):
             self.fleet.note(step, self)
@@ -168,13 +190,17 @@ class ModelHost(FakeHost):
         self.let_time_pass()
         return found
 
-    def wait(self, seconds, doing):
+    def wait(self, seconds, doing, unless=bool):
         if doing == "holding":
+            if unless():
+                return False
             with self._reached("hold"):
                 self.fleet.held_for = max(self.fleet.held_for, seconds)
+        return True
 
     def login_uid(self):
-        return None
+        if self.cut_off or self.down:
+            raise Vanished("The host is unreachable.")
 
     def pulse(self, token, every_seconds):
         return nullcontext()
@@ -218,68 +244,112 @@ class ModelHost(FakeHost):
 class ModelFleet:
     current = None
 
-    def __init__(self, folder):
+    def __init__(self, folder, ledger=None):
         self.folder, self.hosts, self.runs = Path(folder), {}, 0
+        self.ledger_folder = ledger or self.folder / "ledger"
         self.doomed_write = self.working = None
         self.ledger_full = False
-        self.ledger, self.struck = self._ledger(), []
+        self.struck = []
+        self.now = 0
 
     def add(self, name, flaw=None, offered="tsc kvm-clock hpet", **variables):
         host = self.hosts[name] = ModelHost.create(self.folder / name, offered)
         return host.setup(self, name, {**COMMANDS, "clocksource_health_attempts": 1, **variables}, flaw)
 
-    def run(self, goal, limit=None, faults=None, check_mode=False, write_off=(), **variables):
-        """Does what the role's tasks do."""
+    def run(self, goal, limit=None, faults=None, check_mode=False, stop_at=None, serial=None, **variables):
+        """Does what the role's tasks do. The operator asks to stop during the turn `stop_at`."""
+        ModelFleet.current = self
         self.runs += 1
-        self.goal, self.faults, self.check_mode = goal, faults or {}, check_mode
+        self.goal, self.faults, self.check_mode, self.stop_at = goal, faults or {}, check_mode, stop_at
         self.steps, self.log, self.warnings, self.held_for, self.ledger_full = {}, [], [], 0, False
         self.selected = [host for name, host in self.hosts.items() if limit is None or name in limit]
-        names = [host.name for host in self.selected]
-        settings = {
-            host.name: functools.partial(settings_for, goal, host.name, {**host.variables, **variables}.get)
-            for host in self.selected
-        }
-        reboots = goal == "qualify" or any(own().reboot for own in settings.values())
-        terms = Terms(goal, check_mode, reboots and len(names) > 1, tuple(write_off))
-        board, turns = Board(self.folder / f"board-{self.runs}"), []
-        for name in write_off:
-            self.ledger.clear(name)
+        self.variables = {host.name: {**host.variables, **variables} for host in self.selected}
+        self.absent = [host for host in self.selected if host.cut_off or host.down]
+        self.board, self.turns, self.began = Board(self.folder / f"board-{self.runs}"), [], self.now
+        terms = Terms(goal, check_mode, len(self.selected), forks=25)
+        self.terms = terms.binding((name, own.get) for name, own in self.variables.items())
+        rollout = Rollout(uuid.uuid4().hex, self.terms, self.ledger_folder, self.known(), self.now)
+        rollout.stop_request = self.folder / f"stop-{self.runs}"
+        self.board.post_rollout(rollout)
+        lease, size = Lease(self.ledger_folder, rollout.id), serial or len(self.selected)
+        lease.take()
         try:
-            _together(self.selected, lambda host: stages.survey(board, terms, self.ledger, host, settings[host.name]))
-            turns = stages.plan(board, terms, [self.ledger], names, []).turns
-            for self.turn in [] if check_mode else turns:
-                take = functools.partial(stages.take_turn, board, terms, self.ledger, number=self.turn.number)
-                _together(self.selected, lambda host, take=take: take(host, settings[host.name]))
+            for first in range(0, len(self.selected), size):
+                standings = self._run_batch(self.selected[first : first + size], self.selected[first + size :])
         except Killed:
-            return Ending(False, {}, turns)
+            return Ending(False, {}, self.turns)
         finally:
             self.turn, self.ledger_full = None, False
-        standings = stages.conclude(board, names)
-        records = {standing.member.name: closing.change_record(standing) for standing in standings}
-        return Ending(all(standing.status == "ok" for standing in standings), records, turns)
+            lease.release()
+        rollout = self.board.rollout()
+        records = {standing.member.name: telling.change_record(standing) for standing in standings}
+        failed = tuple(standing.member.name for standing in standings if standing.fails)
+        return Ending(
+            not failed, records, self.turns, rollout.stop, failed, tuple(telling.abandoned(rollout, standings))
+        )
+
+    def _run_batch(self, hosts, later):
+        board, names = self.board, [host.name for host in hosts]
+        rollout = board.rollout()
+        rollout.later_hosts = [host.name for host in later]
+        board.post_rollout(rollout)
+        _together(hosts, lambda host: stages.survey(board, host, self._settings(host)))
+        self.warnings += stages.gather(board, names, [], cpus=2)
+        while turns := stages.plan(board).turns:
+            if self.check_mode:
+                self.turns += turns
+                break
+            for self.turn in turns:
+                _together(
+                    hosts, lambda host: stages.take_turn(board, host, self._settings(host), self.turn.number, self)
+                )
+                self.now += TURN_SECONDS * (self.turn in self.turns)
+        return stages.conclude(board, names)
+
+    def _settings(self, host):
+        return functools.partial(settings_for, self.goal, host.name, self.variables[host.name].get)
 
     turn = None
 
+    def turn_begins(self, turn):
+        self.turns.append(turn)
+        if turn.number == self.stop_at:
+            self.board.rollout().stop_request.touch()
+
+    def record(self, standing):
+        pass
+
     def note(self, step, host):
         self.log.append((self.turn, step, host, self.held_for))
+
+    @property
+    def may_be_absent(self):
+        return 100 * len(self.absent) <= self.terms.max_absent_percent * len(self.selected)
 
     def leaves_service(self, host):
         """The promises that must hold at the very moment of a drain or a reboot."""
         if host.variables.get("clocksource_disposable") and self.goal == "qualify":
             return
-        out = [one for one in self.hosts.values() if one.drained or one.down or one is host]
-        if self.goal != "revert":
-            out += [one for one in self.selected if one.ill]
-        domains = {one.variables.get("rack") or one.name for one in out}
-        assert len(domains) == 1, f"two failure domains are out of service: {[one.name for one in out]}"
-        assert self.ledger.entry(host.name).mark.drained, "the ledger does not know of a drain"
+        if not host.drained:
+            out = [one for one in self.hosts.values() if one.drained or one.down or one is host]
+            out += [] if self.may_be_absent else [one for one in self.absent if one.name not in self.terms.written_off]
+            if self.goal != "revert":
+                out += [one for one in self.selected if one.ill and one not in self.absent]
+            domains = {one.variables.get("rack") or one.name for one in out}
+            assert len(domains) == 1, f"two failure domains are out of service: {[one.name for one in out]}"
+        entries = [entry for entry in self.ledger.entries() if entry.who.machine == identity.machine_id(host.root)]
+        assert [entry.mark.drained for entry in entries] == [True], "the ledger does not know of a drain"
         assert host.mark["drained"], "the host does not know of its drain"
 
-    def _ledger(self):
-        return Ledger(str(self.folder / "ledger"), ["inventory"], Owner(0, ""), lambda name: f"{name}:22")
+    @property
+    def ledger(self):
+        return Ledger(self.ledger_folder, "a test", self.known())
+
+    def known(self):
+        return Fleet([host_digest(host.name, host.address) for host in self.hosts.values()], {}, ["inventory"])
 
     def before_write(self, path):
-        if self.ledger_full and path.startswith(f"{self.folder}/ledger"):
+        if self.ledger_full and path.startswith(str(self.ledger_folder)):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC), path)
         fault = self.doomed_write
         if fault is None or not path.startswith(f"{self.working.root}/"):
@@ -330,11 +400,12 @@ def model_fleet(folder):
     stand_ins = [
         (ModelFleet, "current", fleet),
         (Sysfs, "_write", _write_to_kernel),
-        (Command, "_attempt", lambda command: fleet.working.run_command(command.text)),
+        (Command, "_attempt", lambda command: ModelFleet.current.working.run_command(command.text)),
         (DeadMan, "_start_watcher", lambda self, token: None),
         (monotonic, "check_all_cpus", lambda: None),
         (ntp, "offset_seconds", lambda: None),
         (soak, "_PAUSE_SECONDS", 0),
+        (stages, "time", SimpleNamespace(time=time.time, monotonic=lambda: ModelFleet.current.now)),
         (os, "fsync", lambda descriptor: None),
     ]
     with ExitStack() as stack:

@@ -63,7 +63,10 @@ class ChangeRecord(TypedDict, total=False):
     soak_seconds: Annotated[int | None, "Null unless a soak was passed."]
     boot: Annotated[str | None, one_of("trial", "plain", None), "Null unless a boot was verified."]
     drained: Annotated[bool, "The host is still out of service."]
-    note: Annotated[str | None, "Why it was left alone, or failed."]
+    touched: Annotated[bool, "This run changed the host, or began to and did not undo it."]
+    remaining: Annotated[bool, "The next run has the change, a hold or a reboot still to do here."]
+    sick: Annotated[bool, "The host failed its health command before this run had touched it."]
+    note: Annotated[str | None, "Why it was left alone, remains, or failed."]
     recorded: Annotated[str, "When this was written, in UTC."]
 
 

@@ -9,6 +9,14 @@ from ..records.host import HostFacts
 from ..records.host_file import Sections
 
 
+class Request(TypedDict):
+    step: str
+    options: dict[str, Any]
+    check_mode: bool
+    # Its own for each request, so that one which arrives twice is known.
+    call: str
+
+
 class PersistedChoice(TypedDict):
     name: str
     method: str
@@ -64,6 +72,19 @@ class WhatIsOpen(TypedDict, total=False):
     going_down: bool
 
 
+class FirstLook(WhatIsOpen, total=False):
+    """What comes with every outlook, and with a refusal in its place."""
+
+    # See identity.py.
+    machine: str | None
+    kernel: str
+    # The source that an earlier tune chose, unless that has been undone.
+    our_choice: str | None
+    current: str
+    loader: str | None
+    refusal: str
+
+
 class Done(TypedDict, total=False):
     changed: bool
     current: str
@@ -72,5 +93,5 @@ class Done(TypedDict, total=False):
     ntp_offset: float | None
 
 
-class StepResult(Outlook, WhatIsOpen, CounterCheck, Done):
+class StepResult(Outlook, FirstLook, CounterCheck, Done):
     """Any of them, as the controller gets it."""

@@ -2,24 +2,32 @@
 
 from __future__ import annotations
 
-import inspect
 import subprocess
 import sys
 import time
 import zipfile
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterator
+from typing import TYPE_CHECKING, Iterator, cast
 
-from .. import errors
 from ..errors import FleetclockError
-from ..kernel import sources, sysfs
 from ..kernel.sysfs import Choice
-from ..system import atomic, machine, process
 from ..system.process import run_program
-from . import pending as pending_module
 from .pending import Pending, PendingFile
 
+if TYPE_CHECKING:
+    from importlib.abc import SourceLoader
+
+# The timer is pending.py, with all that it imports.
+_WATCHER_FILES = (
+    "errors.py",
+    "kernel/sources.py",
+    "kernel/sysfs.py",
+    "switching/pending.py",
+    "system/atomic.py",
+    "system/machine.py",
+    "system/process.py",
+)
 # Nothing is switched yet, so a loaded host may take its time.
 START_SECONDS = 240
 
@@ -135,11 +143,11 @@ def describe(pending: Pending) -> str:
 
 
 def _pack_watcher(path: Path) -> None:
-    modules = (errors, atomic, machine, process, sources, sysfs, pending_module)
+    # Our own loader has the sources, which need not be files.
+    loader, top = cast("SourceLoader", __spec__.loader), Path(__file__).parents[1]
     with zipfile.ZipFile(path, "w") as archive:
-        for module in modules:
-            name = module.__name__.rpartition("module_utils.")[2].replace(".", "/")
-            archive.writestr(f"watcher/{name}.py", inspect.getsource(module))
+        for name in _WATCHER_FILES:
+            archive.writestr(f"watcher/{name}", loader.get_data(str(top / name)))
         for package in ("", "kernel/", "switching/", "system/"):
             archive.writestr(f"watcher/{package}__init__.py", "")
         archive.writestr("__main__.py", "import sys\nfrom watcher.switching.pending import watch\nwatch(*sys.argv[1:])")

@@ -8,12 +8,13 @@ from typing import Literal, Mapping, NamedTuple
 
 from ..errors import FleetclockError
 from ..system import durable
+from . import identity
 from .answers import Before
 
 PATH = "var/lib/fleetclock/rollout.json"
-FORMAT = 1
+FORMAT = 2
 
-State = Literal["changing", "drained", "on_trial", "held", "failed"]
+State = Literal["changing", "drained", "on_trial", "held", "owes_boot", "failed"]
 
 
 class Mark(NamedTuple):
@@ -39,14 +40,24 @@ class Mark(NamedTuple):
     before: Before | None = None
     baseline: list[float] | None = None
     error: str | None = None
+    # When a canary's hold began, in seconds since the epoch by the controller's clock.
+    held_since: float | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the host was healthy and in service when it was left, and only waits for a later run."""
+        return self.state in ("held", "owes_boot")
 
 
 def read(root: Path) -> Mark | None:
+    """None if there is no mark, or if it is that of the machine from which this one was cloned."""
     path = root / PATH
     try:
         fields = json.loads(path.read_bytes())
-        if fields["format"] != FORMAT:
+        if fields["format"] > FORMAT:
             raise FleetclockError(f"{path} comes from a newer release of fleetclock. Use that release.")
+        if identity.is_inherited(root, fields.get("machine")):
+            return None
         return Mark(**fields["mark"])
     except FileNotFoundError:
         return None
@@ -61,6 +72,7 @@ def store(root: Path, fields: Mapping[str, object]) -> None:
     """No fields close the mark."""
     if fields:
         # The error may quote the output of the operator's commands.
-        durable.write(root / PATH, {"format": FORMAT, "mark": fields}, mode=0o600)
+        record = {"format": FORMAT, "machine": identity.machine_id(root), "mark": fields}
+        durable.write(root / PATH, record, mode=0o600)
     else:
         durable.remove(root / PATH)

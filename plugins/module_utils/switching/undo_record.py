@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..errors import FleetclockError
 from ..kernel.sysfs import Choice
 from ..system import durable
+from . import identity
 
 PATH = "var/lib/fleetclock/running.json"
 FORMAT = 1
@@ -21,11 +22,14 @@ class UndoRecord(NamedTuple):
 
 
 def read(root: Path) -> UndoRecord | None:
+    """None if there is no record, or if it is that of the machine from which this one was cloned."""
     path = root / PATH
     try:
         fields = json.loads(path.read_bytes())
         if fields["format"] != FORMAT:
             raise FleetclockError(f"{path} comes from a newer release of fleetclock. Use that release.")
+        if identity.is_inherited(root, fields.get("machine")):
+            return None
         return UndoRecord(Choice(**fields["original"]), fields["chosen"], fields["boot_id"])
     except FileNotFoundError:
         return None
@@ -36,7 +40,8 @@ def read(root: Path) -> UndoRecord | None:
 
 
 def write(root: Path, record: UndoRecord) -> None:
-    durable.write(root / PATH, {"format": FORMAT, **record._asdict(), "original": record.original._asdict()})
+    fields = {**record._asdict(), "original": record.original._asdict()}
+    durable.write(root / PATH, {"format": FORMAT, "machine": identity.machine_id(root), **fields})
 
 
 def remove(root: Path) -> None:

@@ -11,8 +11,7 @@ from ...module_utils.records.host_file import ChangeRecord, HostFile, Run
 from ..runs.host_file import new_host_file
 from ..runs.run_folder import MAX_RUN_ID_BYTES, RunFolder, check_run_id
 from ..settings.values import setting_of
-from .inventory import inventory_facts
-from .opening import NOT_REACHED, run_section, start_numbered_run
+from .opening import run_section, start_numbered_run
 
 _STATUS = {
     "changed": "ok",
@@ -20,7 +19,7 @@ _STATUS = {
     "left_alone": "ok",
     "failed": "failed",
     "unreachable": "unreachable",
-    "waiting": "failed",
+    "waiting": "ok",
 }
 _UNTOUCHED = ("unchanged", "left_alone", "waiting")
 # What is left of a run id for the kind, the time and a number.
@@ -28,7 +27,6 @@ _MAX_PREFIX_BYTES = MAX_RUN_ID_BYTES - 40
 
 
 class ChangeRun(Run, total=False):
-    # Empty in check mode, when nothing is written.
     path: str
 
 
@@ -46,44 +44,33 @@ def no_change(outcome: str) -> ChangeRecord:
     )
 
 
-def open_change_run(
-    kind: str, hosts: list[str], variable: Callable[[str], object], *, check_mode: bool = False
-) -> ChangeRun:
-    """The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its record."""
+def open_change_run(kind: str, later_hosts: list[str], variable: Callable[[str], object]) -> ChangeRun:
+    """Makes the folder, with a file for each host that has not been checked yet.
+
+    The bucket is left until the rollout has ended, so that it can neither hold one up nor cost it its record.
+    """
     run = run_section(run_id="", kind=kind, profile=None, labels=results_setting(variable, "labels"))
-    if check_mode:
-        return {**run, "path": ""}
     name = _name(results_setting(variable, "run_id"), run)
-    folder, run, _hosts = start_numbered_run(results_setting(variable, "dir"), run, hosts, None, name)
-    for host in hosts:
-        folder.write_host(_host_file(run, host, {}, no_change("waiting")))
+    folder, run, _hosts = start_numbered_run(results_setting(variable, "dir"), run, later_hosts, None, name)
+    for host in later_hosts:
+        folder.write_host(_host_file(run, host, {}, {**no_change("waiting"), "remaining": True}))
     return {**run, "path": str(folder.path)}
 
 
-def write_change(
-    run: ChangeRun,
-    host: str,
-    variable: Callable[[str], object],
-    facts: HostFacts | None,
-    change: ChangeRecord,
-) -> None:
+def write_change(run: ChangeRun, host: str, facts: HostFacts, change: ChangeRecord) -> None:
     """`facts` may be from before the change: the source in use is taken from `change`."""
-    if run["path"]:
-        section = run.copy()
-        del section["path"]
-        known: HostFacts = {**(facts or {}), **inventory_facts(variable)}
-        RunFolder(Path(run["path"])).write_host(_host_file(section, host, known, change))
+    section = run.copy()
+    del section["path"]
+    RunFolder(Path(run["path"])).write_host(_host_file(section, host, facts, change))
 
 
 def _host_file(run: Run, name: str, facts: HostFacts, change: ChangeRecord) -> HostFile:
     outcome = change["outcome"]
     status = _STATUS[outcome]
-    unexplained = NOT_REACHED if outcome == "waiting" else "No reason was recorded."
-    record = new_host_file(run, name, status=status, error=None if status == "ok" else change["note"] or unexplained)
+    error = None if status == "ok" else change["note"] or "No reason was recorded."
+    record = new_host_file(run, name, status=status, error=error)
     record["host"] = {**facts, **record["host"]}
     host = record["host"]
-    if outcome == "waiting":
-        host["pending"] = True
     if "clocksource" in host and (change["after"] or outcome not in _UNTOUCHED):
         host["clocksource"] = {**host["clocksource"], "current": change["after"]}
     # A rollout can take hours, so the run's start does not say when this host changed.

@@ -130,6 +130,9 @@ def _need(host: Host, stay: str | None) -> Need | None:
     if change.get("drained"):
         fix = "Mend it, and run the same command again."
         return Need("investigate", "critical", "drained", "The host is still drained.", fix, change.get("note") or "")
+    if change.get("sick"):
+        cause, fix = "The host fails its health command.", "Mend it. Until then, no other failure domain is rebooted."
+        return Need("investigate", "warning", "sick", cause, fix, change.get("note") or "")
     if host.facts["status"] != "ok":
         # A rollout that stops says how to go on, and those whose turn never came are not at fault.
         return None if change.get("outcome") == "waiting" else need_of_silent(host.record)

@@ -7,6 +7,7 @@ from ..runs.files import write_atomically
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import write_lists
+from . import change
 from .digests import all_digests, keep_digest, stamp_of
 from .findings_csv import findings_csv
 from .fleet import Fleet
@@ -22,6 +23,7 @@ def write_outputs(folder: RunFolder) -> Fleet:
     stamp, results, root = stamp_of(folder), ResultsCsv(), folder.path.parent
     fleet = load_fleet(folder, each=results.add)
     write_lists(folder, {name: [host.name for host in fleet.on_list(name)] for name in LISTS})
+    write_lists(folder, change.lists(fleet))
     write_atomically(folder.path / "results.csv", results)
     own = keep_digest(fleet, stamp)
     digests = all_digests(root, own)

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import fcntl
+import json
 import os
 import threading
 import time
-from contextlib import contextmanager
-from functools import partial
+from contextlib import contextmanager, suppress
+from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Iterator, cast
+from typing import Any, Callable, Iterator, cast
 
 from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
@@ -18,19 +20,22 @@ from ...module_utils.kernel import sysfs
 from ...module_utils.shell.machine import ShellMachine
 from ...module_utils.shell.protocol import NoShell
 from ...module_utils.switching import failures
-from ...module_utils.switching.answers import CounterCheck, StepResult
-from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS
+from ...module_utils.switching.answers import CounterCheck, Request, StepResult
+from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS, Command
 from ...module_utils.switching.counter import UNCHECKED
 from ...module_utils.switching.pending import BEAT, END, pulse_path
 from ...module_utils.system.tree import Tree
-from ..runtime.action import say
+from ..runtime.action import say, scratch_folder
 from ..runtime.host_action import HostAction
-from ..runtime.module_failure import module_failure
 from ..runtime.terminal import warn_about
 from ..runtime.watchdog import Progress, in_background, watched
 from ..settings.values import setting_of
+from ..text.printing import printable
 from . import counter
+from .ledger import host_digest
 from .rate import Reading
+from .step_script import read_printed, step_script
+from .timing import Cost
 from .visit import Vanished
 
 _CLOCK_READINGS = 3
@@ -52,25 +57,36 @@ _DOING_WITH_COMMAND = {**_DOING, "prepare_boot": "draining", "run": "running you
 
 
 class AnsibleHost:
-    def __init__(self, action: HostAction[Any]) -> None:
-        self._action = action
+    def __init__(self, action: HostAction[Any], ledger_folder: Path) -> None:
+        self._action, self._ledger_folder = action, ledger_folder
         self._playbook_pid = os.getppid()
         self.name = action.host_name
-        # The interpreter that Ansible discovered, which saves later tasks a round trip.
-        self.discovered: dict[str, object] = {}
+        self.address = f"{self._address}:{action.variable('ansible_port') or ''}"
+        self.step_cost = Cost()
 
     def step(self, step: str, **arguments: Any) -> StepResult:
-        given = {name: value for name, value in arguments.items() if value not in (None, "")}
+        given = {name: value for name, value in arguments.items() if value is not None}
         seconds = given.get("seconds", 0)
         if "command" in given:
-            seconds += given.get("attempts", 1) * (given["timeout"] + RETRY_PAUSE_SECONDS)
+            seconds += given["attempts"] * (given["timeout"] + RETRY_PAUSE_SECONDS)
         action, doing = self._action, (_DOING_WITH_COMMAND if "command" in given else _DOING).get(step, "checking")
-        with action.progress_of_modules() as progress, self._reaching(doing, seconds, progress):
-            result = action.run_module("clocksource_host", {"step": step, **given})
-        self.discovered.update(result.get("ansible_facts") or {})
-        if result.get("failed"):
-            raise failures.BY_NAME.get(result.get("failure", ""), FleetclockError)(module_failure(result))
-        return cast(StepResult, dict(result["outcome"]))
+        request = Request(step=step, options=given, check_mode=action.check_mode, call=os.urandom(8).hex())
+        script = step_script(request, action.pythons, scratch_folder())
+        with self._timed(), action.progress_of_modules() as progress, self._reaching(doing, seconds, progress):
+            output, complaints = action.run_script(script)
+        printed = read_printed(request, output)
+        if printed.answer is None:
+            raise FleetclockError(action.why_python_failed(printed.status, printed.rest, complaints))
+        answer = json.loads(printed.answer)
+        if "failure" in answer:
+            raise failures.BY_NAME.get(answer["failure"], FleetclockError)(answer["message"])
+        return cast(StepResult, answer["outcome"])
+
+    def run_on_controller(self, command: Command, what: str) -> None:
+        self._end_if_orphaned()
+        environment = (("FLEETCLOCK_HOST", self.name), ("FLEETCLOCK_ADDRESS", self._address))
+        with self._only_command(), watched(partial(self._action.still, "running your command")):
+            command._replace(environment=environment, folder=os.getcwd()).require(f"{what}, on the controller,")
 
     def read_clock(self) -> Reading:
         """By a bare command, since a module takes too long to start. The quickest answer is the most exact."""
@@ -85,8 +101,7 @@ class AnsibleHost:
         return min(readings, key=lambda reading: reading.answered - reading.asked)
 
     def login_uid(self) -> int | None:
-        answer = self._last_line("id -u")
-        return int(answer) if answer.isdecimal() else None
+        return self._login_uid
 
     @contextmanager
     def pulse(self, token: str, every_seconds: float) -> Iterator[None]:
@@ -103,7 +118,10 @@ class AnsibleHost:
             over.set()
 
     def end_switch(self, token: str) -> str:
-        return self._last_line(f"cat {sysfs.Sysfs(Path('/')).current_path}; {_add_to_pulse(token, END)}")
+        # Two commands, since one that was sent again would read the source after it had ended the switch.
+        found = self._last_line(f"cat {sysfs.Sysfs(Path('/')).current_path}")
+        self._last_line(f"{_add_to_pulse(token, END)}; echo")
+        return found
 
     def reboot(self, seconds: int) -> None:
         # Ansible's action has two waits of that length, and runs two modules first.
@@ -143,16 +161,54 @@ class AnsibleHost:
             return "This host runs on the controller's own kernel"
         return None
 
-    def wait(self, seconds: float, doing: str) -> None:
+    def wait(self, seconds: float, doing: str, unless: Callable[[], bool] = bool) -> bool:
         end = time.monotonic() + seconds
+        told_at = float("inf")
         while (left := end - time.monotonic()) > 0:
             self._end_if_orphaned()
-            if left > _WAIT_REPORT_SECONDS / 2:
-                say(f"{self.name}: {doing}, {left:.0f} s to go")
-            time.sleep(min(left, max(_WAIT_REPORT_SECONDS, seconds / 10)))
+            if unless():
+                return False
+            if left > _WAIT_REPORT_SECONDS / 2 and told_at - left >= max(_WAIT_REPORT_SECONDS, seconds / 10):
+                say(printable(f"{self.name}: {doing}, {left:.0f} s to go"))
+                told_at = left
+            time.sleep(min(left, 1))
+        return True
 
     def warn(self, text: str) -> None:
         warn_about(self.name, text)
+
+    @property
+    def _address(self) -> str:
+        return str(self._action.variable("ansible_host") or self.name)
+
+    @cached_property
+    def _login_uid(self) -> int | None:
+        answer = self._last_line("id -u")
+        return int(answer) if answer.isdecimal() else None
+
+    @contextmanager
+    def _timed(self) -> Iterator[None]:
+        began = time.monotonic()
+        yield
+        # A worker serves one task, so all of its CPU time is what this step costs the controller.
+        self.step_cost = Cost(time.monotonic() - began, sum(os.times()[:4]))
+
+    @contextmanager
+    def _only_command(self) -> Iterator[None]:
+        """A drain can outlive a controller that is killed, and must have ended before the next run undrains."""
+        path = self._ledger_folder / f"{host_digest(self.name, self.address)}.lock"
+        try:
+            descriptor = os.open(path, os.O_RDONLY | os.O_CREAT, 0o644)
+        except OSError as error:
+            raise FleetclockError(f"Cannot open {path}: {error.strerror}. Set clocksource_ledger_dir.") from error
+        try:
+            # Not every shared folder has locks.
+            with suppress(OSError):
+                fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            path.unlink(missing_ok=True)
+            os.close(descriptor)
 
     def _last_line(self, command: str) -> str:
         with self._reaching("checking", 0):

@@ -2,40 +2,35 @@
 
 from __future__ import annotations
 
-import shlex
 from typing import Callable
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.influx.server import Server
 from ..bucket import sync
 from ..bucket.store import Store
+from ..commands import Invocation
 from ..libraries import require_library
 from ..recording.change_run import results_setting
 from ..runs.run_folder import RunFolder
 from ..runtime.time_limit import influxdb_limit
-from ..text.printing import printable
 
 Variable = Callable[[str], object]
 _INFLUXDB = ("url", "bucket", "org", "token", "username", "password", "ca_cert", "validate_certs")
 
 
 def file_change_run(folder: RunFolder, variable: Variable) -> list[str]:
-    """Tries every step, whatever became of the others. Returns no warning, or one for all that failed."""
+    """Tries every step, whatever became of the others. Returns lines that say what failed, and how to make it up."""
     failures = {}
     for playbook, step in (("report", _report), ("sync", _push), ("publish", _publish)):
         try:
             step(folder, variable)
         except Exception as error:  # Hosts have been changed by now: not even a bug here may hide how that went.
             failures[playbook] = " ".join(str(error).split()) or type(error).__name__
-    if not failures:
-        return []
-    playbooks = " and ".join(f"fleetclock.timers.{playbook}" for playbook in failures)
-    return [
-        printable(
-            f"The record in {folder.path} was not filed in full, which does not affect the rollout. "
-            f"{' '.join(failures.values())} Then run {playbooks} with -e timer_results_run_id={shlex.quote(folder.id)}"
-        )
-    ]
+    lines = []
+    for playbook, failure in failures.items():
+        command = Invocation.current().on_results(playbook, {"timer_results_run_id": folder.id})
+        lines += [f"{failure} Then run this. {command.note}".strip(), command.line]
+    return lines
 
 
 def _report(folder: RunFolder, _variable: Variable) -> None:

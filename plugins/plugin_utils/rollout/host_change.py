@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import secrets
+import time
 from contextlib import contextmanager
 from typing import Iterator
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.answers import Before, StepResult
+from ...module_utils.switching.failures import ProcessDied, SickBeforehand
 from ...module_utils.switching.mark import Mark
 from . import rate
 from .rate import Rate, Reading
 from .settings import Settings
 from .standing import Standing
+from .timing import BASELINE_SECONDS
 from .visit import CLOSED, Closing, Vanished, Visit
 
-_MAX_BASELINE_SECONDS = 5
 _PULSES_PER_DELAY = 4
 
 
@@ -29,14 +31,11 @@ class HostChange:
 
     def tune(self, *, canary: bool) -> None:
         name, boot, before = self._outlook["name"], self._outlook["boot"], self._outlook["before"]
-        first = self._host.read_clock()
-        self._host.wait(min(self._settings.soak_seconds / 2, _MAX_BASELINE_SECONDS), "timing the clock")
+        baseline = self._baseline()
         self._begin("tune", canary)
         with self._recovering(undo=True):
             with self._switch(name) as (token, switched):
-                start = self._host.read_clock()
-                baseline = rate.rate_between(first, start)
-                self._soak(token, switched["ntp_offset"], start, baseline)
+                self._soak(token, switched["ntp_offset"], self._host.read_clock(), baseline)
                 persist = "none" if boot == "trial" else self._mark.persist
                 if boot:
                     unproved = self._with_boot()._replace(before=before, baseline=list(baseline))
@@ -52,19 +51,21 @@ class HostChange:
         with self._recovering(undo=False):
             self._verify_boot()
 
-    def revert(self, *, canary: bool) -> None:
+    def revert(self, *, canary: bool, may_reboot: bool = True) -> None:
+        """Unless it `may_reboot`, a reboot that was asked for stays owed."""
         inherited = self._visit.mark
         self._begin("revert", canary)
         with self._recovering(undo=False):
             # No check beforehand: a host that the source has made ill must be able to leave it.
             opening = self._with_boot() if self._outlook["boot"] or inherited or canary else None
             self._record["after"] = None
-            reverted = self._visit.step("revert", opening=opening)
-            self._record.update({"after": reverted["current"], "files": reverted["files"], "outcome": "changed"})
-            if self._mark.boot:
+            reverted = self._visit.step("revert", force=self._settings.force, opening=opening)
+            self._note_change(reverted["current"], reverted["files"])
+            if self._mark.boot and may_reboot:
                 self._reboot_plainly()
             else:
-                self.return_to_service("The host was reverted, but then", self._at_rest())
+                owing = self._mark._replace(state="owes_boot", drained=False)
+                self.return_to_service("The host was reverted, but then", owing if owing.boot else self._at_rest())
 
     def compare(self, *, canary: bool) -> None:
         self._begin("compare", canary)
@@ -102,10 +103,19 @@ class HostChange:
         self._record.update({"after": before["name"], "files": [], "soak_seconds": None})
 
     def return_to_service(self, when: str, closing: Closing) -> None:
+        self.require_means(self._mark)
         drained, what = self._mark.drained, f"{when} the health command"
         self._visit.step("run", self._settings.health, what=what, closing=None if drained else closing)
         if drained:
             self._undrain(closing)
+
+    def require_means(self, mark: Mark) -> None:
+        """Refuses to call a host healthy or in service without the commands that the run which opened it had."""
+        for needed, name in ((mark.checks_health, "health"), (mark.undrains and mark.drained, "undrain")):
+            if needed and not getattr(self._settings, name):
+                raise FleetclockError(
+                    f"The earlier run had a clocksource_{name}_command, and this one has none. Set it."
+                )
 
     @property
     def _mark(self) -> Mark:
@@ -131,7 +141,22 @@ class HostChange:
             drained=earlier is not None and earlier.drained,
             canary=canary,
         )
+        if earlier and not earlier.is_settled:
+            mark = mark._replace(
+                checks_health=mark.checks_health or earlier.checks_health, undrains=mark.undrains or earlier.undrains
+            )
         self._visit.note(mark)
+
+    def _baseline(self) -> Rate:
+        """The clock's rate before the switch. For all but the first hosts, the time since their check is enough."""
+        first = self._standing.clock or self._host.read_clock()
+        needed = min(self._settings.soak_seconds / 2, BASELINE_SECONDS)
+        self._host.wait(first.answered + needed - time.monotonic(), "timing the clock")
+        return rate.rate_between(first, self._host.read_clock())
+
+    def _note_change(self, source: str, files: list[str]) -> None:
+        all_files = sorted({*self._record["files"], *files})
+        self._record.update({"after": source, "files": all_files, "outcome": "changed"})
 
     def _with_boot(self) -> Mark:
         return self._mark._replace(boot=self._outlook["boot"], boot_id=self._outlook["before"]["boot_id"])
@@ -139,7 +164,8 @@ class HostChange:
     def _held(self) -> Mark | None:
         if not self._mark.canary:
             return None
-        return self._mark._replace(state="held", drained=False, boot=None, before=None, baseline=None, error=None)
+        proved = self._mark._replace(drained=False, boot=None, before=None, baseline=None, error=None)
+        return proved._replace(state="held", held_since=time.time())
 
     def _at_rest(self) -> Closing:
         """For the last step of a turn."""
@@ -190,15 +216,19 @@ class HostChange:
             opening=opening,
             closing=closing,
         )
-        files = sorted({*self._record["files"], *result["files"]})
-        self._record.update({"after": name, "files": files, "outcome": "changed"})
+        self._note_change(name, result["files"])
 
     def _reboot(self) -> None:
         mark, settings = self._mark, self._settings
         out = mark._replace(state="on_trial" if mark.boot == "trial" else "drained", drained=not settings.disposable)
         drain = settings.drain if out.drained else None
+        self.require_means(mark)
         if out.drained:
             self._visit.claim_drain(out)
+        if drain and settings.drain_on == "controller":
+            self._visit.step("run", opening=out)
+            self._host.run_on_controller(drain, "The drain command")
+            drain = None
         self._visit.step("prepare_boot", drain, name=mark.name, boot=mark.boot, force=settings.force, opening=out)
         self._record["after"] = None
         self._host.reboot(settings.reboot_timeout_seconds)
@@ -222,8 +252,12 @@ class HostChange:
         self._undrain(self._at_rest())
 
     def _undrain(self, closing: Closing) -> None:
+        undrain, what = self._settings.undrain, "The undrain command"
         try:
-            self._visit.step("run", self._settings.undrain, what="The undrain command", closing=closing)
+            if undrain and self._settings.drain_on == "controller":
+                self._host.run_on_controller(undrain, what)
+                undrain = None
+            self._visit.step("run", undrain, what=what, closing=closing)
         except FleetclockError as error:
             raise type(error)(f"{error} The host is still drained.") from error
 
@@ -261,6 +295,9 @@ class HostChange:
             yield
         except FleetclockError as error:
             failure = self._recover(error, undo=undo)
+            untouched = isinstance(error, SickBeforehand) and not self._switched and self._visit.mark is None
+            if untouched or isinstance(error, ProcessDied):
+                failure = type(error)(str(failure))
             if self._visit.mark:
                 self._visit.fail(self._mark, str(failure), reachable=not isinstance(failure, Vanished))
             raise failure from error

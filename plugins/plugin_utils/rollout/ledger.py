@@ -1,124 +1,224 @@
-"""The controller's copy of each open host's mark, since a host that is down cannot say that it is."""
+"""What the controller remembers between runs: each open host's mark, since a host that is down cannot say that it is,
+and the kinds of host that have passed a canary."""
 
 from __future__ import annotations
 
 import hashlib
+import heapq
 import json
 import os
-import shlex
+import time
+from contextlib import suppress
 from pathlib import Path
-from typing import Callable, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.mark import Mark
 from ...module_utils.system import durable
-from ...module_utils.system.tree import Tree
+from .lease import Lease
+from .machine import Kind, OpenHost
 
-FORMAT = 1
+FORMAT = 2
+# After this long, a kind of host needs a canary again.
+PROOF_DAYS = 30
+_SAMPLE_SIZE = 64
 _STATES = {
     "changing": "in the middle of a change",
     "drained": "drained",
     "on_trial": "drained and on its trial boot",
     "held": "as a canary whose hold has not ended",
+    "owes_boot": "without the reboot that was asked for",
     "failed": "failed",
 }
 
 
-class Owner(NamedTuple):
-    """An ansible-playbook process. Its id alone could have been given to another process since."""
+class Fleet(NamedTuple):
+    """The hosts beside which a record was written. An inventory's path alone does not tell one fleet from another."""
 
-    pid: int
-    born: str
+    # A digest of the name and address of each host of the inventory.
+    hosts: Sequence[str] = ()
+    # By name, the identity of each machine that the run reached.
+    machines: Mapping[str, str] = {}
+    inventory: Sequence[str] = ()
 
-    @classmethod
-    def of(cls, pid: int) -> Owner:
-        machine = Tree(Path("/"))
-        fields = machine.text(f"/proc/{pid}/stat").rpartition(")")[2].split()
-        running = fields and fields[0] != "Z"
-        return cls(pid, f"{machine.boot_id()} {fields[19]}" if running else "")
+    def sample(self) -> Fleet:
+        """Enough to know the fleet again, however large it is."""
+        names = heapq.nsmallest(_SAMPLE_SIZE, self.machines, key=lambda name: self.machines[name])
+        machines = {name: self.machines[name] for name in names}
+        return Fleet(heapq.nsmallest(_SAMPLE_SIZE, self.hosts), machines, self.inventory)
 
-    @property
-    def alive(self) -> bool:
-        return bool(self.born) and self == Owner.of(self.pid)
+    def resembles(self, other: Fleet) -> bool:
+        """A machine in common says yes. Else a name that stands for two machines says no. Else the hosts decide."""
+        if not set(other.machines.values()).isdisjoint(self.machines.values()):
+            return True
+        if any(name in self.machines for name in other.machines):
+            return False
+        return not set(other.hosts).isdisjoint(self.hosts)
+
+
+class Who(NamedTuple):
+    name: str
+    address: str
+    # None where the machine has no id, and in version 1.
+    machine: str | None
 
 
 class Entry(NamedTuple):
     path: Path
-    host: str
-    address: str
-    inventory: list[str]
-    owner: Owner
+    who: Who
+    fleet: Fleet
+    # The run that wrote it. Version 1 names none.
+    run: str | None
     mark: Mark
 
 
+def ledger_folder(setting: str) -> Path:
+    state_home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
+    return Path(setting or f"{state_home}/fleetclock/rollouts").expanduser().absolute()
+
+
+def host_digest(name: str, address: str) -> str:
+    return _digest([name, address])[:16]
+
+
 class Ledger:
-    """One file for each open host. `address_of` gives a host's address, or None if the inventory lacks the host."""
+    """One run's view of a folder that all runs and fleets may share. `ended` are runs whose lease has lapsed."""
 
-    def __init__(
-        self, folder: str, inventory: Sequence[str], owner: Owner, address_of: Callable[[str], str | None]
-    ) -> None:
-        state_home = os.environ.get("XDG_STATE_HOME") or "~/.local/state"
-        self._folder = Path(folder or f"{state_home}/fleetclock/rollouts").expanduser()
-        self._inventory, self._owner, self._address_of = sorted(inventory), owner, address_of
+    def __init__(self, folder: Path, run: str, fleet: Fleet, ended: Sequence[str] = ()) -> None:
+        self.folder, self._run, self._fleet, self._ended = folder, run, fleet, ended
 
-    def entries(self) -> list[Entry]:
-        """Those of this fleet: written under this inventory, or for a host that it has at the same address."""
+    def entries(self, unreadable: list[str] | None = None) -> list[Entry]:
+        """Those of all fleets. A sentence is added to `unreadable` for each file that could be one."""
+        problems = [] if unreadable is None else unreadable
         try:
-            paths = sorted(path for path in self._folder.iterdir() if path.suffix == ".json")
+            paths = sorted(path for path in self.folder.iterdir() if path.suffix == ".json")
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
-            raise FleetclockError(
-                f"Cannot read {self._folder}: {error.strerror}. Set clocksource_ledger_dir."
-            ) from None
-        found = filter(None, map(_read, paths))
-        return [one for one in found if one.inventory == self._inventory or one.address == self._address_of(one.host)]
+            problems.append(f"Cannot read {self.folder}: {error.strerror}. Set clocksource_ledger_dir.")
+            return []
+        entries = []
+        for path in paths:
+            try:
+                entries.append(_entry(path, json.loads(path.read_bytes())))
+            except FileNotFoundError:
+                continue
+            except (OSError, ValueError, KeyError, TypeError) as error:
+                problems.append(
+                    f"Cannot read {path} ({error}), which names a host that a rollout left open. Check that your "
+                    "hosts are in service, then remove that file."
+                )
+        return entries
 
-    def entry(self, host: str) -> Entry | None:
-        return next((one for one in self.entries() if one.host == host), None)
+    def is_ours(self, entry: Entry) -> bool:
+        """Whether the entry is of this fleet."""
+        if entry.run is None and entry.fleet.inventory == self._fleet.inventory:
+            return True
+        return self._fleet.resembles(entry.fleet)
 
-    def write(self, host: str, mark: Mark) -> None:
-        key = json.dumps([self._inventory, host]).encode()
-        path = self._folder / f"{hashlib.sha256(key).hexdigest()[:32]}.json"
-        who = {"host": host, "address": self._address_of(host), "inventory": self._inventory, "owner": self._owner}
+    def entry_of(self, who: Who, *, has_mark: bool) -> Entry | None:
+        """That of a machine that has answered, under whatever name it had then."""
+        found = []
+        for entry in self.entries():
+            if who.machine and entry.who.machine:
+                # Careless clones share an identity, so something else must agree too.
+                agrees = has_mark or entry.who.name == who.name or entry.who.address == who.address
+                matches = agrees and entry.who.machine == who.machine
+            else:
+                matches = entry.who.name == who.name and self.is_ours(entry)
+            if matches:
+                found.append(entry)
+        return min(found, key=lambda entry: entry.who.name != who.name, default=None)
+
+    def path_of(self, who: Who) -> Path:
+        return self.folder / f"{_digest([*who, who.machine or self._fleet.inventory])}.json"
+
+    def write(self, who: Who, mark: Mark, fleet: Fleet | None = None) -> None:
+        """`fleet` stands in until this run has learnt its own machines."""
+        known = self._fleet if self._fleet.machines or fleet is None else fleet
+        # The error may quote a command's output, and every operator may read this.
+        fields = {**who._asdict(), "run": self._run, "mark": mark._replace(error=None)._asdict()}
         try:
-            durable.write(path, {"format": FORMAT, **who, "mark": mark._asdict()}, mode=0o600)
+            self._store(self.path_of(who), fields, known)
         except FleetclockError as error:
             raise FleetclockError(
                 f"The controller cannot record which hosts are open. {error} Or set clocksource_ledger_dir."
             ) from error
-        self.clear(host, but=path)
 
-    def clear(self, host: str, but: Path | None = None) -> None:
-        for one in self.entries():
-            if one.host == host and one.path != but:
-                try:
-                    one.path.unlink(missing_ok=True)
-                except OSError as error:
-                    raise FleetclockError(f"Cannot remove {one.path}: {error.strerror}.") from error
+    def remove(self, path: Path) -> None:
+        try:
+            path.unlink(missing_ok=True)
+        except OSError as error:
+            raise FleetclockError(f"Cannot remove {path}: {error.strerror}.") from error
 
     def in_other_hands(self, entry: Entry) -> str | None:
         """Says so if the run that wrote the entry is still going."""
-        if entry.owner == self._owner or not entry.owner.alive:
+        if entry.run is None or entry.run in (self._run, *self._ended):
             return None
-        return f"Another run (process {entry.owner.pid}) is changing {entry.host}. Wait for it to end."
+        if Lease(self.folder, entry.run).size() is None:
+            return None
+        return f"Another run is changing {entry.who.name}. Wait for it to end."
 
     def require_no_other_drain(self) -> None:
         """Once a run has started, a drained host that it does not own is the work of a run beside it."""
-        for one in self.entries():
-            if one.mark.drained and one.owner != self._owner:
-                story = self.in_other_hands(one) or f"{left(one.host, one.mark)}. Run this again."
+        if Lease(self.folder, self._run).size() is None:
+            raise FleetclockError(
+                f"This run has lost its lease in {self.folder}: it stood still, and another run took it for ended. "
+                "This host was not drained."
+            )
+        for entry in self.entries():
+            if entry.mark.drained and entry.run != self._run and self.is_ours(entry):
+                story = self.in_other_hands(entry) or f"{left(entry.who.name, entry.mark)}. Run this again."
                 raise FleetclockError(f"{story} This host was not drained.")
 
-    def open_elsewhere(self, batch: Sequence[str], written_off: Sequence[str]) -> list[str]:
-        """A sentence for each open host that this run cannot visit."""
-        dealt_with = {*batch, *written_off}
-        return [
-            self.in_other_hands(one)
-            or f"{left(one.host, one.mark)}, and it is not among this run's hosts. {ways_out(one.host, 'Include it')}"
-            for one in self.entries()
-            if one.host not in dealt_with
-        ]
+    def open_hosts(self, is_seen_to: Callable[[Entry], bool]) -> list[OpenHost]:
+        """Those of this fleet that may be out of service, less those that the run has in hand."""
+        unreadable: list[str] = []
+        found = []
+        for entry in self.entries(unreadable):
+            if entry.mark.is_settled or is_seen_to(entry) or not self.is_ours(entry):
+                continue
+            other_run = self.in_other_hands(entry)
+            story = other_run or f"{left(entry.who.name, entry.mark)}."
+            found.append(OpenHost(entry.who.name, story, entry.mark.drained, is_abandoned=not other_run))
+        return [*found, *(OpenHost("an unknown host", story, is_abandoned=False) for story in unreadable)]
+
+    def proofs(self) -> dict[Kind, int]:
+        """The kinds of this fleet that have passed a canary, each with the hold that it passed."""
+        proved: dict[Kind, int] = {}
+        for _path, kind, seconds in self._own_proofs():
+            proved[kind] = max(seconds, proved.get(kind, 0))
+        return proved
+
+    def prove(self, kind: Kind, hold_seconds: int) -> None:
+        """A proof that cannot be kept only costs the next run a canary."""
+        fields = {"kind": kind._asdict(), "hold_seconds": hold_seconds, "time": time.time()}
+        with suppress(FleetclockError):
+            self._store(self.folder / f"{_digest([self._run, kind])}.passed", fields, self._fleet)
+
+    def disprove(self, kinds: Sequence[Kind]) -> None:
+        """For hosts of these kinds, whatever was done to them."""
+        doubted = {(kind.instance_type, kind.system, kind.loader) for kind in kinds}
+        for path, kind, _seconds in self._own_proofs():
+            if (kind.instance_type, kind.system, kind.loader) in doubted:
+                with suppress(OSError):
+                    path.unlink()
+
+    def _own_proofs(self) -> Iterator[tuple[Path, Kind, int]]:
+        for path in sorted(self.folder.glob("*.passed")):
+            # One that cannot be read proves nothing.
+            with suppress(OSError, ValueError, KeyError, TypeError):
+                fields = json.loads(path.read_bytes())
+                if time.time() - fields["time"] > PROOF_DAYS * 86400:
+                    path.unlink()
+                elif fields["format"] == FORMAT and self._fleet.resembles(Fleet(**fields["fleet"])):
+                    yield path, Kind(**fields["kind"]), int(fields["hold_seconds"])
+
+    def _store(self, path: Path, fields: Mapping[str, object], fleet: Fleet) -> None:
+        durable.write(path, {"format": FORMAT, **fields, "fleet": fleet.sample()._asdict()})
+        # Whatever the umask. Some shared folders have no modes.
+        with suppress(OSError):
+            path.chmod(0o644)
 
 
 def left(host: str, mark: Mark) -> str:
@@ -126,25 +226,16 @@ def left(host: str, mark: Mark) -> str:
     return f"An earlier {mark.goal} left {host} {_STATES[mark.state]}{drained}"
 
 
-def ways_out(host: str, mend: str) -> str:
-    option = shlex.quote(f"clocksource_write_off={host}")
-    return (
-        f"{mend} and run this again, which finishes what is open. If it is gone for good, or you have seen to it "
-        f"yourself, write it off with -e {option}, and leave it out with --limit if need be."
-    )
+def _entry(path: Path, fields: Mapping[str, Any]) -> Entry:
+    if fields["format"] > FORMAT:
+        raise ValueError("it comes from a newer release of fleetclock")
+    mark = Mark(**fields["mark"])
+    if fields["format"] == 1:
+        who = Who(fields["host"], fields["address"], None)
+        return Entry(path, who, Fleet([host_digest(who.name, who.address)], {}, fields["inventory"]), None, mark)
+    who = Who(fields["name"], fields["address"], fields["machine"])
+    return Entry(path, who, Fleet(**fields["fleet"]), fields["run"], mark)
 
 
-def _read(path: Path) -> Entry | None:
-    try:
-        fields = json.loads(path.read_bytes())
-        if fields["format"] != FORMAT:
-            raise FleetclockError(f"{path} comes from a newer release of fleetclock. Use that release.")
-        who = (fields["host"], fields["address"], fields["inventory"], Owner(*fields["owner"]))
-        return Entry(path, *who, Mark(**fields["mark"]))
-    except FileNotFoundError:
-        return None
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise FleetclockError(
-            f"Cannot read {path} ({error}), which names a host that a rollout left open. Check that your hosts are "
-            "in service, then remove that file."
-        ) from error
+def _digest(parts: Sequence[object]) -> str:
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]

@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Any, ContextManager, Final, Literal, Protocol, Union
+from typing import Any, Callable, ContextManager, Final, Literal, Protocol, Union
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import Command
 from ...module_utils.switching.mark import Mark
-from .ledger import Ledger
+from .ledger import Entry, Fleet, Ledger, Who
 from .rate import Reading
+from .timing import Cost
 
 CLOSED: Final = "closed"
 Closing = Union[Mark, Literal["closed"]]
@@ -21,12 +22,19 @@ class Vanished(FleetclockError):
 
 class Host(Protocol):
     name: str
+    address: str
+    # Of its latest step.
+    step_cost: Cost
 
     def step(self, step: str, **arguments: Any) -> StepResult: ...
 
+    def run_on_controller(self, command: Command, what: str) -> None:
+        """Runs one of the operator's commands for this host. Raises unless it succeeds."""
+
     def read_clock(self) -> Reading: ...
 
-    def login_uid(self) -> int | None: ...
+    def login_uid(self) -> int | None:
+        """Only the first call asks the host."""
 
     def pulse(self, token: str, every_seconds: float) -> ContextManager[None]:
         """Tells the host's rollback timer, however long a step takes, that the controller is still there."""
@@ -44,24 +52,45 @@ class Host(Protocol):
     def is_controller(self, boot_id: str | None) -> str | None:
         """How that shows. With no `boot_id`, it goes by the connection alone."""
 
-    def wait(self, seconds: float, doing: str) -> None: ...
+    def wait(self, seconds: float, doing: str, unless: Callable[[], bool] = bool) -> bool:
+        """False if it was cut short because `unless` became true."""
 
     def warn(self, text: str) -> None: ...
+
+
+def options_of(command: Command) -> dict[str, Any]:
+    """As a step takes them."""
+    return {"command": command.text, "timeout": command.timeout, "attempts": command.attempts}
 
 
 class Visit:
     """A mark opens in the ledger first and closes there last, so the ledger never knows less than the host.
 
-    With no ledger, as for a disposable host, nothing is recorded.
+    With no ledger, as for a disposable host, nothing is recorded. Unless `needs_ledger`, a ledger that cannot be
+    written is only a warning.
     """
 
-    def __init__(self, host: Host, ledger: Ledger | None, mark: Mark | None) -> None:
-        self.host, self._ledger, self.mark = host, ledger, mark
+    def __init__(
+        self, host: Host, who: Who, ledger: Ledger | None, mark: Mark | None, *, needs_ledger: bool = True
+    ) -> None:
+        self.host, self._who, self._ledger, self.mark = host, who, ledger, mark
+        self._needs_ledger = needs_ledger
+        self._earlier_fleet: Fleet | None = None
+
+    def take_over(self, mark: Mark, entry: Entry | None) -> None:
+        """Makes what an earlier run left this run's, under the name that the machine has now."""
+        self._earlier_fleet = entry.fleet if entry and entry.run else None
+        self.note(mark)
+        if self._ledger and entry and entry.path != self._ledger.path_of(self._who):
+            self._ledger.remove(entry.path)
 
     def note(self, mark: Mark) -> None:
         """In the ledger alone."""
+        if not self._needs_ledger:
+            self._follow(mark)
+            return
         if self._ledger:
-            self._ledger.write(self.host.name, mark)
+            self._ledger.write(self._who, mark, self._earlier_fleet)
         self.mark = mark
 
     def claim_drain(self, out: Mark) -> None:
@@ -69,9 +98,12 @@ class Visit:
         earlier = self.mark
         if not (self._ledger and earlier):
             raise AssertionError("Only a host with an open mark in a ledger is drained.")
-        self.note(out)
+        self._ledger.write(self._who, out)
+        self.mark = out
         try:
-            self._ledger.require_no_other_drain()
+            # One that is out of service already makes nothing worse.
+            if not earlier.drained:
+                self._ledger.require_no_other_drain()
         except FleetclockError:
             self._follow(earlier)
             raise
@@ -87,7 +119,7 @@ class Visit:
     ) -> StepResult:
         """`opening` is recorded before the step, and `closing` once it has succeeded."""
         if command:
-            arguments.update(command=command.text, timeout=command.timeout, attempts=command.attempts)
+            arguments.update(options_of(command))
         if opening:
             self.note(opening)
         if opening and self._ledger:
@@ -113,8 +145,8 @@ class Visit:
         self.mark = mark
         try:
             if self._ledger and mark:
-                self._ledger.write(self.host.name, mark)
+                self._ledger.write(self._who, mark, self._earlier_fleet)
             elif self._ledger:
-                self._ledger.clear(self.host.name)
+                self._ledger.remove(self._ledger.path_of(self._who))
         except FleetclockError as error:
             self.host.warn(f"{error} The next run will check this host again.")

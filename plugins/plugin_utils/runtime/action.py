@@ -16,6 +16,7 @@ from ..settings.host_variables import HostVariables
 from ..settings.review import refusal, review
 from ..settings.run_wide import Occasion
 from ..settings.specs import roles
+from ..text.printing import printable
 from .arguments import argument_spec
 from .inventory_sources import require_loaded
 from .partial_runs import require_no_stepping, skipping_option
@@ -62,6 +63,14 @@ class ControllerAction(ActionBase, Generic[Arguments]):
         return str(self._task._uuid)
 
     @property
+    def play_id(self) -> str:
+        return str(self._task.get_play()._uuid)
+
+    @property
+    def forks(self) -> int:
+        return int(self.task_vars.get("ansible_forks") or constants.DEFAULT_FORKS)
+
+    @property
     def strategy(self) -> str:
         return str(self._task.get_play().strategy).rpartition(".")[2]
 
@@ -81,6 +90,10 @@ class ControllerAction(ActionBase, Generic[Arguments]):
     @property
     def inventory_sources(self) -> list[str]:
         return [str(source) for source in self.task_vars.get("ansible_inventory_sources") or ()]
+
+    def inventory_addresses(self) -> dict[str, str]:
+        """Of all hosts, whatever the limit. Only the inventory's own lines count: templating them all would be slow."""
+        return {name: _address(name, host.vars) for name, host in self._inventory.hosts.items()}
 
     def was_given(self, argument: str) -> bool:
         """Even as null."""
@@ -122,7 +135,7 @@ class ControllerAction(ActionBase, Generic[Arguments]):
 
     @property
     def _settings_note(self) -> Path:
-        return scratch_folder() / f"settings-of-{self._task.get_play()._uuid}-{self._own_role}"
+        return scratch_folder() / f"settings-of-{self.play_id}-{self._own_role}"
 
     @property
     def _own_role(self) -> str | None:
@@ -172,3 +185,11 @@ def scratch_folder() -> Path:
 def say(text: str) -> None:
     """Prints lines as they are; a task's result would show a table quoted and folded."""
     Display().display(text)
+
+
+def warn(text: str) -> None:
+    Display().warning(printable(text))
+
+
+def _address(name: str, variables: Mapping[str, object]) -> str:
+    return f"{variables.get('ansible_host', name)}:{variables.get('ansible_port', '')}"

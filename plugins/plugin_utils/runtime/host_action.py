@@ -7,6 +7,7 @@ import shlex
 from contextlib import contextmanager, suppress
 from typing import Any, ContextManager, Iterator, Mapping
 
+from ansible import constants
 from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
@@ -20,7 +21,7 @@ from ...module_utils.system.tree import Tree
 from ..text.printing import printable
 from . import resending
 from .action import Arguments, ControllerAction, TaskResult, say
-from .module_failure import lacks_python, python_advice
+from .module_failure import lacks_python, module_failure, python_advice, shell_failure
 from .side_channel import SideChannel
 from .terminal import is_quiet
 from .watchdog import Progress, watched
@@ -93,6 +94,25 @@ class HostAction(ControllerAction[Arguments]):
             return False
         # Without pipelining, sudo may need the terminal that a script on standard input would take away.
         return not connection.become or bool(self._is_pipelining_enabled("new"))
+
+    @property
+    def pythons(self) -> list[str]:
+        """The host's interpreter as Ansible is told it, or else those among which Ansible would choose."""
+        names = ("ansible_python_interpreter", "ansible_interpreter_python_fallback")
+        variables = {name: self.variable(name) for name in names if name in self.task_vars}
+        chosen = str(constants.config.get_config_value("INTERPRETER_PYTHON", variables=variables))
+        if not chosen.startswith("auto"):
+            return [chosen]
+        return list(constants.config.get_config_value("INTERPRETER_PYTHON_FALLBACK", variables=variables))
+
+    def why_python_failed(self, status: int | None, output: str, complaints: str) -> str:
+        """For a script whose Python gave no answer. `status` is None if the shell did not come to start it."""
+        if status is None:
+            return shell_failure(f"{output} {complaints}".strip()[-600:])
+        result = {"rc": status, "msg": "The step failed.", "module_stdout": output, "module_stderr": complaints}
+        if lacks_python(result):
+            result["python_advice"] = self._python_advice()
+        return module_failure(result)
 
     @contextmanager
     def _unlogged(self) -> Iterator[None]:

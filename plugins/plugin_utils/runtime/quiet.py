@@ -30,7 +30,7 @@ _VISITS = (
 class QuietCallback(Default):
     def __init__(self) -> None:
         super().__init__()
-        self._quiet, self._hosts, self._has_failure = False, 0, False
+        self._quiet, self._hosts = False, 0
         self._progress: Progress | None = None
         self._turns: Progress | None = None
         self._told: set[tuple[str, str]] = set()
@@ -54,11 +54,8 @@ class QuietCallback(Default):
         self._show_warnings()
         self._last_task_name = name = task.get_name(include_role_fqcn=False).rpartition(" : ")[2]
         self._progress = Progress(name, self._hosts, time.monotonic()) if task.action in _VISITS else None
-        if task.action == _TURN and "turn" in task.args:
-            # After a failure, Ansible still goes through the later turns, and they change nothing.
-            if not self._has_failure:
-                self._display.display(printable(name))
-            self._progress = self._turns
+        if task.action == _TURN and task.args["stage"] != "check":
+            self._progress = self._turns if task.args["stage"] == "turn" else None
 
     def v2_runner_on_ok(self, result: Any) -> None:
         task, answer = _parts(result)
@@ -70,10 +67,10 @@ class QuietCallback(Default):
             self._hosts = answer.get("hosts", 0)
         elif "suspects" in answer:
             self._hosts = len(answer["suspects"])
-        elif "due" in answer:
+        elif answer.get("due"):
             self._turns = Progress("Rollout", answer["due"], time.monotonic())
         # The end of a hold is a canary's second turn.
-        if self._progress is not self._turns or answer.get("changed"):
+        if self._progress is not self._turns or answer.get("changed") or answer.get("status") != "ok":
             self._count(failed=answer.get("status", "ok") != "ok")
 
     def v2_runner_on_failed(self, result: Any, ignore_errors: bool = False) -> None:
@@ -111,7 +108,6 @@ class QuietCallback(Default):
             self._display.display(text)
 
     def _count(self, *, failed: bool) -> None:
-        self._has_failure |= failed and self._progress is not None and self._progress is self._turns
         if self._quiet and self._progress and (line := self._progress.count(time.monotonic(), failed=failed)):
             self._display.display(printable(line))
 
@@ -124,7 +120,7 @@ class QuietCallback(Default):
             return False
         self._show_own_warnings(result)
         host, message = self.host_label(result), "\n".join(map(printable, answer["msg"].strip().splitlines()))
-        # A rollout reports a failure when it happens, and fails the host with the same words at its end.
+        # Where Ansible itself fails a rollout's task, the verdict has the same words.
         if (host, message) not in self._told:
             self._told.add((host, message))
             stderr = self.get_option("display_failed_stderr")

@@ -27,11 +27,12 @@ class Progress:
         if self.total < 2 or self.done > self.total or not (due or (finished and self._told_at)):
             return None
         self._told_at = spent
-        time = f"in {_rough(spent)}" if finished else f"about {_rough(spent * (self.total / self.done - 1))} left"
+        time = f"in {rough(spent)}" if finished else f"about {rough(spent * (self.total / self.done - 1))} left"
         failures = f" ({self.failed:,} failed)" if self.failed else ""
         return f"{self.step}: {self.done:,} of {self.total:,} hosts{failures}, {time}"
 
 
-def _rough(seconds: float) -> str:
+def rough(seconds: float) -> str:
+    """A length of time, to two or three figures."""
     size, unit = (1, "s") if seconds < 100 else (60, "min") if seconds < 6000 else (3600, "h")
     return f"{max(seconds / size, 1):.{1 if unit == 'h' else 0}f} {unit}"

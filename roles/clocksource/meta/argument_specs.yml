@@ -5,7 +5,7 @@ argument_specs:
     description:
       - >-
         Rolls through the hosts, a canary first and then growing batches. It soaks each host on the new source, and
-        persists only what ran well. The first host that fails stops the later batches.
+        persists only what ran well. The first host that fails in its turn stops the later batches.
       - It needs root on the hosts. With O(clocksource_root) it edits a mounted image instead.
     author: The fleetclock maintainers
     examples: |
@@ -25,8 +25,8 @@ argument_specs:
         type: str
         default: ""
         description: >-
-          The kernel's name for the source, such as C(tsc), or C(auto) for the advised one. In an image, C(auto) is a
-          rule that picks by platform at each boot.
+          The kernel's name for the source, such as C(tsc), or C(auto) for the advised one, which is what a running
+          host gets without a name. In an image, C(auto) is a rule that picks by platform at each boot.
       clocksource_state:
         type: str
         default: present
@@ -93,11 +93,18 @@ argument_specs:
       clocksource_drain_command:
         type: str
         default: ""
-        description: A shell command, run as root on the host before a reboot.
+        description: A shell command that takes the host out of service before a reboot. It needs an undrain command.
       clocksource_undrain_command:
         type: str
         default: ""
-        description: A shell command, run as root on the host once it is healthy after a reboot.
+        description: A shell command that puts the host back in service, once it is healthy after a reboot.
+      clocksource_drain_on:
+        type: str
+        default: host
+        choices: [host, controller]
+        description: >-
+          Where the drain and undrain commands run: as root on the host, or as you on the controller, with the host's
+          name and address in C($FLEETCLOCK_HOST) and C($FLEETCLOCK_ADDRESS).
       clocksource_reboot_timeout_seconds:
         type: int
         default: 900
@@ -108,12 +115,22 @@ argument_specs:
         description: The name of an inventory variable, such as C(rack). The hosts of a batch all share its value.
       clocksource_batch_max:
         type: int
-        default: 10
-        description: The most hosts in any batch that this host is in.
+        default: 0
+        description: >-
+          The most hosts in any batch that this host is in. With 0 it is 10, or inside a failure domain a tenth of the
+          selected hosts if that is more.
       clocksource_hold_seconds:
         type: int
         default: 0
         description: How long to wait after the canaries, before checking them again and going on. The longest counts.
+      clocksource_max_hosts:
+        type: int
+        default: 0
+        description: The most hosts that one run changes; 0 for no limit. The smallest counts.
+      clocksource_window_minutes:
+        type: float
+        default: 0
+        description: No turn begins that would end later than this after the start; 0 for no limit. The shortest counts.
       clocksource_disposable:
         type: bool
         default: false
@@ -133,7 +150,7 @@ argument_specs:
     short_description: Take back the change, whatever clocksource_state says
     description:
       - >-
-        Restores the source and the boot files, in the same batches as a change. Where the files have been edited
+        Restores the source and the boot files on every host that it can reach. Where the files have been edited
         since, it takes back its own argument alone.
     examples: |
       - name: Give the databases their old clocksource back

@@ -3,29 +3,26 @@
   fleetclock.timers.timer_settings:
     changes_hosts: true
   run_once: true
+  register: clocksource_checked
 
-- name: Edit the image
-  fleetclock.timers.clocksource_image:
-    root: "{{ clocksource_root }}"
-    name: "{{ clocksource_name }}"
-    state: "{{ 'absent' if clocksource_goal == 'revert' else 'present' }}"
-    persist: "{{ clocksource_persist }}"
-    force: "{{ clocksource_force }}"
-  when: clocksource_root is defined
-
-- name: Change the running hosts
-  when: clocksource_root is not defined
-  any_errors_fatal: false
+- name: Change the hosts
+  when: clocksource_checked is not skipped
   block:
-    - name: Roll through the hosts
-      ansible.builtin.include_tasks: rollout.yml
+    - name: Roll through the running hosts
+      ansible.builtin.import_tasks: rollout.yml
 
-    - name: File the record
-      ansible.builtin.import_tasks: file_run.yml
-      vars:
-        clocksource_run: "{{ clocksource_opened.rollout.run }}"
+    - name: Edit the image
+      fleetclock.timers.clocksource_image:
+        root: "{{ clocksource_root }}"
+        name: "{{ clocksource_name }}"
+        state: "{{ 'absent' if clocksource_goal == 'revert' else clocksource_state }}"
+        persist: "{{ clocksource_persist }}"
+        force: "{{ clocksource_force }}"
+      when: clocksource_root is defined
+      run_once: "{{ not clocksource_opened.has_images | default(false) }}" # noqa: run-once[task]
 
-    - name: Fail the hosts that did not get there
-      ansible.builtin.fail:
-        msg: "{{ clocksource_outcome.error }}"
-      when: clocksource_outcome.status != 'ok'
+# A `when` on the role that is false for the play's first host skips, for all hosts, each task that runs once.
+- name: Start again among the hosts that the role is for
+  ansible.builtin.include_tasks: change.yml
+  when: clocksource_checked is skipped
+  run_once: "{{ clocksource_checked is not skipped }}" # noqa: run-once[task]

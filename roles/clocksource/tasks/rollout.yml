@@ -1,6 +1,6 @@
 ---
-# The actions make every decision. No host drops out of the play here: each ends with a clocksource_outcome, whose
-# status is ok, failed, unreachable or, if its turn never came, waiting.
+# The actions make every decision, and no host drops out of the play before the last task. Ansible starts a process
+# for each host of a task, even to skip it, so a task that no host needs runs once.
 - name: Open the rollout
   fleetclock.timers.clocksource_rollout:
     stage: open
@@ -11,16 +11,21 @@
 - name: Check every host before any is changed
   any_errors_fatal: false
   ignore_unreachable: true
+  when: clocksource_root is not defined
   block:
     - name: Check the host
       fleetclock.timers.clocksource_change:
         rollout: "{{ clocksource_opened.rollout }}"
+        stage: check
       become: true
   rescue:
-    - name: Note the refusal
-      fleetclock.timers.clocksource_record:
+    - name: Note why the check did not run
+      fleetclock.timers.clocksource_change:
         rollout: "{{ clocksource_opened.rollout }}"
+        stage: crash
         error: "{{ ansible_failed_result.msg | default('A task failed.') }}"
+      vars:
+        ansible_connection: local
 
 - name: Plan the rollout
   fleetclock.timers.clocksource_rollout:
@@ -29,26 +34,20 @@
   run_once: true # noqa: run-once[task]
   register: clocksource_plan
 
-# The first host includes every turn, and the throttle has it answer first: that fixes the order of the turns.
-- name: Take turns
-  throttle: 1
-  block:
-    - name: Line up for a turn
-      ansible.builtin.include_tasks:
-        file: turn.yml
-        apply: {throttle: 0}
-      loop: "{{ clocksource_plan.turns_of[inventory_hostname] }}"
-      loop_control:
-        loop_var: clocksource_turn
-        label: "{{ clocksource_turn.title }}"
+- name: Follow the plan
+  ansible.builtin.import_tasks: turns.yml
 
 - name: Close the rollout
   fleetclock.timers.clocksource_rollout:
     stage: close
     rollout: "{{ clocksource_opened.rollout }}"
   run_once: true # noqa: run-once[task]
+  register: clocksource_closed
 
-- name: Record the outcome
-  fleetclock.timers.clocksource_record:
+- name: Fail the hosts that are in trouble
+  fleetclock.timers.clocksource_change:
     rollout: "{{ clocksource_opened.rollout }}"
-  register: clocksource_outcome
+    stage: verdict
+  any_errors_fatal: false
+  when: clocksource_closed.some_fail
+  run_once: "{{ not clocksource_closed.some_fail | default(false) }}" # noqa: run-once[task]

@@ -7,10 +7,14 @@
     - name: Turn {{ clocksource_turn.title }}
       fleetclock.timers.clocksource_change:
         rollout: "{{ clocksource_opened.rollout }}"
+        stage: turn
         turn: "{{ clocksource_turn.number }}"
       become: true
   rescue:
-    - name: Note the failure, which stops the later turns
-      fleetclock.timers.clocksource_record:
+    - name: Note why the turn did not run
+      fleetclock.timers.clocksource_change:
         rollout: "{{ clocksource_opened.rollout }}"
+        stage: crash
         error: "{{ ansible_failed_result.msg | default('A task failed.') }}"
+      vars:
+        ansible_connection: local

@@ -63,5 +63,6 @@ def test_the_report_is_written_when_the_canary_vanishes(fleet, compare, tmp_path
     result, records = compare(clocksource_rollback_seconds=1)
     assert result.returncode != 0
     assert [records[name]["host"]["status"] for name in ("canary", "later")] == ["unreachable", "failed"]
-    assert "stopped before this host" in (tmp_path / "results/run/report.html").read_text()
+    assert "Our change may be what is wrong with canary" in (tmp_path / "results/run/report.html").read_text()
     assert records["later"]["measurements"] == []
+    assert "[later]" not in result.stdout

@@ -1,13 +1,11 @@
 """What a tune or a revert leaves to attach to a ticket."""
 
 import re
-import shlex
 import socket
 from operator import itemgetter
 from pathlib import Path
 
-from tests.support.fake_hosts import ENVIRONMENT, REBOOT, said
-from tests.support.playbooks import run_in_clone
+from tests.support.fake_hosts import REBOOT, paste, printed, said
 from tests.support.runs import host_files
 
 
@@ -34,8 +32,10 @@ def test_the_run_ends_with_who_was_changed_and_a_command_that_takes_it_back(flee
         "graviton": ["arch_sys_counter", "arch_sys_counter", "cmdline", "left_alone"],
     }
 
-    (go_back,) = re.findall(r"^To go back: (.*)", tuned.stdout, re.MULTILINE)
-    reverted = run_in_clone(shlex.split(go_back), env=ENVIRONMENT)
+    go_back = printed(tuned, "To go back")
+    assert re.search(r"revert.yml --limit @\S+/todo/changed.txt$", go_back)
+    assert (paste(f"{go_back} --check --diff").returncode, moved.source) == (0, "hpet")
+    reverted = paste(go_back)
 
     assert (reverted.returncode, moved.source, moved.files()) == (0, "tsc", found), reverted.stdout
     assert {name: (one["before"], one["after"]) for name, one in changes(reverted).items()} == {
@@ -59,4 +59,4 @@ def test_an_influxdb_that_is_down_does_not_fail_the_rollout(fleet):
         result = fleet.run("tune", clocksource_name="hpet", timer_results_influxdb_url=url)
     assert (result.returncode, host.source) == (0, "hpet"), result.stdout
     assert changes(result)["one"]["outcome"] == "changed"
-    assert re.search(r"WARNING.*InfluxDB", said(result))
+    assert re.search(r"Cannot reach InfluxDB.*playbooks/publish.yml", said(result))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.fake_hosts import ENVIRONMENT, REBOOT, said, wait_until
+from tests.support.fake_hosts import ENVIRONMENT, REBOOT, paste, printed, said, wait_until
 from tests.support.killing import killed_afterwards
 from tests.support.playbooks import playbook_command
 
@@ -30,9 +30,9 @@ def test_no_other_rack_is_drained_until_the_first_is_back_in_service(fleet, rack
     assert "STILL DRAINED: a1" in failed.stdout
     assert "STILL DRAINED: a1" in again.stdout
 
-    forgetful = fleet.run("tune", **{**BY_RACK, "clocksource_undrain_command": ""})
+    forgetful = fleet.run("tune", **{**BY_RACK, "clocksource_drain_command": "", "clocksource_undrain_command": ""})
     assert (forgetful.returncode, b1.events) == (2, [])
-    assert "That run had a clocksource_undrain_command, and this one has none" in said(forgetful)
+    assert "The earlier run had a clocksource_undrain_command, and this one has none" in said(forgetful)
 
     (a1.root / "broken").unlink()
     mended = fleet.run("tune", **UNDRAIN_CAN_BREAK)
@@ -43,15 +43,14 @@ def test_no_other_rack_is_drained_until_the_first_is_back_in_service(fleet, rack
 def test_an_open_host_out_of_reach_stops_the_run_until_it_is_written_off(fleet, racks):
     a1, b1, _ = racks
     a1.write("vanished", "")
+    fleet.declare(**BY_RACK)
 
-    for limit, cure in (("all", "Bring it back"), ("b1", "Include it")):
-        stopped = fleet.run("tune", "--limit", limit, **BY_RACK)
-        assert (stopped.returncode, b1.events) == (2, [])
+    for limit, status in (("all", 4), ("b1", 2)):
+        stopped = fleet.run("tune", "--limit", limit)
+        assert (stopped.returncode, b1.events) == (status, []), stopped.stdout
         assert "An earlier tune left a1 failed and drained" in said(stopped)
-        assert cure in said(stopped)
-        assert "-e clocksource_write_off=a1" in said(stopped)
 
-    written_off = fleet.run("tune", "--limit", "b1", "-e", "clocksource_write_off=a1", **BY_RACK)
+    written_off = paste(printed(stopped, "To write it off and go on"))
     assert (written_off.returncode, b1.events) == (0, WHOLE_TURN), written_off.stdout
 
 
@@ -69,7 +68,7 @@ def test_a_tuned_canary_that_is_now_sick_stops_the_rest(fleet):
     canary.write("sick", "")
     result = fleet.run("tune", **variables)
     assert (result.returncode, later.source) == (2, "tsc")
-    assert "because of canary" in said(result)
+    assert "Stopped: Our change may be what is wrong with canary" in said(result)
 
 
 def test_a_run_that_was_killed_in_the_trial_boot_is_finished(fleet):

@@ -49,12 +49,17 @@ def test_a_failing_health_command_stops_later_batches_but_not_its_own(fleet):
     result = fleet.run("tune", clocksource_failure_domain="rack")
 
     assert result.returncode == 2
-    assert re.findall(r"^Turn (.*)", result.stdout, re.M) == ["1/3 canary for m5", "2/3 batch in b"], result.stdout
+    assert re.findall(r"^Turn (.*)", result.stdout, re.M) == ["1/3 canary for m5, grub", "2/3 batch in b"], (
+        result.stdout
+    )
     assert [name for name, host in hosts.items() if host.source == "hpet"] == ["half", "a1", "b1"]
     assert "clocksource=hpet" in hosts["b1"].read("boot/grub/grub.cfg")
     assert hosts["b2"].files() == hosts["a2"].files() == found
     assert "Rolled back to tsc; nothing was persisted" in said(result)
-    assert sorted(re.findall(r"fatal: \[(\w+)\]", result.stdout)) == ["a2", "b2", "half"]
+    assert sorted(re.findall(r"fatal: \[(\w+)\]", result.stdout)) == ["b2"]
+    assert result.stdout.count("Stopped: ") == 1
+    (remaining,) = fleet.folder.glob("results/*/todo/remaining.txt")
+    assert remaining.read_text().split() == ["a2", "half"]
 
 
 def test_canaries_then_hold_then_batches_inside_racks_from_a_users_playbook(fleet):
@@ -104,12 +109,17 @@ def test_a_canary_that_sickens_during_the_hold_stops_the_rest(fleet):
     assert "after the hold" in said(result)
 
 
-def test_one_refusal_keeps_every_host_unchanged(fleet):
+def test_refused_and_absent_hosts_fail_alone_and_are_listed(fleet):
     fit = fleet.add("fit", rack="a")
     fleet.add("graviton", offered="arch_sys_counter", rack="a")
     fleet.add("gone", rack="a").write("vanished", "")
     fleet.add("unracked")
+    fleet.add("misconnected", rack="a", ansible_connection="no_such_plugin")
     result = fleet.run("tune", clocksource_name="hpet", clocksource_failure_domain="rack")
-    assert (result.returncode, fit.source) == (2, "tsc")
+    assert (result.returncode, fit.source) == (4, "hpet"), result.stdout
     assert "does not offer hpet. It offers: arch_sys_counter" in said(result)
-    assert "because of graviton, gone, unracked" in said(result)
+    assert {path.stem: path.read_text().split() for path in fleet.folder.glob("results/*/todo/*")} == {
+        "changed": ["fit"],
+        "unreachable": ["gone"],
+        "investigate": ["graviton", "misconnected", "unracked"],
+    }

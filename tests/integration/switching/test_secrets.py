@@ -80,6 +80,6 @@ def test_no_secret_leaves_the_host(fleet):
         assert f"{line} clocksource=xen" in run("bake", clocksource_name="xen", clocksource_allow_local=True)
         server.shutdown(socket.SHUT_RD)
 
-    assert any("clocksource_host" in entry for entry in syslog)
+    assert any("fleetclock: switch hpet" in entry for entry in syslog)
     holders = [name for name, content in host.files().items() if b"zq" in content and name.startswith("var/")]
     assert all((host.root / name).stat().st_mode & 0o077 == 0 for name in holders)

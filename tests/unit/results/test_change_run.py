@@ -33,12 +33,6 @@ def test_every_host_has_a_file_from_the_start_and_the_roles_defaults_apply(tmp_p
     assert files["a"]["run"]["kind"] == "revert"
 
 
-def test_check_mode_writes_nothing(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    write_change(open_change_run("tune", ["a"], {}.get, check_mode=True), "a", {}.get, None, CHANGED)
-    assert not list(tmp_path.iterdir())
-
-
 def test_a_host_file_never_shows_the_source_that_the_host_has_left(tmp_path):
     files = host_files(write_change_run(tmp_path, EVERY_OUTCOME, timer_results_instance_type="m4.large").path)
     hosts = {name: record["host"] for name, record in files.items()}
@@ -48,7 +42,7 @@ def test_a_host_file_never_shows_the_source_that_the_host_has_left(tmp_path):
         "left_alone": ("ok", "xen"),
         "failed": ("failed", None),
         "unreachable": ("unreachable", None),
-        "waiting": ("failed", "xen"),
+        "waiting": ("ok", "xen"),
     }
     assert {host["instance_type"] for host in hosts.values()} == {"m4.large"}
     assert files["changed"]["change"].items() >= CHANGED.items()
@@ -103,18 +97,46 @@ def test_filing_sends_the_record_and_its_report_to_the_bucket(tmp_path, monkeypa
     store, folder = MemoryStore(), write_change_run(tmp_path, {"db": {}})
     monkeypatch.setattr(filing, "Store", lambda _url, _endpoint: store)
     assert filing.file_change_run(folder, {"timer_results_s3_url": store.url}.get) == []
-    assert set(store.objects(folder.id)) == {"run.json", "hosts/db.json", "report.html", "results.csv"}
+    assert set(store.objects(folder.id)) == {
+        "run.json",
+        "hosts/db.json",
+        "report.html",
+        "results.csv",
+    }
 
 
 def test_the_last_word_on_a_host_wins_in_the_bucket_too(tmp_path):
     run = open_change_run("tune", ["db"], {"timer_results_dir": str(tmp_path)}.get)
     store, folder = MemoryStore(), RunFolder(Path(run["path"]))
-    write_change(run, "db", {}.get, None, CHANGED)
+    write_change(run, "db", {}, CHANGED)
     sync.push(store, folder)
-    write_change(run, "db", {}.get, None, {**CHANGED, "outcome": "failed"})
+    write_change(run, "db", {}, {**CHANGED, "outcome": "failed"})
     sync.pull(store, folder)
     sync.push(store, folder)
     assert json.loads(store[f"{folder.id}/hosts/db.json"])["change"]["outcome"] == "failed"
+
+
+def test_filing_tells_of_all_that_failed_and_shows_no_password(tmp_path):
+    folder = write_change_run(tmp_path, {"a": {}, "b": {}})
+    (folder.path / "report.html").mkdir()
+    broken = {"timer_results_s3_url": "ftp://bucket", "timer_results_influxdb_url": "http://user:hunter2@127.0.0.1:1"}
+    lines = filing.file_change_run(folder, broken.get)
+    assert all(text in " ".join(lines) for text in ("Cannot write", "s3://", "Cannot reach InfluxDB"))
+    assert [line.split()[-3] for line in lines[1::2]] == [
+        f"fleetclock.timers.{name}" for name in ("report", "sync", "publish")
+    ]
+    assert "hunter2" not in " ".join(lines)
+
+
+def test_the_report_has_the_way_back_for_the_changed_hosts_alone(tmp_path):
+    untouched = {**EVERY_OUTCOME["failed"], "drained": False, "touched": False}
+    folder = write_change_run(tmp_path, {**EVERY_OUTCOME, "rolled back": untouched})
+    write_outputs(folder)
+    lists = {path.stem: path.read_text().splitlines() for path in folder.path.glob("todo/*")}
+    assert (lists["changed"], lists["remaining"]) == (["changed", "failed"], ["waiting"])
+    assert (
+        f"fleetclock.timers.revert --limit @{folder.path}/todo/changed.txt" in (folder.path / "report.html").read_text()
+    )
 
 
 def test_the_report_says_what_changed_and_claims_nothing_of_the_clocks(tmp_path):

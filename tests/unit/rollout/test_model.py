@@ -1,5 +1,6 @@
 """Random fleets, settings and faults, then reruns and a revert, held against the promises of a rollout."""
 
+import dataclasses
 import itertools
 import operator
 import tempfile
@@ -12,7 +13,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import m
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
-from tests.support.model_fleet import FAULTS, WRITE_FAULTS, Fault, ModelFleet, model_fleet
+from tests.support.model_fleet import FAULTS, TURN_SECONDS, WRITE_FAULTS, Fault, ModelFleet, model_fleet
 
 EXAMPLES = 300
 HOLD = 1000
@@ -27,6 +28,10 @@ class Run(NamedTuple):
     faults: list
     mended: bool
     time_passes: bool
+    # What befalls a host before the run: it is "absent", "sick" or "terminated".
+    fates: tuple = ()
+    # The operator's limits, and when they ask to stop.
+    limits: tuple = ()
 
 
 def mostly(usual, *others):
@@ -38,10 +43,11 @@ HOSTS = st.fixed_dictionaries(
         "flaw": mostly(None, "allergic", None, "ill after boot", None, "hangs at boot"),
         "rack": st.sampled_from(["a", "b"]),
         "instance_type": mostly("m5", "c6"),
-        "clocksource_batch_max": mostly(10, 1, 1),
+        "clocksource_batch_max": mostly(0, 1, 1),
         "clocksource_hold_seconds": mostly(0, HOLD),
         "clocksource_name": mostly("hpet", "auto"),
         "clocksource_persist": mostly("cmdline", "unit"),
+        "clocksource_drain_on": mostly("host", "controller"),
     }
 )
 ANY_FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *range(12)]), st.sampled_from(range(8)))
@@ -49,17 +55,30 @@ ANY_FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *
 ON_THE_WAY_BACK = st.sampled_from(
     [Fault("stuck sysfs", "watch"), Fault("stuck sysfs", "measure"), Fault("full disk", "abandon")]
 )
+LIMITS = [
+    ("clocksource_max_hosts", 1),
+    ("clocksource_max_hosts", 2),
+    ("clocksource_window_minutes", 1.5),
+    ("clocksource_window_minutes", 6),
+    ("stop_at", 1),
+    ("stop_at", 2),
+    ("timer_results_max_unreachable_percent", 50),
+]
 RUNS = st.builds(
     Run,
     goal=mostly("tune", "revert", "tune", "compare", "qualify"),
     left_out=mostly(None, 0, None, 1),
     faults=st.builds(
         operator.add,
-        st.lists(st.tuples(mostly(0, 1, 2, None), ANY_FAULT), min_size=1, max_size=3),
+        st.lists(st.tuples(mostly(0, 1, 2, None), ANY_FAULT), max_size=3),
         st.lists(st.tuples(st.none(), ON_THE_WAY_BACK), max_size=1),
     ),
     mended=st.booleans(),
     time_passes=st.booleans(),
+    fates=st.lists(
+        st.tuples(st.integers(0, 3), st.sampled_from(["absent", "sick", "absent", "terminated"])), max_size=2
+    ),
+    limits=st.lists(st.sampled_from(LIMITS), max_size=2),
 )
 STORIES = {
     "hosts": st.lists(HOSTS, min_size=2, max_size=4),
@@ -90,14 +109,18 @@ def live_through(hosts, reboot, racks, runs):
 
 
 def take(fleet, run):
-    names = list(fleet.hosts)
-    limit = [name for number, name in enumerate(names) if number != run.left_out]
-    faults = {
-        name: [fault for host, fault in run.faults if host in (number, None)] for number, name in enumerate(names)
-    }
-    ending = fleet.run(run.goal, limit, faults)
+    for number, fate in run.fates:
+        befall(fleet, f"h{number}", fate)
+    limit = [name for name in fleet.hosts if name != f"h{run.left_out}"]
+    faults = {name: [fault for host, fault in run.faults if host is None or name == f"h{host}"] for name in fleet.hosts}
+    before = {name: (host.source, host.next_source, host.mark) for name, host in fleet.hosts.items()}
+    was_open = {entry.who.name for entry in fleet.ledger.entries()}
+    ending = fleet.run(run.goal, limit, faults, **dict(run.limits))
     check_turns(fleet, ending)
-    check_records(fleet, ending)
+    check_limits(fleet, dict(run.limits), ending)
+    check_records(fleet, ending, before, was_open)
+    if not run.faults:
+        check_reach(fleet, dict(run.limits), ending, was_open)
     if ending.passed:
         check_success(fleet, run.goal, ending)
     for host in fleet.hosts.values():
@@ -109,53 +132,130 @@ def take(fleet, run):
             host.let_time_pass()
 
 
-def check_turns(fleet, ending):
-    touched, types = {}, set()
-    for turn, step, host, held_for in fleet.log:
+def befall(fleet, name, fate):
+    if name not in fleet.hosts:
+        return
+    if fate == "terminated" and len(fleet.hosts) > 2:
+        del fleet.hosts[name]
+    elif fate == "sick":
+        fleet.hosts[name].ill = True
+    else:
+        fleet.hosts[name].cut_off = True
+
+
+def touched_by_turn(fleet):
+    touched = {}
+    for turn, step, host, _held_for in fleet.log:
         if step in TOUCHING and host not in touched.setdefault(turn.number, []):
             touched[turn.number].append(host)
-            kind = (host.variables["instance_type"], host.variables["clocksource_name"])
-            if fleet.goal == "tune" and kind in types:
+    return touched
+
+
+def check_turns(fleet, ending):
+    kinds, seen = set(), set()
+    for turn, step, host, held_for in fleet.log:
+        if step in TOUCHING and host not in seen:
+            seen.add(host)
+            kind = tuple(host.variables[name] for name in ("instance_type", "clocksource_name", "clocksource_persist"))
+            # Only the first run is sure to have no earlier one's hold to its credit.
+            if fleet.goal == "tune" and fleet.runs == 1 and kind in kinds:
                 assert held_for > 0.9 * host.variables["clocksource_hold_seconds"] - 1, (
                     f"{host.name}'s hold was dropped"
                 )
-            types.add(kind)
+            if not host.ill:
+                kinds.add(kind)
+            assert fleet.goal != "revert" or turn.may_reboot or turn.role == "batch", "a plain revert had a canary"
+    touched = touched_by_turn(fleet)
     for number, batch in touched.items():
-        assert all(len(batch) <= host.variables["clocksource_batch_max"] for host in batch), "a host's cap was dropped"
+        caps = [host.variables["clocksource_batch_max"] or 10 for host in batch]
+        assert len(batch) <= min(caps), "a host's cap was dropped"
         assert len({host.variables.get("rack") for host in batch}) == 1, "a batch spans failure domains"
-        outcomes = {ending.records[host.name]["outcome"] for host in batch if ending.records}
-        held = any(turn.kind == "hold" and turn.number > number for turn in ending.turns)
-        if outcomes & {"failed", "unreachable"} and not held:
+        records = [ending.records[host.name] for host in batch if ending.records]
+        failed = any(one["outcome"] in ("failed", "unreachable") and not one.get("sick") for one in records)
+        held = any(turn.role == "hold" and turn.number > number for turn in ending.turns)
+        if failed and not held and fleet.goal != "revert":
             assert number == max(touched), "the rollout went on after a failure"
 
 
-def check_records(fleet, ending):
+def check_limits(fleet, limits, ending):
+    touched = touched_by_turn(fleet)
+    if "stop_at" in limits and limits["stop_at"] in [turn.number for turn in ending.turns]:
+        assert ending.turns[-1].number == limits["stop_at"], "the rollout went on after it was asked to stop"
+    if fleet.goal == "revert":
+        return
+    if len(fleet.absent) > 1 and not fleet.may_be_absent:
+        assert not touched, "hosts were changed during an outage"
+    changed = [host for batch in touched.values() for host in batch if not host.ill]
+    assert len(changed) <= limits.get("clocksource_max_hosts", 99), "too many hosts were changed"
+    if "clocksource_window_minutes" in limits:
+        # A turn on the model's clock is longer than a small one's estimate, which shows only after the first.
+        assert fleet.now - fleet.began <= 60 * limits["clocksource_window_minutes"] + TURN_SECONDS, (
+            "the window was overrun"
+        )
+
+
+def check_records(fleet, ending, before, was_open):
+    assert not ending.records or set(ending.records) == {host.name for host in fleet.selected}
     for name, record in ending.records.items():
-        host = fleet.hosts[name]
+        host, (source, next_source, mark) = fleet.hosts[name], before[name]
         assert record["drained"] or not host.drained, f"{name} is drained, and its record does not say so"
         if record["outcome"] in ("changed", "unchanged", "left_alone"):
             assert record["after"] == host.source
+        if fleet.goal == "tune" and not mark and name not in was_open:
+            differs = (host.source, host.next_source) != (source, next_source)
+            assert record["touched"] or not differs, f"the way back misses {name}"
+            had_turn = any(host in batch for batch in touched_by_turn(fleet).values())
+            assert had_turn or not record["touched"] or record["outcome"] != "changed", f"the way back has {name}"
+        if record["outcome"] == "waiting" and name in ending.failed:
+            assert ending.failed == (name,), "a waiting host was failed beside the cause"
+
+
+def check_reach(fleet, limits, ending, was_open):
+    """In a run with no faults, trouble that we did not cause stops only what it makes unsafe."""
+    in_reach = [host for host in fleet.selected if host not in fleet.absent and not (host.stuck or host.down)]
+    if "stop_at" in limits or any(host.command_fails for host in fleet.selected):
+        return
+    reboots = any(host.variables["clocksource_reboot"] for host in fleet.selected)
+    if fleet.goal == "revert" and not (reboots and limits):
+        for host in in_reach:
+            assert (host.source, host.next_source) == (host.first_source, None), f"the revert did not reach {host.name}"
+    may_be_ours = any(host.flaw or host.stuck or (host.ill and host.next_source) for host in fleet.selected)
+    if fleet.goal == "tune" and not (reboots or limits or may_be_ours or len(fleet.absent) > 1):
+        for host in in_reach:
+            assert host.ill or ending.records[host.name]["outcome"] != "waiting", f"{host.name} was kept waiting"
 
 
 def check_success(fleet, goal, ending):
-    assert not any(host.drained or host.down for host in fleet.hosts.values()), "exit 0 with a host out of service"
+    open_hosts = {entry.who.name for entry in fleet.ledger.entries()}
     for host in fleet.selected:
-        assert host.healthy, f"exit 0, and {host.name} is ill"
         record, name = ending.records[host.name], host.variables["clocksource_name"]
+        assert not (host.drained or host.down), "exit 0 with a host out of service"
+        if record["outcome"] == "unreachable":
+            assert fleet.terms.max_absent_percent, f"exit 0, and {host.name} is absent"
+            continue
+        if record["remaining"]:
+            assert ending.stop.is_pause, f"exit 0, and {host.name} waits for no reason of the operator's"
+            continue
+        assert host.healthy or record.get("sick"), f"exit 0, and {host.name} is ill and not listed"
+        assert host.name not in open_hosts or "full ledger" in str(fleet.faults), "exit 0 with a host still open"
         if goal == "tune" and record["outcome"] != "left_alone":
             assert host.source == host.next_source == (record["after"] if name == "auto" else name)
         if goal == "revert":
             assert (host.source, host.files()) == (host.first_source, host.found), f"{host.name} was not reverted"
-    assert not fleet.ledger.entries() or "full ledger" in str(fleet.faults), "exit 0 with a host still open"
 
 
 def end_with_a_revert(fleet):
-    """Once the operator has mended what is outside fleetclock, one revert must clear up everything."""
+    """Once the operator has mended what is outside fleetclock, a revert must clear up everything. It may first offer
+    to write off hosts that are gone."""
     for host in fleet.hosts.values():
         host.mend()
     ending = fleet.run("revert")
+    if ending.abandoned:
+        assert not set(ending.abandoned) & set(fleet.hosts), f"the fleet was not reverted: {ending.records}"
+        ending = fleet.run("revert", clocksource_write_off=list(ending.abandoned))
     assert ending.passed, f"the fleet was not reverted: {ending.records}"
     check_success(fleet, "revert", ending)
+    assert not [entry for entry in fleet.ledger.entries() if not entry.mark.is_settled], "a host is still open"
 
 
 def model(examples, **more):
@@ -218,9 +318,9 @@ def test_every_fault_at_every_step_and_write(kind, goal, reboot, then):
 def read_the_first_hosts_limits(monkeypatch):
     real = machine.plan
 
-    def plan(members, **rest):
+    def plan(members, terms, **rest):
         limits = {"batch_max": members[0].batch_max, "hold_seconds": members[0].hold_seconds}
-        return real([member._replace(**limits) for member in members], **rest)
+        return real([dataclasses.replace(member, **limits) for member in members], terms, **rest)
 
     monkeypatch.setattr(machine, "plan", plan)
 
@@ -230,8 +330,8 @@ def forget_earlier_runs(monkeypatch):
     real = ModelFleet.run
 
     def run(fleet, *arguments, **options):
-        for name in fleet.hosts:
-            fleet.ledger.clear(name)
+        for entry in fleet.ledger.entries():
+            entry.path.unlink()
         return real(fleet, *arguments, **options)
 
     monkeypatch.setattr(ModelFleet, "run", run)
@@ -248,12 +348,22 @@ def erase_the_record_of_a_failed_rollback(monkeypatch):
     monkeypatch.setattr(pending.PendingFile, "roll_back", roll_back)
 
 
+def drain_beside_absent_hosts(monkeypatch):
+    monkeypatch.setattr(machine._Obstacles, "to_reboot_of", lambda self, host: None)
+
+
+def stop_a_revert_for_any_trouble(monkeypatch):
+    monkeypatch.setattr(machine, "_killing", lambda members: any(one.absent for one in members) and machine.Stop(""))
+
+
 @pytest.mark.parametrize(
     ("take_out_a_fix", "finding"),
     [
         (read_the_first_hosts_limits, "(cap|hold) was dropped"),
         (forget_earlier_runs, "out of service|is drained, and its record"),
-        (erase_the_record_of_a_failed_rollback, "was not reverted"),
+        (erase_the_record_of_a_failed_rollback, "was not reverted|did not reach"),
+        (drain_beside_absent_hosts, "two failure domains"),
+        (stop_a_revert_for_any_trouble, "did not reach|kept waiting"),
     ],
 )
 def test_the_model_finds_a_fault_that_is_put_back(monkeypatch, take_out_a_fix, finding):

@@ -148,6 +148,8 @@ def test_hosts_agree_by_meaning_and_secrets_stay_unquoted():
 
 def test_every_setting_that_a_run_once_task_reads_is_held_to_one_value():
     tasks = [task for path in ROLE_FILES for task in re.split(r"\n\s*- name:", path.read_text()) if "run_once:" in task]
+    # An image's edit runs once only to be skipped.
+    tasks = [task for task in tasks if "clocksource_image" not in task]
     read = {name for task in tasks for name in re.findall(r"\w+", task) if name in NAMES}
     # timer_verdict takes each host's own.
     assert read - set(RUN_WIDE) == {"timer_results_fail_on", "timer_results_max_unreachable_percent"}

@@ -57,7 +57,7 @@ def test_what_has_one_meaning_is_converted(name, typed, meant):
         ("timer_monitoring_retention_days", True, "a whole number"),
         ("timer_results_max_unreachable_percent", "nan", "a number"),
         ("timer_results_fail_on", "error", "one of never, info"),
-        ("clocksource_batch_max", 0, "from 1 to 10000"),
+        ("clocksource_batch_max", -1, "from 0 to 10000"),
         ("clocksource_hold_seconds", "5m", "a whole number"),
         ("clocksource_reboot", "ture", "true or false"),
         ("clocksource_persist", "grub", "cmdline, unit or none"),

@@ -4,11 +4,11 @@ from unittest.mock import patch
 
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit import by_shell, gather
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import SYSFS
+from tests.support.own_shell import to_own_shell
 
 CPUS = {
     "plain": "flags\t\t: fpu tsc msr",

@@ -3,7 +3,8 @@
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import WorkDir
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.workbench import Workbench
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
+
+from tests.support.own_shell import to_own_shell
 
 
 def work_dir(folder):

@@ -16,13 +16,13 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.errors import Fl
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling import profiler
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell import repeats
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch import install
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch.plan import plan_install, plan_removal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime import resending
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import FakeHost, wait_until
+from tests.support.own_shell import to_own_shell
 from tests.support.playbooks import ROOT
 from tests.support.workbench import work_dir
 

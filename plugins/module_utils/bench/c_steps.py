@@ -7,10 +7,11 @@ from pathlib import Path
 from typing import Iterator
 
 from ..errors import FleetclockError
+from ..facts.bench_output import Output, parse_output
 from ..facts.userland import UnknownUserland, build_of
 from ..system.tree import Tree
 from .counter_context import with_counter_context
-from .request import Output, Request, Step, parse_output
+from .request import Request, Step
 from .workbench import Workbench
 
 SOURCES = "fleetclock-bench-sources.tar"

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 
+from ..facts.bench_output import Output
 from ..kernel import log
 from ..kernel.sysfs import Sysfs
 from ..kernel.time_sync import time_sync
 from ..records.audit import TimeSync
 from ..records.measurement import CounterHealth
 from ..system.tree import Tree
-from .request import Output
 
 _HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
 _NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"

@@ -7,6 +7,7 @@ import shlex
 from functools import partial
 from typing import Callable, Iterator, NamedTuple, Sequence
 
+from ..facts.bench_output import Output
 from ..facts.userland import UnknownUserland, build_of
 from ..records.measurement import Measurement
 from ..system.process import ProgramFailed
@@ -14,7 +15,7 @@ from ..system.tools import find_tool
 from ..system.tree import Tree
 from .c_steps import compiled
 from .references import reference_row, refuse_on_shared_timer
-from .request import Output, Request, Skipped, Step
+from .request import Request, Skipped, Step
 from .workbench import Workbench
 
 CALLS_SOURCE = "fleetclock-calls.c"

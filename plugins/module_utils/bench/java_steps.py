@@ -5,13 +5,14 @@ from __future__ import annotations
 from functools import partial
 from typing import Callable, Iterator, Sequence
 
+from ..facts.bench_output import Output, parse_output
 from ..records.host_file import Skip
 from ..system.process import ProgramFailed
 from ..system.tree import Tree
 from . import hyperfine, jmh
 from .jvms import Jvm, find_jvms, flags_for_the_record, jvm_flags, label_for
 from .references import refuse_on_shared_timer
-from .request import Output, Request, Skipped, Step, parse_output
+from .request import Request, Skipped, Step
 from .workbench import Workbench
 
 JAR = "fleetclock-bench.jar"

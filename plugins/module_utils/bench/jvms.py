@@ -5,9 +5,10 @@ from __future__ import annotations
 import posixpath
 import re
 from dataclasses import dataclass, field
-from typing import Iterable, Sequence, TypedDict
+from typing import Iterable, Sequence
 
 from ..errors import FleetclockError
+from ..facts.bench_output import JvmFacts
 from ..records.measurement import Measurement
 from ..system.machine import FOLDER, Machine
 from ..system.tools import ToolMissing, find_tool
@@ -16,13 +17,6 @@ from .options import BenchOptions
 ALL = "all"
 MOST_JVMS = 16
 HOMES = ("/usr/lib/jvm/*", "/usr/lib64/jvm/*", "/usr/java/*", "/opt/*", "/opt/java/*", "~/.sdkman/candidates/java/*")
-
-
-class JvmFacts(TypedDict, total=False):
-    vendor: str
-    version: str
-    name: str
-    flags: str
 
 
 @dataclass

@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, field
-from typing import Callable, Mapping, TypedDict, cast
+from typing import Callable, Mapping, TypedDict
 
 from ..errors import FleetclockError
-from ..records.host import HostFacts
-from ..records.host_file import Skip
-from ..records.measurement import Conditions, CounterHealth, Measurement
-from ..system.process import ProgramFailed
-from .jvms import JvmFacts
+from ..facts.bench_output import Output
+from ..facts.bench_output import parse_output as parse_output
 from .options import BenchOptions
 from .workbench import Workbench
 
@@ -25,17 +21,6 @@ class Program(TypedDict, total=False):
     path: str
     sha256: str
     unavailable: str
-
-
-class Output(TypedDict, total=False):
-    """What a benchmark program prints, and what a step makes of that."""
-
-    measurements: list[Measurement]
-    skipped: list[Skip]
-    conditions: Conditions
-    counter: CounterHealth
-    jvm: JvmFacts
-    host: HostFacts
 
 
 class Skipped(FleetclockError):
@@ -74,15 +59,3 @@ class Step:
     what: str
     programs: list[str]
     run: Callable[[Workbench], Output]
-
-
-def parse_output(name: str, output: str) -> Output:
-    """Finds a program's JSON among whatever a JVM or a preloaded library printed around it."""
-    start = output.rfind('{"measurements"')
-    try:
-        result, _end = json.JSONDecoder().raw_decode(output, start if start >= 0 else output.index("{"))
-        if isinstance(result.get("measurements"), list):
-            return cast(Output, result)
-    except ValueError:
-        pass
-    raise ProgramFailed(f"{name} printed no results: {output.strip()[-300:]!r}")

@@ -1,4 +1,4 @@
-"""One host's benchmark: plan the steps, ask for missing programs, run each step, and keep whatever succeeded."""
+"""One host's benchmark: plan the steps, send the programs that it lacks, run each step, and keep whatever succeeded."""
 
 from __future__ import annotations
 
@@ -32,8 +32,8 @@ PLANNERS: tuple[tuple[str, str, Callable[[Request, Tree], Iterator[Step]]], ...]
 )
 
 
-def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes | None]) -> Answer:
-    """Returns host file sections and `errors`, or only `missing`: the programs that `content_of` did not give."""
+def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes]) -> Answer:
+    """Returns the host file's sections, and `errors`. `content_of` gives each program that the host lacks."""
     machine = ShellMachine(send)
     machine.fetch_ahead(script_ahead(request))
     outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
@@ -42,19 +42,25 @@ def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes
         return outcome
     with _recorded("work folder", outcome):
         folder = work_dir.prepared(request.options["work_dir"], machine, request.options["lock_seconds"])
-        outcome["lock_path"] = str(folder.path)
-        needed = {name: request.programs[name]["sha256"] for step in steps for name in step.programs}
-        # By content, so that a damaged copy is shipped again.
-        lacking = {name: content_of(name) for name in needed if folder.digest_of(name) != needed[name]}
-        if any(lacking.values()):
-            folder.store({name: content for name, content in lacking.items() if content})
-        missing = sorted(name for name in needed if folder.digest_of(name) != needed[name])
-        if missing:
-            return {"missing": missing}
+        digests = {name: request.programs[name]["sha256"] for step in steps for name in step.programs}
+        _ship(folder, digests, content_of)
         for step in steps:
             with _recorded(step.what, outcome):
                 merge_sections(outcome, _run(step, Workbench(folder), emulated=outcome["host"]["emulated"]))
     return outcome
+
+
+def _ship(folder: work_dir.WorkDir, digests: dict[str, str], content_of: Callable[[str], bytes]) -> None:
+    """Sends each program that the folder lacks, or has a damaged copy of."""
+    lacking = {name: content_of(name) for name in digests if folder.digest_of(name) != digests[name]}
+    if lacking:
+        folder.store(lacking)
+    lost = sorted(name for name in digests if folder.digest_of(name) != digests[name])
+    if lost:
+        raise FleetclockError(
+            f"{', '.join(lost)} did not stay in the work folder. "
+            "Set timer_bench_work_dir to a folder that nothing else changes."
+        )
 
 
 def script_ahead(request: Request) -> str:

@@ -108,7 +108,5 @@ class Answer(Sections, total=False):
     """A module's answer. What it has beyond the sections is for the controller, and is not stored."""
 
     errors: list[str]
-    # Programs to send, after which the controller asks again.
     missing: list[str]
-    lock_path: str
     folded: str

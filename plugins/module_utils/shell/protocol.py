@@ -7,7 +7,6 @@ import binascii
 import os
 import re
 import shlex
-import subprocess
 from typing import Callable, NamedTuple, Tuple
 
 from ..errors import FleetclockError
@@ -105,9 +104,3 @@ def parse(printed: str, complaints: str, mark: str) -> dict[Question, Answer]:
 
 class NoShell(FleetclockError):
     """The script did not start. The message is what the host said instead."""
-
-
-def to_own_shell(script: bytes, _seconds: float) -> tuple[str, str]:
-    """Every program in a script has a time limit of its own."""
-    done = subprocess.run(["/bin/sh"], input=script, capture_output=True, check=False)
-    return done.stdout.decode(errors="replace"), done.stderr.decode(errors="replace")

@@ -1,6 +1,7 @@
 """Hosts on this machine's kernel, reached over SSH, that differ in their userland and their mounts."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -111,16 +112,15 @@ def test_a_hardened_host_is_measured_from_another_folder_or_told_which_to_provid
     assert "Give it a folder of its own" in records["nowhere"]["host"]["error"]
 
 
-def test_the_released_modules_still_answer(tmp_path):
-    options = "{profile: smoke, languages: []}"
+def test_python_on_the_host_sees_the_source_in_use(tmp_path):
+    current = Path("/sys/devices/system/clocksource/clocksource0/current_clocksource").read_text().strip()
     (tmp_path / "play.yml").write_text(
         f"""
 - hosts: localhost
   gather_facts: false
   tasks:
     - {{fleetclock.timers.timer_inspect: , register: audit}}
-    - {{fleetclock.timers.timer_run_programs: {{options: {options}}}, register: facts}}
-    - assert: {{that: audit.sections.host.clocksource == facts.sections.host.clocksource}}
+    - assert: {{that: audit.sections.host.clocksource.current == '{current}'}}
 """
     )
 

@@ -10,7 +10,6 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.runner import measure_host
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_extras
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
@@ -18,6 +17,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options
 
 from tests.support.conda import conda_package
 from tests.support.jvms import java_home
+from tests.support.own_shell import to_own_shell
 from tests.support.playbooks import ROOT, run_playbook
 from tests.support.runs import host_files
 from tests.support.sshd import script

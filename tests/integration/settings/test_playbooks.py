@@ -109,7 +109,6 @@ def test_released_variables_are_readable_and_never_cached(inventory, tmp_path, i
         "timer_results_run.id == 'run'",
         "timer_bench_programs | length > 0",
         "timer_bench_result.status == 'ok'",
-        "timer_bench_result.lock_path == timer_bench_work_dir",
     ]
     tasks = [
         {"import_role": {"name": "fleetclock.timers.timer_bench"}},

@@ -19,6 +19,7 @@ from hypothesis import strategies as st
 
 from tests.support.boot_roots import EDITABLE, Link, build, build_running
 from tests.support.machines import through_shell
+from tests.support.own_shell import to_own_shell
 from tests.support.sshd import script
 
 SHELLS = {"dash": ["dash"], "bash": ["bash", "--posix"], "busybox": ["busybox", "sh"]}
@@ -75,7 +76,7 @@ def test_a_file_that_does_not_name_the_clocksource_stays_on_its_host(tmp_path):
     sent = []
 
     def send(text, seconds):
-        printed, complaints = protocol.to_own_shell(text, seconds)
+        printed, complaints = to_own_shell(text, seconds)
         sent.append(base64.b64decode("".join(printed.splitlines()[1:-1])))
         return printed, complaints
 
@@ -151,13 +152,13 @@ def test_a_host_that_answers_nonsense_gets_an_error_or_a_record(answers_of_a_hos
 def answers_of_a_host(tmp_path_factory):
     folder = tmp_path_factory.mktemp("host")
     build_running(folder, EDITABLE["rhel-9"])
-    printed, _ = protocol.to_own_shell(protocol.script_for(by_shell.script({}), "m" * 16, str(folder)).encode(), 0)
+    printed, _ = to_own_shell(protocol.script_for(by_shell.script({}), "m" * 16, str(folder)).encode(), 0)
     # A function, which Hypothesis does not print in full.
     return lambda: (folder, base64.b64decode("".join(printed.splitlines()[1:-1])).split(b"m" * 16)[1:])
 
 
 def test_an_answer_that_is_cut_off_is_an_error():
-    machine = ShellMachine(lambda text, seconds: (protocol.to_own_shell(text, seconds)[0][:-30], ""))
+    machine = ShellMachine(lambda text, seconds: (to_own_shell(text, seconds)[0][:-30], ""))
 
     with pytest.raises(FleetclockError, match="was cut off"):
         machine.identity()
@@ -168,7 +169,7 @@ def test_a_host_that_is_not_linux_gets_one_line(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
 
     with pytest.raises(FleetclockError, match=r"^This host runs FreeBSD, and fleetclock is for Linux\. [^\n]*$"):
-        ShellMachine(protocol.to_own_shell).identity()
+        ShellMachine(to_own_shell).identity()
 
 
 @pytest.mark.parametrize(

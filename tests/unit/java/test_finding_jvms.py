@@ -2,10 +2,11 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jvms
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.protocol import to_own_shell
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.machine import Machine
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tools import ToolMissing
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
+
+from tests.support.own_shell import to_own_shell
 
 
 @pytest.fixture(params=["python", "shell"])

@@ -113,8 +113,12 @@ def apply(root: Root, plan: Plan, backups: bool = True) -> None:
         _check_still_valid(root, plan)
         _stage(root, plan, during)
         try:
-            for change in plan.changes:
-                writer.commit(root, change)
+            if plan.effect.trial:
+                # The loader must never be sent to an entry that it cannot see.
+                for change in plan.changes:
+                    writer.commit(root, change)
+            else:
+                writer.commit(root, *plan.changes)
             if plan.refresh:
                 plan.refresh.run()
             if during:
@@ -156,6 +160,7 @@ def _plan(root: Root, wanted: Persisted | None, force: bool, manifest: str | Non
         owners.refuse_stores(plan.changes)
     plan.journal_before, plan.effect = before, effect.between(found, draft)
     plan.leftovers += filter(root.exists, (staged_path(journal.PATH), writer.LOCK))
+    plan.leftovers += writer.leftovers(root)
     during = _journal_during(root, plan, wanted, sorted({*earlier, *names}), records)
     files = {path: record for path, record in records.items() if names or (has_stand_in and _is_template(root, path))}
     after = replace(during, complete=True, names=names, files=files) if wanted or files else None
@@ -303,15 +308,15 @@ def _stage(root: Root, plan: Plan, during: Journal | None) -> None:
         if during:
             _store(root, during)
         # The lock is ours by now, and goes when we release it.
-        for path in sorted({*plan.leftovers} - {writer.LOCK}):
-            writer.remove(root, path)
+        writer.remove_leftovers(root, sorted({*plan.leftovers} - {writer.LOCK}))
         for change in plan.changes:
             path = change.path
             writer.stage(root, change)
+        writer.settle_staged(root, plan.changes)
     except OSError as error:
+        for change in (_journal_change(root, None), *plan.changes):
+            writer.unstage(root, change)
         with suppress(OSError):
-            for staged in map(staged_path, paths):
-                writer.remove(root, staged)
             if during:
                 _store(root, plan.journal_before)
             writer.remove_empty_folders(root, new_folders)

@@ -60,6 +60,7 @@ def booted_trial(root: Root) -> str | None:
 
 def _checked(draft: Draft, loader: str | None) -> Plan:
     plan = draft.plan(loader)
+    plan.leftovers += writer.leftovers(draft.root)
     stand_in.record(draft.root, plan)
     writer.check_writable(draft.root, plan.changes)
     return plan

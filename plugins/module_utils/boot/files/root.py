@@ -23,6 +23,8 @@ class Mount(NamedTuple):
     device: str  # major:minor
     filesystem: str
     options: list[str]
+    # The folder of the file system that is seen here. For a bind mount it need not be the top.
+    source_folder: str
 
 
 def decode(data: bytes) -> str:
@@ -166,16 +168,31 @@ class Root:
         return [_mount(row) for row in rows if "-" in row[5:-1]]
 
     def mount_of(self, path: str) -> Mount | None:
-        inside = self.resolve(path) + "/"
-        above = [mount for mount in self.mounts() if inside.startswith(mount.point.rstrip("/") + "/")]
-        return max(reversed(above), key=lambda mount: len(mount.point), default=None)
+        return mount_holding(self.resolve(path), self.mounts())
+
+    def system(self) -> Root:
+        """The root whose /proc, /sys and /dev describe this one's disks."""
+        return self if self.live else Root("/", live=True, machine=self.machine)
+
+    def disks(self) -> list[Mount]:
+        """The mounts. For an image, these are the machine's at or below its folder, under their names inside it."""
+        if self.live:
+            return self.mounts()
+        inside = [mount for mount in self.system().mounts() if f"{mount.point}/".startswith(f"{self._prefix}/")]
+        return [mount._replace(point=mount.point[len(self._prefix) :] or "/") for mount in inside]
+
+
+def mount_holding(path: str, mounts: list[Mount]) -> Mount | None:
+    """The innermost of the mounts above a path that has no symlink in it."""
+    above = [mount for mount in mounts if f"{path}/".startswith(mount.point.rstrip("/") + "/")]
+    return max(reversed(above), key=lambda mount: len(mount.point), default=None)
 
 
 def _mount(row: list[str]) -> Mount:
     """A line of mountinfo. The mount and its file system each have options, and either may say `ro`."""
     filesystem, *rest = row[row.index("-", 5) + 1 :]
     point = _ESCAPE.sub(lambda code: chr(int(code[1], 8)), row[4])
-    return Mount(point, row[2], filesystem, ",".join([row[5], *rest[1:2]]).split(","))
+    return Mount(point, row[2], filesystem, ",".join([row[5], *rest[1:2]]).split(","), row[3])
 
 
 def _unreadable(path: str, error: OSError) -> FleetclockError:

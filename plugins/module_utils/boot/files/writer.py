@@ -1,4 +1,8 @@
-"""The only code that changes a root. Every file is whole at every moment, old or new."""
+"""The only code that changes a root. Every file is whole at every moment, old or new.
+
+That holds for a boot loader too, which replays no log, and sees the blocks of an edit arrive in any order. So a new
+file is in its place on the disk before it gets its name, and the old one is kept until the name is in its place.
+"""
 
 from __future__ import annotations
 
@@ -9,19 +13,24 @@ import posixpath
 import stat
 import struct
 import time
-from contextlib import contextmanager, suppress
-from typing import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Iterable, Iterator
+from urllib.parse import quote, unquote
 
 from ...errors import FleetclockError
 from ...system.atomic import new_file, sync_folder
-from . import ostree
+from . import ostree, write_back
 from .plan import FileEdit, Medium, staged_path
-from .root import Root, encode
-from .write_back import write_back
+from .root import Mount, Root, encode, mount_holding
 
 LOCK = "/etc/.fleetclock.lock"
 
-_LOCK_WAIT_SECONDS = 30
+# An edit on an XFS root takes about a minute.
+_LOCK_WAIT_SECONDS = 120
+# New and old files wait in the first of these that is on their mount. One more name can make a folder change its
+# form on the disk, which takes several writes, so all but the last are folders that a boot can do without.
+_SPARE_FOLDERS = ("/etc", "/boot/lost+found", "/boot/grub2/fonts", "/boot/grub/fonts", "/boot")
+_NEW, _OLD = ".fleetclock-new", ".fleetclock-old"
 _LABEL = "security.selinux"
 # These vouch for the old content, and the kernel makes them anew.
 _CONTENT_SIGNATURES = ("security.ima", "security.evm")
@@ -50,6 +59,7 @@ def check_writable(root: Root, changes: list[FileEdit]) -> None:
             raise FleetclockError(f"The folder of {change.path} cannot be written. Run as root, and check it (lsattr).")
         if change.medium is not Medium.FILE:
             continue
+        write_back.check_possible(root, change.path)
         is_root = os.geteuid() == 0
         if is_root and change.before is not None and not os.access(root.outside(change.path), os.W_OK):
             raise FleetclockError(f"{change.path} is immutable or read-only. Lift that (chattr -i), and run again.")
@@ -98,29 +108,54 @@ def _try_lock(path: str) -> int | None:
     return None
 
 
+def leftovers(root: Root) -> list[str]:
+    """The new and old boot files that a cut-off run has left in the spare folders."""
+    found = []
+    for folder in _SPARE_FOLDERS:
+        with suppress(FleetclockError):
+            names = [name for name in root.names(folder) if name.startswith(".%2F") and name.endswith((_NEW, _OLD))]
+            found += [posixpath.join(root.resolve(folder), name) for name in names]
+    return found
+
+
+def remove_leftovers(root: Root, paths: list[str]) -> None:
+    """The disk may still give an old file's name to that file, until the cut-off run's rename is in its place."""
+    old_names = [posixpath.basename(path) for path in paths if path.endswith(_OLD)]
+    _settle(root, [unquote(name[1 : -len(_OLD)], errors="surrogateescape") for name in old_names])
+    for path in paths:
+        remove(root, path)
+
+
 def stage(root: Root, change: FileEdit, new_mode: int = 0o644) -> None:
-    """Puts the new content beside the file, where it has no effect yet."""
-    if change.after is None or change.medium in (Medium.EFI_VARIABLE, Medium.OSTREE):
+    """Writes the new content under a name where it has no effect yet."""
+    if not _is_staged(change):
         return
     for folder in missing_folders(root, change.path):
         make_folder(root, folder)
-    remove(root, staged_path(change.path))
-    staged = root.outside(staged_path(change.path), follow=False)
+    remove(root, _staged_path(root, change.path))
+    staged = root.outside(_staged_path(root, change.path), follow=False)
     if change.medium is Medium.SYMLINK:
-        os.symlink(change.after, staged)
+        os.symlink(change.after or "", staged)
         _copy_attributes(os.path.dirname(staged), staged, only=_LABEL)
         return
     with new_file(staged, 0o600) as file:
-        file.write(encode(change.after))
+        file.write(encode(change.after or ""))
         file.flush()
         _copy_metadata(root.outside(change.path), staged, new_mode)
-    # Or the disk could get the new name before the file that it names.
-    write_back(root, change.path)
+
+
+def settle_staged(root: Root, changes: list[FileEdit]) -> None:
+    """Gets the staged files into their places on the disk, which could otherwise get a name before its file."""
+    for mount, paths in _by_loader_mount(root, [change.path for change in changes if _is_staged(change)]):
+        staged = [_staged_path(root, path) for path in paths]
+        # ext4 commits its journal for a folder, and may take a short cut for a file.
+        sync_folder(os.path.dirname(root.outside(staged[0])))
+        write_back.write_back(root, mount, staged)
 
 
 def unstage(root: Root, change: FileEdit) -> None:
     with suppress(OSError):
-        remove(root, staged_path(change.path))
+        remove(root, _staged_path(root, change.path))
 
 
 def make_folder(root: Root, folder: str) -> None:
@@ -130,24 +165,60 @@ def make_folder(root: Root, folder: str) -> None:
     sync_folder(os.path.dirname(real))
 
 
-def commit(root: Root, change: FileEdit) -> None:
+def commit(root: Root, *changes: FileEdit) -> None:
+    """Puts staged changes into effect. Until it returns, a boot loader may see any of them without the others."""
+    files = [change.path for change in changes if change.medium is Medium.FILE]
+    with _keeping_old(root, files):
+        for change in changes:
+            _put_in_place(root, change)
+        _settle(root, files)
+
+
+def _put_in_place(root: Root, change: FileEdit) -> None:
     real = root.outside(change.path, follow=False)
     if change.medium is Medium.EFI_VARIABLE:
         _set_efi_variable(real, change.after)
     elif change.medium is Medium.OSTREE:
         ostree.set_arguments(root, change.after or "")
     elif change.after is None:
-        remove(root, change.path)
+        _unlink(real)
     else:
-        os.replace(root.outside(staged_path(change.path), follow=False), real)
-        _settle(root, change.path)
+        os.replace(root.outside(_staged_path(root, change.path), follow=False), real)
+        sync_folder(os.path.dirname(real))
+
+
+@contextmanager
+def _keeping_old(root: Root, paths: list[str]) -> Iterator[None]:
+    """Keeps the blocks of boot files from being freed and used again. After a failure, the next run lets them go."""
+    links = []
+    with ExitStack() as open_files:
+        for path in paths:
+            if not (write_back.loader_mount(root, path) and root.exists(path)):
+                continue
+            link = _spare_path(root, path, _OLD)
+            if link:
+                # Unlike an open file, a second name lasts if we are killed.
+                os.link(root.outside(path), root.outside(link, follow=False))
+                links.append(link)
+            else:
+                open_files.callback(os.close, os.open(root.outside(path), os.O_RDONLY))
+        yield
+    for link in links:
+        remove(root, link)
 
 
 def remove(root: Root, path: str) -> None:
-    real = root.outside(path, follow=False)
-    if os.path.lexists(real):
-        os.unlink(real)
-        _settle(root, path)
+    if _unlink(root.outside(path, follow=False)):
+        _settle(root, [path])
+
+
+def _unlink(real: str) -> bool:
+    """Removes a name for good, and says whether it was there."""
+    if not os.path.lexists(real):
+        return False
+    os.unlink(real)
+    sync_folder(os.path.dirname(real))
+    return True
 
 
 def remove_empty_folders(root: Root, folders: list[str]) -> None:
@@ -156,10 +227,39 @@ def remove_empty_folders(root: Root, folders: list[str]) -> None:
             os.rmdir(root.outside(folder, follow=False))
 
 
-def _settle(root: Root, path: str) -> None:
-    """Gets a name that has come or gone onto the disk, where the boot loader will see it."""
-    sync_folder(os.path.dirname(root.outside(path, follow=False)))
-    write_back(root, path)
+def _settle(root: Root, paths: list[str]) -> None:
+    """Gets names that have come or gone into their places on the disk, where a boot loader will see them."""
+    for mount, on_mount in _by_loader_mount(root, paths):
+        write_back.write_back(root, mount, sorted({*on_mount, *map(posixpath.dirname, on_mount)}))
+
+
+def _by_loader_mount(root: Root, paths: list[str]) -> Iterable[tuple[Mount, list[str]]]:
+    """Those of the paths that a boot loader reads, for each mount."""
+    groups: dict[str, tuple[Mount, list[str]]] = {}
+    for path in paths:
+        mount = write_back.loader_mount(root, path)
+        if mount:
+            groups.setdefault(mount.point, (mount, []))[1].append(path)
+    return groups.values()
+
+
+def _is_staged(change: FileEdit) -> bool:
+    return change.after is not None and change.medium in (Medium.FILE, Medium.SYMLINK)
+
+
+def _staged_path(root: Root, path: str) -> str:
+    return _spare_path(root, path, _NEW) or staged_path(path)
+
+
+def _spare_path(root: Root, path: str, ending: str) -> str | None:
+    """A name in a spare folder, for a boot file on a file system that has a log and overwrites in place."""
+    mount = write_back.loader_mount(root, path)
+    if not mount or mount.filesystem not in ("xfs", *write_back.EXT):
+        return None
+    for folder in _SPARE_FOLDERS:
+        if root.is_dir(folder) and mount_holding(root.resolve(folder), root.disks()) == mount:
+            return posixpath.join(root.resolve(folder), f".{quote(encode(path), safe='')}{ending}")
+    return None
 
 
 def _make_folder(path: str) -> None:
@@ -177,7 +277,7 @@ def _copy_metadata(original: str, staged: str, new_mode: int) -> None:
         # FAT has one mode for the whole mount, and may refuse another.
         with suppress(PermissionError):
             os.chmod(staged, new_mode)
-        _copy_attributes(os.path.dirname(staged), staged, only=_LABEL)
+        _copy_attributes(os.path.dirname(original), staged, only=_LABEL)
         return
     wanted = os.stat(original)
     if (now.st_uid, now.st_gid) != (wanted.st_uid, wanted.st_gid):

@@ -10,7 +10,7 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import arm64, cache, hypervisor, images, programs, root_tree, saved_state, ssh
+from . import arm64, cache, hypervisor, images, programs, root_tree, saved_state, ssh, write_log
 from .emulator import Emulator
 from .errors import LabError
 from .kinds import kind_named
@@ -191,7 +191,8 @@ class Guest:
         else:
             computer = machine.command(self._console)
         firmware = uefi_firmware(self._uefi_variables) if self.kind.uefi else []
-        return [*computer, *disk(self.disk, "qcow2"), *network(self.port), *firmware]
+        drive = write_log.disk(self.disk, machine.write_log) if machine.write_log else disk(self.disk, "qcow2")
+        return [*computer, *drive, *network(self.port), *firmware]
 
     def _last_words(self) -> str:
         lines = programs.last_lines(self.console())

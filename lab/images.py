@@ -15,6 +15,9 @@ _BOOT_MIB = 128
 # The first and the last MiB hold the partition tables.
 _ROOT_START_MIB = 1 + _BOOT_MIB
 _ROOT_MIB = _DISK_MIB - _ROOT_START_MIB - 1
+# Start and size. They follow the usual partitions, on a longer disk.
+_XFS_PARTITIONS_MIB = ((_DISK_MIB, 1536), (_DISK_MIB + 1536, 320))
+_XFS_DISK_MIB = sum(_XFS_PARTITIONS_MIB[-1]) + 1
 _BIOS_BOOT_TYPE = "21686148-6449-6E6F-744E-656564454649"
 _COMMON_FILES = ("assemble", "first-boot", "lab_bytecode.py")
 _FIRST_BOOT = "init=/lab/first-boot console=ttyS0 quiet panic=-1 no_timer_check mitigations=off norandmaps"
@@ -51,13 +54,17 @@ def _partitions(kind: Kind) -> str:
         f"start=1MiB, size={loader_mib}MiB, type={'uefi' if kind.uefi else _BIOS_BOOT_TYPE}\n"
         f"start={_ROOT_START_MIB}MiB, size={_ROOT_MIB}MiB, type=linux\n"
     )
-    return table + (f"start=2MiB, size={_BOOT_MIB - loader_mib}MiB, type=linux\n" if kind.separate_boot else "")
+    if kind.separate_boot:
+        table += f"start=2MiB, size={_BOOT_MIB - loader_mib}MiB, type=linux\n"
+    if kind.xfs:
+        table += "".join(f"start={start}MiB, size={size}MiB, type=linux\n" for start, size in _XFS_PARTITIONS_MIB)
+    return table
 
 
 def _build(kind: Kind, public_key: str, target: Path) -> None:
     archive = root_tree.archive(kind.tree)
     with target.open("wb") as disk:
-        disk.truncate(_DISK_MIB * _MIB)
+        disk.truncate((_XFS_DISK_MIB if kind.xfs else _DISK_MIB) * _MIB)
     programs.run("sfdisk", "--quiet", "--no-reread", "--no-tell-kernel", target, stdin=_partitions(kind))
     tree, key_file = target.with_name("tree"), target.with_name("key.pub")
     key_file.write_text(public_key)
@@ -65,9 +72,19 @@ def _build(kind: Kind, public_key: str, target: Path) -> None:
     assemble = root_tree.RECIPE / "assemble"
     with progress.step(f"Writing the {kind.name} guest's disk"):
         programs.run("fakeroot", "sh", assemble, archive, tree, target, *place, kind.name, key_file)
+        if kind.xfs:
+            _make_xfs(target)
     with progress.step(f"Booting the {kind.name} guest to set up its boot loader"):
         _first_boot(target, tree)
     target.chmod(0o444)
+
+
+def _make_xfs(disk: Path) -> None:
+    """Formats the XFS partitions from outside, since the guest has no mkfs.xfs."""
+    for start, size in _XFS_PARTITIONS_MIB:
+        part = disk.with_name(f"xfs-{start}")
+        programs.run("mkfs.xfs", "-q", "-d", f"file,name={part},size={size}m")
+        programs.run("dd", f"if={part}", f"of={disk}", "bs=1M", f"seek={start}", "conv=sparse,notrunc")
 
 
 def _first_boot(disk: Path, tree: Path) -> None:

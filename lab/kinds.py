@@ -13,6 +13,8 @@ class Kind(NamedTuple):
     uefi: bool = False
     # /boot is the third partition.
     separate_boot: bool = False
+    # The root is copied to XFS on the third partition. The fourth is an empty XFS.
+    xfs: bool = False
     tree: Tree = COMMON
     # The guest runs inside this one, which runs inside QEMU.
     hypervisor: str | None = None
@@ -30,7 +32,7 @@ class Kind(NamedTuple):
 
 
 _BASIC = (Kind("grub"), Kind("uefi", uefi=True), Kind("xen"))
-# Each of these needs a second Debian tree, so its first start takes longer.
+# Each of these needs a second Debian tree or a copy of the first, so its first start takes longer.
 _FURTHER = (
     Kind("kvm", hypervisor="kvm", image_of="grub"),
     Kind("domu", hypervisor="xen"),
@@ -39,6 +41,7 @@ _FURTHER = (
     Kind("bls", separate_boot=True, tree=NEWEST),
     Kind("ostree", separate_boot=True, tree=OSTREE),
     Kind("server", tree=SERVER),
+    Kind("xfs", xfs=True),
 )
 KINDS = {kind.name: kind for kind in (*_BASIC, *_FURTHER)}
 

@@ -23,6 +23,8 @@ class Machine:
     hpet: bool = True
     # Fields of the SMBIOS system record: manufacturer, product, version, serial, uuid, sku, family.
     smbios: Mapping[str, str] = field(default_factory=dict)
+    # A file that gets every write to the disk, for write_log.py. Each start of QEMU begins it anew.
+    write_log: Path | None = None
 
     def command(self, console: Path, emulated_cpu: str | None = None) -> list[str]:
         """With no disk and no network yet. A CPU that is named is emulated even where there is KVM."""

@@ -17,6 +17,7 @@ $(BUILD)/fleetclock-bench: $(SOURCES) $(wildcard include/*.h include/*/*.h)
 lint:
 	@$(CLANG_FORMAT) --dry-run -Werror $(ALL_C_FILES)
 	$(CC) $(REQUIRED_FLAGS) -fsyntax-only $(SOURCES) $(wildcard watch/*.c probe/*.c)
+	./check-cycles
 
 format:
 	@$(CLANG_FORMAT) -i $(ALL_C_FILES)

@@ -139,11 +139,15 @@ void stop_updater(void)
 
 static const struct cache caches[CACHED_CLOCKS] = {CACHES(CACHE_ENTRY)};
 
+#define CACHE_INDEX(clock, reader, refresher, unit, period) index_##clock,
+
+enum { CACHES(CACHE_INDEX) };
+
 #define DEFINE_FUNCTIONS(clock, reader, refresher, unit, period) \
     DEFINE_TIMED_LOOP(clock, reader()) \
     static const char *prepare_##clock(void) \
     { \
-        start_updater(cache_of(catalog_at(catalog_find(#clock)))); \
+        start_updater(&caches[index_##clock]); \
         return NULL; \
     }
 

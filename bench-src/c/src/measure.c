@@ -1,14 +1,11 @@
 // The course of a run: try each benchmark, plan, run the rounds, sum up.
 #include "results.h"
 
-#include <math.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-// Workers that ran for less of the wall time than this were competing for their CPUs.
-#define BUSY_BELOW 0.9
 #define GRACE_SECONDS 90
 
 // What is learnt of a benchmark apart from its cost.
@@ -70,21 +67,6 @@ static void look_between_rounds(struct survey *survey, struct results *results)
              results->host.clocksource, clocksource);
 }
 
-struct measurement sum_up_row(struct row *row, enum path path)
-{
-    struct cpu_usage usage = row->usage;
-    double sampled_ns = usage.user_ns + usage.system_ns;
-    return (struct measurement){
-        .benchmark = catalog_at(row->benchmark)->name,
-        .team = row->team,
-        .path = path,
-        .ns_per_call = summarize(&row->batches, &row->round_medians),
-        .calls_per_second = quantile(&row->rates, 0.5),
-        .system_share = sampled_ns > 0 ? fmin(1, fmax(0, usage.system_ns / sampled_ns)) : -1,
-        .busy = usage.running_ns && usage.running_ns < BUSY_BELOW * usage.wall_ns,
-    };
-}
-
 static struct measurement sum_up(struct row *row, struct survey *survey, bool is_solo)
 {
     struct measurement measurement = sum_up_row(row, survey->paths[row->benchmark]);
@@ -136,13 +118,4 @@ void check_counter_alone(const struct options *options, struct results *results)
     *results = (struct results){.host = inspect_this_host()};
     study_counter(options, results);
     alarm(0);
-}
-
-void free_results(struct results *results)
-{
-    free(results->measurements);
-    free(results->plan.teams);
-    for (int number = 0; number < CACHED_CLOCKS; number++)
-        free(results->cache_teams[number]);
-    free(results->host.cpus);
 }

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import KNOWN_SOURCES, QUEUEING
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -165,6 +166,12 @@ def test_odd_lines_hide_no_quota(plan_for, write_tree, noise):
     for name in ("proc/self/mountinfo", "proc/self/cgroup"):
         files[name] = f"{noise}\n{files[name]}"
     assert plan_for(write_tree(files), range(4))["quota"] == 2
+
+
+@pytest.mark.parametrize("source", KNOWN_SOURCES)
+def test_the_plan_spares_the_sources_that_the_table_names(plan_for, write_tree, source):
+    plan = plan_for(write_tree({CLOCKSOURCE: source}), range(32), "full", 0)
+    assert (plan["workers"] < 32) == (source in QUEUEING)
 
 
 @pytest.mark.parametrize(

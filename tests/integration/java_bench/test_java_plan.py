@@ -1,4 +1,5 @@
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import KNOWN_SOURCES, QUEUEING
 
 
 @pytest.fixture
@@ -43,6 +44,10 @@ def test_a_shared_timer_gets_short_bursts_and_four_workers_unless_told(plan, clo
     told = plan(64, "--profile", "full", "--max-workers", 8, clocksource=clocksource)
     assert (told["bursts"], told["counts"]["nano_time"]) == (True, [2, 4, 8])
     assert "cached_spin" in told["counts"]
+
+
+def test_the_plan_spares_the_sources_that_the_table_names(plan):
+    assert tuple(name for name in KNOWN_SOURCES if plan(8, clocksource=name)["bursts"]) == QUEUEING
 
 
 def test_an_unreadable_clocksource_is_no_obstacle(probe, tmp_path):

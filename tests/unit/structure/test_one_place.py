@@ -7,7 +7,6 @@ from importlib import import_module
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jmh
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.known import LOADERS
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import QUEUEING
 from ansible_collections.fleetclock.timers.plugins.module_utils.records.measurement import HEADLINE_CALLS
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import judging
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.finding import Rule
@@ -31,12 +30,6 @@ def test_a_generated_file_is_current(name):
 def test_the_calls_that_are_picked_by_name_are_in_the_catalogue():
     picked = {*jmh.BENCHMARKS, *scaling.CALLS, *(name for _language, name in HEADLINE_CALLS)}
     assert picked <= {clock.name for clock in CLOCKS}
-
-
-@pytest.mark.parametrize("source", ["c/src/host.c", "java/src/fleetclock/Planner.java"])
-def test_the_programs_are_gentle_on_the_sources_that_the_table_names(source):
-    [line] = [line for line in (ROOT / "bench-src" / source).read_text().splitlines() if '"hpet"' in line]
-    assert tuple(re.findall(r'"([\w-]+)"', line)) == QUEUEING
 
 
 @pytest.mark.parametrize("path", RULE_FILES, ids=lambda path: path.stem)

@@ -15,12 +15,11 @@ LISTED = subprocess.check_output(["git", "ls-files", "-z", "-co", "--exclude-sta
 FILES = sorted({ROOT / name for name in LISTED.split("\0") if (ROOT / name).is_file()})
 PAGES = [path for path in FILES if path.suffix == ".md"]
 MANUAL = [page for page in PAGES if page.is_relative_to(ROOT / "docs")]
-INDEX = ROOT / "docs/README.md"
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def prose(page):
-    """A comment in a code block is no heading."""
+    """Returns the page without its code blocks, whose comments look like headings."""
     return re.sub(r"^ *```.*?^ *```", "", page.read_text(), flags=re.M | re.S)
 
 
@@ -31,7 +30,7 @@ def anchors(page):
 
 
 def links(page):
-    """The file and anchor of each relative link, whether it is inline or a reference."""
+    """Yields the file and anchor of each relative link, whether it is inline or a reference."""
     for inline, defined in re.findall(r"\]\(([^)\s]*)[^)]*\)|^\[[^]]+\]: +(\S+)", prose(page), re.M):
         url = urlsplit(inline or defined)
         if not url.scheme:
@@ -72,9 +71,8 @@ def test_playbooks_and_variables_exist(page):
     assert named <= declared
 
 
-def test_the_readme_leads_to_the_index_and_that_to_every_page():
-    assert INDEX in dict(links(ROOT / "README.md"))
-    assert set(MANUAL) - set(dict(links(INDEX))) == {INDEX}
+def test_the_readme_leads_to_every_page():
+    assert set(MANUAL) - set(dict(links(ROOT / "README.md"))) == set()
 
 
 def test_pages_that_the_code_names_exist():

@@ -13,7 +13,7 @@ import re
 import shlex
 import sys
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Iterator, Mapping, NamedTuple, NoReturn, Sequence, TypedDict
 
@@ -74,7 +74,7 @@ class PrintedCommand(NamedTuple):
     note: str
 
     def __str__(self) -> str:
-        """For the end of a message."""
+        """The note and the command, for the end of a message."""
         return f"{self.note}\n{self.line}" if self.note else self.line
 
 
@@ -110,7 +110,7 @@ class Invocation:
 
     # Where it was started.
     folder: str
-    environment: Mapping[str, str]
+    environment: dict[str, str]
     options: Sequence[_Option]
     # Empty if they are not known.
     playbooks: Sequence[str]
@@ -174,17 +174,9 @@ class Invocation:
         return replace(self, set_by_playbook=names)
 
     def save(self, folder: RunFolder) -> None:
-        saved = _Saved(
-            version=_VERSION,
-            folder=self.folder,
-            environment=dict(self.environment),
-            options=list(self.options),
-            playbooks=list(self.playbooks),
-            our_tune=self.our_tune,
-            list_file=self.list_file,
-            set_by_playbook=list(self.set_by_playbook),
-        )
-        write_atomically(folder.path / _FILE, json.dumps(saved))
+        fields = asdict(self)
+        del fields["names_folder"]
+        write_atomically(folder.path / _FILE, json.dumps({"version": _VERSION, **fields}))
 
     def again(self, limit: Path | None = None, variables: Mapping[str, object] = {}) -> PrintedCommand:
         """The same command, for real. `limit` is a to-do list that replaces its --limit, and `variables` are added."""
@@ -312,10 +304,13 @@ def _tune_beside(playbook: str) -> str | None:
 
 def _names_beside(playbook: str, sources: Sequence[str]) -> set[str]:
     """The first word of each line in the group_vars and host_vars that Ansible reads for this playbook alone."""
-    folder = Path(playbook).parent.resolve() if os.path.isfile(playbook) else None
-    inventories = [Path(source).resolve() for source in sources if os.path.exists(source)]
-    if folder is None or any(folder == (path if path.is_dir() else path.parent) for path in inventories):
+    if not os.path.isfile(playbook):
         return set()
+    folder = Path(playbook).parent.resolve()
+    for source in filter(os.path.exists, sources):
+        inventory = Path(source).resolve()
+        if folder == inventory or (folder == inventory.parent and not inventory.is_dir()):
+            return set()
     names: set[str] = set()
     for path in (*folder.glob("group_vars/**/*"), *folder.glob("host_vars/**/*")):
         with suppress(OSError):
@@ -375,9 +370,13 @@ def _parse(arguments: Sequence[str]) -> tuple[list[_Option], list[str]]:
         if name == "--extra-vars":
             options += _extra_vars(value)
         else:
-            options.append(_plain_option(name, name if name == "--limit" else flags[0], value))
-    playbooks = [f"./{playbook}" if playbook.startswith("-") else playbook for playbook in parsed.playbooks]
-    return options, playbooks
+            flag = name if name == "--limit" else flags[0]
+            options.append(_plain_option(name, flag, value))
+    return options, [_unlike_an_option(playbook) for playbook in parsed.playbooks]
+
+
+def _unlike_an_option(path: str) -> str:
+    return f"./{path}" if path.startswith("-") else path
 
 
 def _plain_option(name: str, flag: str, value: str | list[str]) -> _Option:
@@ -385,7 +384,9 @@ def _plain_option(name: str, flag: str, value: str | list[str]) -> _Option:
         return _Option(name=name, words=[flag])
     if _SSH_OPTIONS.fullmatch(name) and not _HARMLESS_SSH.fullmatch(value):
         return _Option(name=name, words=None)
-    return _Option(name=name, words=[f"{name}={value}"] if value.startswith("-") else [flag, value])
+    if value.startswith("-"):
+        return _Option(name=name, words=[f"{name}={value}"])
+    return _Option(name=name, words=[flag, value])
 
 
 def _redirected_list(options: Sequence[_Option]) -> str | None:
@@ -411,7 +412,7 @@ def _extra_vars(text: str) -> list[_Option]:
 
 
 def _variables_in(text: str) -> dict[str, object] | None:
-    """None unless all of the text is variables. Beside left-over words, a pair may be a piece of a secret."""
+    """The variables of an -e. None if words are left over: a pair beside them may be a piece of a secret."""
     try:
         variables = _load(text) if text.startswith(("{", "[")) else parse_kv(text)
     except (yaml.YAMLError, ValueError, AnsibleError):
@@ -422,7 +423,7 @@ def _variables_in(text: str) -> dict[str, object] | None:
 
 
 def _load(text: str) -> object:
-    """As Ansible does: YAML reads some JSON in another way."""
+    """Parses JSON, or else YAML, as Ansible does: YAML reads some JSON in another way."""
     try:
         return json.loads(text)
     except ValueError:
@@ -458,7 +459,7 @@ def _assignment(name: str, value: object, *, is_literal: bool = False) -> str:
 
 
 def _limit_to(path: str) -> str:
-    """Ansible splits a limit at its commas, or where it has none at colons and spaces."""
+    """The --limit for a file of hosts. Ansible splits a limit at commas, or else at colons and spaces."""
     if "," in path:
         return f"3<{shlex.quote(path)} --limit @/dev/fd/3"
     comma = "," if re.search(r"[\s:\[\]]", path) else ""

@@ -18,9 +18,8 @@ from ..regressions.acknowledgements import Acknowledgement, read_acknowledgement
 from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .finding import rank
-from .judging import judge_host, meanings
+from .judging import ABOUT_THE_SOURCE, LOST_AT_BOOT, UNHEEDED, judge_host, meanings
 from .rules.arguments import COSTLY
-from .unheeded import ABOUT_THE_SOURCE, LOST_AT_BOOT, UNHEEDED
 
 COPY_NAME = "acknowledgements.yml"
 # Which of these a host on a costly source gets depends on what the run could see.
@@ -45,6 +44,7 @@ def accepted_findings(file: str) -> list[Acknowledgement]:
 
 
 def checked_content(file: str) -> bytes:
+    """The bytes of an acknowledgements file, once every entry is known to be valid."""
     return _read_checked(file)[1]
 
 
@@ -63,7 +63,7 @@ def _read_checked(file: str) -> tuple[list[Acknowledgement], bytes]:
 
 
 def keep_copy(folder: RunFolder, content: bytes | None) -> None:
-    """None takes away the copy that a resumed run had."""
+    """Stores the acknowledgements in the run folder. None takes away the copy that a resumed run had."""
     if content is None:
         (folder.path / COPY_NAME).unlink(missing_ok=True)
     else:

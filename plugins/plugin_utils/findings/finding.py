@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable, Iterator, Literal, Mapping
+from typing import Callable, Iterator, Literal
 
 from ...module_utils.records.host_file import SEVERITIES, FindingRecord, HostFile
 
@@ -28,18 +28,25 @@ class Finding:
 @dataclass(frozen=True)
 class Rule:
     find: Callable[[HostFile], Iterator[Finding]]
-    # For the manual: when each of its findings appears, by id.
-    meanings: Mapping[str, str]
+    ids: tuple[str, ...]
+
+    @property
+    def meaning(self) -> str:
+        """When its findings appear, for the manual."""
+        return " ".join((self.find.__doc__ or "").split())
 
     def __call__(self, record: HostFile) -> Iterator[Finding]:
         return self.find(record)
 
 
-def rule(meanings: Mapping[str, str]) -> Callable[[Callable[[HostFile], Iterator[Finding]]], Rule]:
-    """Every rule in a file of the folder `rules` is run. It is a pure function from a host file to its findings."""
-    return lambda find: Rule(find, meanings)
+def rule(*ids: str) -> Callable[[Callable[[HostFile], Iterator[Finding]]], Rule]:
+    """Makes a rule of a pure function from a host file to findings with these ids. Its docstring goes into the manual.
+
+    Every rule in a file of the folder `rules` is run.
+    """
+    return lambda find: Rule(find, ids)
 
 
 def rank(severity: str) -> int:
-    """A severity from a later release counts as a warning."""
+    """How bad a severity is, from 0 for info. One from a later release counts as a warning."""
     return SEVERITIES.index(severity if severity in SEVERITIES else "warning")

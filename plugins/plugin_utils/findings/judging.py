@@ -9,13 +9,29 @@ from importlib import import_module
 from pathlib import Path
 from typing import Iterable
 
-from ...module_utils.advice.advise import advise
+from ...module_utils.advice.advise import Advice, advise, is_worth_it
 from ...module_utils.advice.situation import Situation, situation_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
-from . import unheeded
 from .finding import Finding, Rule, rank
+from .rules.source import next_step
 
+UNHEEDED = "source-needs-action"
+# The findings that say that something is wrong with the source in use.
+ABOUT_THE_SOURCE = (
+    "tsc-unstable",
+    "counter-faulty",
+    "clock-rate",
+    "slow-clocksource",
+    "syscall-fallback",
+    "tsc-not-invariant",
+    "not-as-declared",
+    UNHEEDED,
+)
+# Those that say that a later boot will not have it.
+LOST_AT_BOOT = ("next-boot-differs", "next-kernel-differs", "cmdline-mismatch")
+# The findings that no rule raises.
 _OTHERS = {
+    UNHEEDED: "The advice is to investigate, or to switch for safety or a real gain, and no other warning says so.",
     "rule-failed": "One of fleetclock's own rules crashed on this host. Its figures and other findings stand.",
     "outlier": "The host costs over 1.25 times the median of three or more hosts of its type, image and source, and "
     "5 ns more. Only the report and the to-do lists have it, since it takes a whole run to see.",
@@ -28,7 +44,7 @@ _LEADING = (
     "not-as-declared",
     "syscall-fallback",
     "slow-clocksource",
-    unheeded.UNHEEDED,
+    UNHEEDED,
     "clock-heavy",
     "tsc-not-invariant",
     "scaling-ceiling",
@@ -39,6 +55,22 @@ _LEADING = (
     "cmdline-mismatch",
     "other-setter",
 )
+
+
+def unheeded_advice(host: Situation, advice: Advice, findings: list[FindingRecord]) -> list[FindingRecord]:
+    """A warning for advice that calls for action where no rule has raised one, so that a pipeline can fail."""
+    switches = advice.action == "switch" and is_worth_it(host, advice.clocksource)
+    told = any(found["id"] in ABOUT_THE_SOURCE and rank(found["severity"]) for found in findings)
+    if told or not (switches or advice.action == "investigate"):
+        return []
+    if switches:
+        message = f"The host runs on {host.current}, and should run on {advice.clocksource}."
+    elif host.current:
+        message = f"The host runs on {host.current}, which is in doubt here."
+    else:
+        message = "The host's clocksource cannot be seen."
+    evidence = f"The kernel offers: {' '.join(host.offered) or 'nothing that is visible'}."
+    return [Finding(UNHEEDED, "warning", message, evidence, next_step(host)).record()]
 
 
 @lru_cache(maxsize=None)
@@ -56,31 +88,30 @@ def judge_host(record: HostFile) -> None:
             host = situation_of(record)
             advice = advise(host)
             record["advice"] = advice.section()
-            record["findings"] = worst_first(
-                [*record["findings"], *unheeded.unheeded_advice(host, advice, record["findings"])]
-            )
+            unheeded = unheeded_advice(host, advice, record["findings"])
+            record["findings"] = worst_first([*record["findings"], *unheeded])
     except Exception as error:
         record["findings"].append(_failure("advice", error).record())
 
 
 def findings_for(record: HostFile) -> list[FindingRecord]:
-    """Worst first."""
+    """What every rule finds on a host, worst first."""
     found: list[Finding] = []
     for rule in all_rules():
         try:
             found.extend(rule(record))
         except Exception as error:
-            found.append(_failure(" and ".join(rule.meanings), error))
+            found.append(_failure(" and ".join(rule.ids), error))
     if record["host"].get("declared"):
         found = [_in_view_of_inventory(finding, situation_of(record)) for finding in found]
     return worst_first(finding.record() for finding in found)
 
 
 def _in_view_of_inventory(finding: Finding, host: Situation) -> Finding:
-    """What the inventory asks for is only information."""
+    """Lowers a finding to information where the inventory asks for what it reports."""
     if finding.id in _COSTS_OF_A_SLOW_SOURCE and host.is_slow_by_choice:
         return replace(finding, severity="info", fix=f"Nothing: the inventory declares {host.current}.")
-    if finding.id in unheeded.LOST_AT_BOOT and host.declared.get("persist") == "none":
+    if finding.id in LOST_AT_BOOT and host.declared.get("persist") == "none":
         return replace(finding, severity="info", fix="Nothing: clocksource_persist is none.")
     return finding
 
@@ -93,9 +124,11 @@ def worst_first(findings: Iterable[FindingRecord]) -> list[FindingRecord]:
 def meanings() -> dict[str, str]:
     """Every finding's id, and when it appears."""
     texts: dict[str, list[str]] = defaultdict(list)
-    for of_rule in (*(rule.meanings for rule in all_rules()), unheeded.MEANING, _OTHERS):
-        for name, meaning in of_rule.items():
-            texts[name].append(meaning)
+    for rule in all_rules():
+        for name in rule.ids:
+            texts[name].append(rule.meaning)
+    for name, meaning in _OTHERS.items():
+        texts[name].append(meaning)
     return {name: " ".join(texts[name]) for name in sorted(texts)}
 
 

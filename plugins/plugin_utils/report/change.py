@@ -9,11 +9,11 @@ from ...module_utils.records.host_file import ChangeRecord
 from ..commands import Invocation
 from ..runs.todo_lists import list_path
 from ..text.formats import ABSENT, counted
-from ..text.printing import printable, table
-from .fleet import Context, Fleet
+from ..text.printing import and_more, printable, table
+from .fleet import Context, FleetView, HostView
 
 
-class Outcome(NamedTuple):
+class OutcomeLabel(NamedTuple):
     words: str
     # The page's CSS class.
     level: str
@@ -22,23 +22,23 @@ class Outcome(NamedTuple):
 MAX_ROWS = 30
 # Most in need of attention first.
 OUTCOMES = {
-    "failed": Outcome("failed", "failed"),
-    "unreachable": Outcome("unreachable", "unreachable"),
-    "changed": Outcome("changed", "ok"),
-    "left_alone": Outcome("left alone", "outlier"),
-    "waiting": Outcome("remaining", "warning"),
-    "unchanged": Outcome("already as asked", "ok"),
+    "failed": OutcomeLabel("failed", "failed"),
+    "unreachable": OutcomeLabel("unreachable", "unreachable"),
+    "changed": OutcomeLabel("changed", "ok"),
+    "left_alone": OutcomeLabel("left alone", "outlier"),
+    "waiting": OutcomeLabel("remaining", "warning"),
+    "unchanged": OutcomeLabel("already as asked", "ok"),
 }
 _BOOTS = {"trial": "trial boot", "plain": "reboot"}
 
 
-class Row(NamedTuple):
+class ChangeRow(NamedTuple):
     name: str
     change: ChangeRecord
 
     @property
     def outcome(self) -> str:
-        """One that this release does not know must not pass for a success."""
+        """The stored outcome. One that this release does not know counts as a failure."""
         return str(self.change["outcome"]) if self.change.get("outcome") in OUTCOMES else "failed"
 
     @property
@@ -71,7 +71,7 @@ class Row(NamedTuple):
         return ABSENT if seconds is None else f"{seconds} s"
 
 
-def section(fleet: Fleet) -> Context:
+def section(fleet: FleetView) -> Context:
     rows = _rows(fleet)
     way_back = None
     if fleet.kind == "tune" and any(row.touched for row in rows):
@@ -80,43 +80,42 @@ def section(fleet: Fleet) -> Context:
     return {"rows": rows, "sentences": sentences(fleet), "level": level(fleet), "step": step, "way_back": way_back}
 
 
-def lists(fleet: Fleet) -> dict[str, list[str]]:
-    """The to-do lists that a rollout adds."""
-    rows = [Row(host.name, host.record["change"]) for host in fleet.hosts if "change" in host.record]
-    return {
-        "changed": [row.name for row in rows if row.touched],
-        "remaining": [row.name for row in rows if row.remains],
-    }
+def touched_hosts(fleet: FleetView) -> list[str]:
+    return [host.name for host in fleet.hosts if _row(host).touched]
 
 
-def level(fleet: Fleet) -> str:
+def remaining_hosts(fleet: FleetView) -> list[str]:
+    return [host.name for host in fleet.hosts if host.todo == "remaining" or _row(host).remains]
+
+
+def level(fleet: FleetView) -> str:
     rows = _rows(fleet)
     if fleet.unreadable or any(row.drained or row.level in ("failed", "unreachable") for row in rows):
         return "failed"
     return "warning" if any(row.remains or row.change.get("sick") for row in rows) else "ok"
 
 
-def summary(fleet: Fleet) -> str:
+def summary(fleet: FleetView) -> str:
     changes = {row.name: row.change for row in _rows(fleet)}
     return "\n".join(["", *table_lines(changes), printable(" ".join(sentences(fleet)))])
 
 
 def table_lines(changes: Mapping[str, ChangeRecord]) -> list[str]:
-    """For the terminal: the hosts that were not already as asked, and an empty line."""
-    rows = _in_order([Row(name, change) for name, change in changes.items() if change.get("outcome") != "unchanged"])
+    """The terminal's table of the hosts that were not already as asked, and an empty line."""
+    rows = _in_order(
+        [ChangeRow(name, change) for name, change in changes.items() if change.get("outcome") != "unchanged"]
+    )
     if not rows:
         return []
     header = ["HOST", "OUTCOME", "BEFORE", "AFTER", "SOAK", "BOOT", "FILES EDITED"]
-    lines = table(header, [_cells(row) for row in rows[:MAX_ROWS]])
-    if len(rows) > MAX_ROWS:
-        lines.append(f"... and {counted(len(rows) - MAX_ROWS, 'more host')}")
-    return [*lines, ""]
+    return [*table(header, [_cells(row) for row in rows[:MAX_ROWS]]), *and_more(len(rows) - MAX_ROWS, "host"), ""]
 
 
-def _cells(row: Row) -> list[str]:
+def _cells(row: ChangeRow) -> list[str]:
+    outcome = f"{row.words}, still drained" if row.drained else row.words
     return [
         row.name,
-        f"{row.words}, still drained" if row.drained else row.words,
+        outcome,
         row.change.get("before") or "unknown",
         row.change.get("after") or "unknown",
         row.soak,
@@ -125,7 +124,7 @@ def _cells(row: Row) -> list[str]:
     ]
 
 
-def _next_step(fleet: Fleet, rows: list[Row]) -> str:
+def _next_step(fleet: FleetView, rows: list[ChangeRow]) -> str:
     if any(row.drained for row in rows):
         return "Mend the hosts that are still drained, and run the same command again to put them back in service."
     if any(row.level in ("failed", "unreachable") for row in rows):
@@ -139,16 +138,20 @@ def _next_step(fleet: Fleet, rows: list[Row]) -> str:
     return "Nothing needs doing."
 
 
-def _rows(fleet: Fleet) -> list[Row]:
-    return _in_order([Row(host.name, host.record.get("change", {})) for host in fleet.hosts])
+def _row(host: HostView) -> ChangeRow:
+    return ChangeRow(host.name, host.record.get("change", {}))
 
 
-def _in_order(rows: list[Row]) -> list[Row]:
+def _rows(fleet: FleetView) -> list[ChangeRow]:
+    return _in_order([_row(host) for host in fleet.hosts])
+
+
+def _in_order(rows: list[ChangeRow]) -> list[ChangeRow]:
     order = list(OUTCOMES)
     return sorted(rows, key=lambda row: (not row.drained, order.index(row.outcome), row.name))
 
 
-def sentences(fleet: Fleet) -> list[str]:
+def sentences(fleet: FleetView) -> list[str]:
     rows = _rows(fleet)
     counts = Counter(row.outcome for row in rows)
     said = [f"{counts.pop('changed', 0):,} of {counted(len(rows), 'host')} changed."]

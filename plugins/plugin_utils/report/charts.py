@@ -14,32 +14,24 @@ COLOURS = ("#1f6feb", "#d9730d", "#1a7f5a", "#8250df", "#cf222e", "#0e8fa3", "#9
 _DATES_SHOWN = 5
 
 
-def line_chart(
-    series: Mapping[str, Sequence[tuple[float, float]]],
-    *,
-    x_title: str,
-    y_title: str,
-    x_steps: Sequence[float] | None = None,
-    **options: Any,
-) -> Markup:
-    """Points are (x, y). `x_steps` lists every x, to be spaced evenly. `options` go to pygal.XY."""
-    settings: dict[str, Any] = {"x_title": x_title, "y_title": y_title}
-    if x_steps:
-        places = {x: place for place, x in enumerate(x_steps)}
-        series = {name: [(places[x], y) for x, y in points] for name, points in series.items()}
-        settings["x_labels"] = [{"value": place, "label": f"{x:g}"} for x, place in places.items()]
-        settings["x_value_formatter"] = lambda place: f"{x_steps[round(place)]:g}"
-    if not options.get("logarithmic"):
-        heights = [y for points in series.values() for _x, y in points]
-        settings["range"] = (min([0, *heights]), max([*heights, 0]) * 1.1 or 1)
-    chart = new_chart("XY", **{**settings, **options})
+def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], *, x_title: str, y_title: str) -> Markup:
+    """Draws a line for each series of (x, y) points. The values of x are spaced evenly."""
+    steps = sorted({x for points in series.values() for x, _y in points})
+    heights = [0, *(y for points in series.values() for _x, y in points)]
+    chart = new_chart(
+        x_title=x_title,
+        y_title=y_title,
+        x_labels=[{"value": place, "label": f"{x:g}"} for place, x in enumerate(steps)],
+        x_value_formatter=lambda place: f"{steps[round(place)]:g}",
+        range=(min(heights), max(heights) * 1.1 or 1),
+    )
     for name, points in series.items():
-        chart.add(name, list(points))
+        chart.add(name, [(steps.index(x), y) for x, y in points])
     return as_svg(chart)
 
 
-def new_chart(kind: str, **options: Any) -> Any:
-    """Any of pygal's chart types, in the report's style."""
+def new_chart(**options: Any) -> Any:
+    """An empty XY chart in the report's style. `options` go to pygal."""
     pygal = require_library("pygal")
     style = require_library("pygal.style").Style(
         background="transparent",
@@ -68,11 +60,11 @@ def new_chart(kind: str, **options: Any) -> Any:
         "stroke_style": {"width": 2},
         "value_formatter": lambda value: f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}",
     }
-    return getattr(pygal, kind)(**{**defaults, **options})
+    return pygal.XY(**{**defaults, **options})
 
 
 def date_labels(starts: Sequence[str]) -> list[dict[str, object]]:
-    """For an axis on which runs are evenly spaced."""
+    """A few dates for an axis on which runs are evenly spaced."""
     moments = [parse_time(start).astimezone(timezone.utc) for start in starts]
     pattern = "%Y-%m-%d" if len({moment.date() for moment in moments}) > 1 else "%H:%M:%S"
     places = {round(step * (len(moments) - 1) / (_DATES_SHOWN - 1)) for step in range(_DATES_SHOWN)}
@@ -86,7 +78,7 @@ def as_svg(chart: Any) -> Markup:
 
 
 def _without_scripts(root: Any) -> Any:
-    """pygal copies its settings, labels included, into a script. Its comments hold web addresses."""
+    """Removes pygal's script, which repeats the labels, and its comments, which hold web addresses."""
     for parent in list(root.iter()):
         for child in list(parent):
             if not isinstance(child.tag, str) or child.tag in ("script", "desc"):

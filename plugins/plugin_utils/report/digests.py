@@ -1,4 +1,4 @@
-"""A few lines on each run, kept beside it, so that the index and the next run need not read its host files."""
+"""A digest of each run, kept beside it so that no later run need read its host files, and what changed since one."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from pathlib import Path
 from statistics import median, mode
-from typing import TypedDict
+from typing import Iterator, Literal, Mapping, Sequence, TypedDict
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import type_of
@@ -19,14 +19,20 @@ from ..runs.files import write_atomically
 from ..runs.host_file import place_in_time
 from ..runs.run_folder import RunFolder
 from ..runs.shapes import shaped
-from . import verdict
-from .fleet import Fleet, Host
+from ..text.formats import agreeing, counted, nanoseconds
+from .fleet import CALM_LISTS, FleetView, HostView, Since
 from .loading import load_fleet
+from .sections import overview
 
 # They are a cache: whatever is missing, damaged or out of date is made again. The dot keeps them out of the bucket.
 _DIGEST, _STATES = ".digest.json", ".states.json"
 # The most host files that one run reads for others that have no digest. The newest come first.
 MAX_CATCHING_UP = 20_000
+# Runs on other parts of the fleet are passed over, up to this many.
+_RUNS_TRIED = 10
+_MOST_OF_A_KIND = 3
+_COST_RATIO = 1.1
+_FACTS: tuple[Literal["clocksource", "kernel", "image"], ...] = ("clocksource", "kernel", "image")
 
 
 class Point(TypedDict):
@@ -66,7 +72,7 @@ class _States(TypedDict):
 
 
 def stamp_of(folder: RunFolder) -> str:
-    """It moves with whatever a digest is made from. Host files are written by renaming, which marks their folder."""
+    """A text that changes with whatever a digest is made from. Renaming a host file into place marks its folder."""
     times = []
     for name in ("hosts", VERDICTS_NAME, QUALIFICATION_NAME, COPY_NAME):
         with suppress(OSError):
@@ -74,16 +80,16 @@ def stamp_of(folder: RunFolder) -> str:
     return " ".join([version(), folder.id, *times])
 
 
-def keep_digest(fleet: Fleet, stamp: str) -> Digest:
-    """`stamp` is from before the run was read."""
+def keep_digest(fleet: FleetView, stamp: str) -> Digest:
+    """Makes a run's digest and stores it. `stamp` is from before the run was read."""
     digest = Digest(
         stamp=stamp,
         id=fleet.folder.id,
         started=fleet.run.get("started", ""),
         kind=fleet.kind,
         hosts=len(fleet.hosts),
-        level=verdict.level(fleet),
-        sentence=verdict.sentences(fleet)[0],
+        level=overview.level(fleet),
+        sentence=overview.sentences(fleet)[0],
         todo=dict(Counter(host.todo for host in fleet.hosts if host.todo)),
         points=_points(fleet),
     )
@@ -95,14 +101,13 @@ def keep_digest(fleet: Fleet, stamp: str) -> Digest:
 
 
 def all_digests(root: Path, own: Digest) -> list[Digest]:
-    """Newest first."""
+    """The digest of every run in a results folder, newest first."""
     folders = [RunFolder(hosts.parent) for hosts in root.glob("*/hosts") if hosts.parent.name != own["id"]]
     cached = {folder: _cached(folder) for folder in folders}
     digests = [own, *filter(None, cached.values())]
     budget = MAX_CATCHING_UP
-    for folder, bare in sorted(
-        ((folder, _bare(folder)) for folder in folders if not cached[folder]), key=lambda one: age(one[1]), reverse=True
-    ):
+    unread = {folder: _bare(folder) for folder in folders if not cached[folder]}
+    for folder, bare in sorted(unread.items(), key=lambda item: age(item[1]), reverse=True):
         if bare["hosts"]:
             digests.append(_made(folder, bare) if budget > 0 else bare)
             budget -= bare["hosts"]
@@ -113,7 +118,7 @@ def age(digest: Digest) -> tuple[float, str]:
     return place_in_time(digest["started"]), digest["id"]
 
 
-def states_of(fleet: Fleet) -> dict[str, State]:
+def states_of(fleet: FleetView) -> dict[str, State]:
     return {
         host.name: State(
             clocksource=host.clocksource, kernel=host.facts.get("kernel"), image=host.facts.get("image"), todo=host.todo
@@ -141,6 +146,7 @@ def _cached(folder: RunFolder) -> Digest | None:
 
 
 def _bare(folder: RunFolder) -> Digest:
+    """Stands in for the digest of a run whose host files have not been read."""
     run = folder.run() or {}
     return Digest(
         stamp="",
@@ -163,16 +169,15 @@ def _made(folder: RunFolder, bare: Digest) -> Digest:
         return {**bare, "level": "failed", "sentence": str(error)}
 
 
-def _points(fleet: Fleet) -> list[Point]:
-    alike: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
+def _points(fleet: FleetView) -> list[Point]:
+    alike: dict[tuple[str, str, str], list[HostView]] = defaultdict(list)
     for host in fleet.hosts:
         if host.headline:
-            alike[type_of(host.facts) or "unknown", host.facts.get("image") or "", host.headline["benchmark"]].append(
-                host
-            )
+            instance_type, image = type_of(host.facts) or "unknown", host.facts.get("image") or ""
+            alike[instance_type, image, host.headline["benchmark"]].append(host)
     points = []
     for (instance_type, image, benchmark), hosts in sorted(alike.items()):
-        sound = [host for host in hosts if host.headline and not host.headline.get("weak")]
+        sound = [host for host in hosts if not host.is_weak]
         points.append(
             Point(
                 instance_type=instance_type,
@@ -186,3 +191,63 @@ def _points(fleet: Fleet) -> list[Point]:
             )
         )
     return points
+
+
+def since_last_run(fleet: FleetView, own: Digest, digests: Sequence[Digest]) -> Since | None:
+    """What has changed since the last run of this kind on these hosts. `digests` are newest first. A fleet whose hosts
+    were all replaced is known again by its instance types."""
+    now, types = states_of(fleet), {point["instance_type"] for point in own["points"]}
+    earlier = [one for one in digests if one["kind"] == own["kind"] and one["stamp"] and age(one) < age(own)]
+    found = None
+    for digest in earlier[:_RUNS_TRIED]:
+        then = read_states(RunFolder(fleet.folder.path.with_name(digest["id"])))
+        if not then.keys().isdisjoint(now):
+            found = digest, then
+            break
+        if not found and any(point["instance_type"] in types for point in digest["points"]):
+            found = digest, then
+    if found is None:
+        return None
+    sentences = [*_of_hosts(found[1], now), *_of_costs(found[0]["points"], own["points"])]
+    return Since(found[0]["id"], sentences or ["Nothing has changed."])
+
+
+def _of_hosts(then: Mapping[str, State], now: Mapping[str, State]) -> Iterator[str]:
+    pairs = [(then[name], state) for name, state in now.items() if name in then]
+    if worse := sum(old["todo"] in CALM_LISTS and new["todo"] not in CALM_LISTS for old, new in pairs):
+        yield f"{counted(worse, 'more host')} now {agreeing(worse, 'needs', 'need')} attention."
+    if mended := sum(old["todo"] not in CALM_LISTS and new["todo"] in CALM_LISTS for old, new in pairs):
+        yield f"{counted(mended, 'host')} no longer {agreeing(mended, 'needs', 'need')} attention."
+    for fact in _FACTS:
+        values = [(old[fact], new[fact]) for old, new in pairs]
+        moves = Counter((old, new) for old, new in values if old and new and old != new).most_common()
+        shown = [f"{old} → {new} on {counted(count, 'host')}" for (old, new), count in moves[:_MOST_OF_A_KIND]]
+        if rest := sum(count for _move, count in moves[_MOST_OF_A_KIND:]):
+            shown.append(f"and others on {rest:,}")
+        if shown:
+            yield f"{fact.capitalize()}: {', '.join(shown)}."
+    if new := len(now) - len(pairs):
+        yield f"{counted(new, 'host')} {agreeing(new, 'was', 'were')} not in that run."
+
+
+def _of_costs(then: Sequence[Point], now: Sequence[Point]) -> Iterator[str]:
+    """Says which costs have moved. A new image is held against its type's largest one."""
+    earlier: dict[tuple[str, str], list[Point]] = defaultdict(list)
+    for point in then:
+        if not point["weak"]:
+            earlier[point["instance_type"], point["benchmark"]].append(point)
+    moves = []
+    for point in now:
+        alike = earlier[point["instance_type"], point["benchmark"]]
+        if point["weak"] or not alike:
+            continue
+        old = max(alike, key=lambda old: (old["image"] == point["image"], old["hosts"]))
+        low, high = sorted((old["cost"], point["cost"]))
+        if high > low * _COST_RATIO:
+            label = " on ".join(filter(None, (point["instance_type"], point["image"])))
+            moves.append((high - low, f"{label} {nanoseconds(old['cost'])} → {nanoseconds(point['cost'])}"))
+    shown = [text for _size, text in sorted(moves, reverse=True)[:_MOST_OF_A_KIND]]
+    if rest := len(moves) - len(shown):
+        shown.append(f"and {rest:,} more")
+    if shown:
+        yield f"Cost: {', '.join(shown)}."

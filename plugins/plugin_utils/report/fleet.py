@@ -2,37 +2,57 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
-from typing import NamedTuple
+from typing import Iterable, NamedTuple, Sequence, TypeVar
 
 from ...module_utils.advice.advise import Advice
-from ...module_utils.records.host import HostFacts
+from ...module_utils.kernel.sources import KNOWN_SOURCES
+from ...module_utils.records.host import HostFacts, offered_by
 from ...module_utils.records.host_file import FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement
 from ..findings.finding import rank
 from ..regressions.acknowledgements import Acknowledgement
-from ..regressions.verdicts import Verdicts
+from ..regressions.verdicts import Entry, Verdicts
 from ..runs.headline import headline, single
 from ..runs.host_file import current_clocksource
+from ..runs.measurement import jvm_of
 from ..runs.run_folder import RunFolder
-from .source_gaps import failed_source
-from .triage import Need
 
 # The variables of a template.
 Context = dict[str, object]
+_Item = TypeVar("_Item")
 
 # Worst first. These are also the page's CSS classes.
-LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "ok")
+LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "remaining", "ok")
 # It is shown, but it is the time daemon's business, and no clocksource would mend it.
 TIME_SYNC = "time-unsynchronised"
 # These keep a page for thousands of hosts small. Hosts come worst first, and the CSVs have every figure.
 HOSTS_IN_FULL, HOSTS_IN_BRIEF = 100, 1000
+# The to-do lists, in the order of the report.
+LISTS = ("tune", "investigate", "unreachable", "remaining", "optional")
+# The lists whose hosts need no attention. None stands for no list.
+CALM_LISTS = ("remaining", "optional", None)
+_ON_SOURCE = re.compile(r"On ([\w.-]+), ")
+
+
+class Need(NamedTuple):
+    """The to-do list that a host is on, and the one cause and fix that put it there."""
+
+    todo: str
+    # One of LEVELS, and the finding's id or the like.
+    level: str
+    about: str
+    cause: str
+    fix: str
+    evidence: str = ""
+    reference: str = ""
 
 
 @dataclass
-class Host:
+class HostView:
     record: HostFile
     advice: Advice | None = None
     # Worst first, regressions included. Those that are accepted are kept apart.
@@ -90,12 +110,20 @@ class Host:
         return self.need.level if self.need else "ok"
 
     @property
+    def needs_attention(self) -> bool:
+        return self.todo not in CALM_LISTS
+
+    @property
+    def is_weak(self) -> bool:
+        return bool(self.headline and self.headline.get("weak"))
+
+    @property
     def has_detail(self) -> bool:
         return self.number <= HOSTS_IN_BRIEF
 
     @property
     def verdict(self) -> str:
-        weak = " (weak figures)" if self.headline and self.headline.get("weak") else ""
+        weak = " (weak figures)" if self.is_weak else ""
         if self.facts["status"] != "ok" and (source := failed_source(self.record)):
             # Beside this stand the source in use and its figures, which may be sound.
             return f"{self.level} on {source}"
@@ -113,22 +141,22 @@ class Host:
 
 
 @dataclass
-class Group:
+class GroupView:
     """Hosts that should cost the same."""
 
     instance_type: str
     image: str
     clocksource: str
-    hosts: list[Host] = field(default_factory=list)
-    sample: list[Host] = field(default_factory=list)
+    hosts: list[HostView] = field(default_factory=list)
+    sample: list[HostView] = field(default_factory=list)
 
     @property
     def label(self) -> str:
         return " · ".join(filter(None, (self.instance_type, self.image, self.clocksource))) or "unknown"
 
     @property
-    def studied(self) -> list[Host]:
-        """Those whose every measurement is at hand: in a large run, an even sample."""
+    def studied(self) -> list[HostView]:
+        """The hosts whose every measurement is at hand: in a large run, an even sample."""
         return self.sample or [host for host in self.hosts if host.in_full]
 
     @cached_property
@@ -141,7 +169,7 @@ class Group:
 
     @property
     def flagged(self) -> int:
-        return sum(host.level != "ok" for host in self.hosts)
+        return sum(host.needs_attention for host in self.hosts)
 
 
 class Since(NamedTuple):
@@ -152,11 +180,11 @@ class Since(NamedTuple):
 
 
 @dataclass
-class Fleet:
+class FleetView:
     folder: RunFolder
     # Both worst first.
-    hosts: list[Host]
-    groups: list[Group]
+    hosts: list[HostView]
+    groups: list[GroupView]
     # A message for each host file that could not be read.
     unreadable: list[str]
     verdicts: Verdicts | None = None
@@ -172,8 +200,98 @@ class Fleet:
     def kind(self) -> str:
         return self.run.get("kind") or "benchmark"
 
-    def on_list(self, todo: str | None) -> list[Host]:
+    def on_list(self, todo: str | None) -> list[HostView]:
         return [host for host in self.hosts if host.todo == todo]
 
     def count(self, *levels: str) -> int:
         return sum(host.level in levels for host in self.hosts)
+
+    @property
+    def regressions(self) -> list[Entry]:
+        return self.verdicts["regressions"] if self.verdicts else []
+
+    @property
+    def is_judged(self) -> bool:
+        return all(host.is_judged for host in self.hosts)
+
+
+class Gap(NamedTuple):
+    failed: bool
+    reason: str
+
+    @property
+    def word(self) -> str:
+        return "failed" if self.failed else "skipped"
+
+
+def failed_source(record: HostFile) -> str | None:
+    """The source on which a comparison failed. Its error begins with that name."""
+    named = _ON_SOURCE.match(record["host"].get("error") or "")
+    return named[1] if named and is_source(record, named[1]) else None
+
+
+def source_gaps(record: HostFile) -> dict[str, Gap]:
+    """The sources that a comparison failed on or left out, with the failure first."""
+    gaps = {}
+    if failed := failed_source(record):
+        gaps[failed] = Gap(True, record["host"]["error"] or "")
+    for row in record["skipped"]:
+        if row["what"] != failed and is_source(record, row["what"]):
+            gaps[row["what"]] = Gap(False, row["reason"])
+    return gaps
+
+
+def is_source(record: HostFile, name: str) -> bool:
+    """Whether a name in `skipped` is a clocksource, and not a language or a call."""
+    return name in KNOWN_SOURCES or name in offered_by(record["host"])
+
+
+def runtime_of(row: Measurement) -> str:
+    """What made the calls: C, the default JVM, or another JVM."""
+    jvm = jvm_of(row)
+    language = {"c": "C", "java": "Java"}.get(row["language"], str(row["language"]))
+    return f"{language} on {jvm}" if jvm else language
+
+
+def thread_rows(host: HostView) -> list[Measurement]:
+    """Every harness's rows of threads, on the clocksource that the host runs on."""
+    return [
+        row
+        for row in host.record["measurements"]
+        if host.clocksource in (None, row.get("clocksource")) and row.get("workers", "threads") == "threads"
+    ]
+
+
+def typical(rows: Iterable[Measurement], group: str, name: str) -> float | None:
+    """The median of a figure, over the rows that have it."""
+    values = figures_of(rows, group, name)
+    return median(values) if values else None
+
+
+def figures_of(rows: Iterable[Measurement], group: str, name: str) -> list[float]:
+    values = (figures.get(name) for row in rows if isinstance(figures := row.get(group), dict))
+    return [value for value in values if isinstance(value, (int, float))]
+
+
+def rows_having(hosts: Iterable[HostView], figures: str) -> dict[str, list[Measurement]]:
+    """By benchmark, the rows that carry that map of figures."""
+    found: dict[str, list[Measurement]] = {}
+    for host in hosts:
+        for row in thread_rows(host):
+            if isinstance(row.get(figures), dict):
+                found.setdefault(row["benchmark"], []).append(row)
+    return found
+
+
+def shared_path(paths: set[str | None]) -> str | None:
+    """The one way into the clock that all have, or "mixed"."""
+    if len(paths) > 1:
+        return "mixed"
+    return next(iter(paths), None)
+
+
+def first_of(items: Sequence[_Item], most: int, name: str = "groups") -> Context | None:
+    """A section's variables: the first items as `name`, and how many are `left_out`. None if there are no items."""
+    if not items:
+        return None
+    return {name: items[:most], "left_out": len(items[most:])}

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from pathlib import Path
-from typing import Sequence
+from typing import Iterator, Literal, NamedTuple, Sequence
 from urllib.parse import quote
 
 from ..runs.host_file import CHANGE_KINDS
-from .digests import Digest
-from .templating import render
-from .trends import trends
+from .charts import as_svg, date_labels, new_chart
+from .digests import Digest, Point
+from .page import render
+
+MAX_RUNS, MAX_CHARTS, MAX_IMAGES = 120, 40, 5
+_MARKED: tuple[Literal["kernel", "image", "clocksource"], ...] = ("kernel", "image", "clocksource")
 
 
 def render_index(root: Path, digests: Sequence[Digest]) -> str:
-    """`digests` are newest first."""
+    """The text of index.html. `digests` are newest first."""
     reported = (one["id"] for one in digests if (root / one["id"] / "report.html").exists())
     found, left_out = trends(digests)
     return render(
@@ -24,3 +28,95 @@ def render_index(root: Path, digests: Sequence[Digest]) -> str:
         trends=found,
         left_out=left_out,
     )
+
+
+class TrendMark(NamedTuple):
+    place: int
+    run: Digest
+    point: Point
+    what: str
+    before: str
+    after: str
+
+
+class Trend(NamedTuple):
+    instance_type: str
+    benchmark: str
+    chart: str
+    latest: Point
+    # Newest first.
+    marks: list[TrendMark]
+    images_left_out: int
+
+
+_History = list[tuple[Digest, list[Point]]]
+
+
+def trends(digests: Sequence[Digest]) -> tuple[list[Trend], int]:
+    """Each instance type's cost over the runs, the one measured last first, and how many are left out."""
+    histories: dict[tuple[str, str], _History] = defaultdict(list)
+    for digest in digests:
+        of_type: dict[tuple[str, str], list[Point]] = defaultdict(list)
+        for point in digest["points"]:
+            of_type[point["instance_type"], point["benchmark"]].append(point)
+        for kind, points in of_type.items():
+            histories[kind].append((digest, points))
+    shown = list(histories.items())[:MAX_CHARTS]
+    return [_trend(*kind, history[:MAX_RUNS][::-1]) for kind, history in shown], len(histories) - len(shown)
+
+
+def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
+    images = list(dict.fromkeys(point["image"] for _run, points in reversed(history) for point in points))
+    drawn = images[:MAX_IMAGES]
+    marks = [mark for mark in _marks(history) if mark.point["image"] in drawn]
+    highest = max(point["cost"] for _run, points in history for point in points if point["image"] in drawn)
+    chart = new_chart(
+        height=280,
+        y_title="ns per call",
+        range=(0, highest * 1.15 or 1),
+        xrange=(-0.2, len(history) - 0.8),
+        x_labels=date_labels([run["started"] for run, _points in history]),
+        truncate_label=-1,
+        truncate_legend=26,
+        margin_right=36,
+        margin_bottom=32,
+        legend_at_bottom_columns=3,
+    )
+    for image in reversed(drawn):
+        dots = []
+        for place, (run, points) in enumerate(history):
+            dots += [_dot(place, run, point) for point in points if point["image"] == image]
+        chart.add(image or "no image named", dots)
+    for size, what in enumerate(_MARKED, 3):
+        # Rings of three sizes, so that changes in one run do not hide each other.
+        rings = [_ring(mark, 2.5 * size) for mark in marks if mark.what == what]
+        if rings:
+            chart.add(f"{what} changed", rings, stroke=False)
+    latest = max(history[-1][1], key=lambda point: point["hosts"])
+    return Trend(instance_type, benchmark, as_svg(chart), latest, marks[::-1], len(images) - len(drawn))
+
+
+def _marks(history: _History) -> Iterator[TrendMark]:
+    """What changed on the way. An image is held against its last run, a new one against the largest before."""
+    last: dict[str, Point] = {}
+    usual = None
+    for place, (run, points) in enumerate(history):
+        for point in points:
+            old = last.get(point["image"], usual)
+            last[point["image"]] = point
+            for what in _MARKED:
+                if old and old[what] and point[what] and old[what] != point[what]:
+                    yield TrendMark(place, run, point, what, old[what], point[what])
+        usual = max(points, key=lambda point: point["hosts"])
+
+
+def _dot(place: int, run: Digest, point: Point) -> dict[str, object]:
+    hollow = {"node": {"style": "fill: #fff; stroke-width: 1.5"}} if point["weak"] else {}
+    return {"value": (place, point["cost"]), "label": run["id"], **hollow}
+
+
+def _ring(mark: TrendMark, radius: float) -> dict[str, object]:
+    return {
+        "value": (mark.place, mark.point["cost"]),
+        "node": {"r": radius, "style": "fill-opacity: 0; stroke-width: 2"},
+    }

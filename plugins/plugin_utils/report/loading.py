@@ -1,10 +1,12 @@
-"""Reads a run into a Fleet, in memory that hardly grows with what was measured."""
+"""Reads a run into a FleetView, in memory that hardly grows with what was measured."""
 
 from __future__ import annotations
 
+import math
+import re
 from collections import defaultdict
 from contextlib import suppress
-from typing import Callable, Sequence
+from typing import Callable, Iterable, Sequence
 
 from ...module_utils.advice.advise import Advice, advise
 from ...module_utils.advice.situation import situation_of
@@ -14,28 +16,30 @@ from ...module_utils.records.host_file import FindingRecord, HostFile
 from ...module_utils.records.measurement import HEADLINE_CALLS, is_ours, is_single
 from ..findings.acceptance import acceptance_of, accepted_in, reason_to_stay
 from ..findings.finding import Finding, rank
-from ..findings.unheeded import unheeded_advice
+from ..findings.judging import unheeded_advice
 from ..regressions.acknowledgements import Acknowledgement
-from ..regressions.verdicts import read_verdicts
+from ..regressions.verdicts import Entry, read_verdicts
+from ..runs.headline import own_rows
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
-from .fleet import HOSTS_IN_FULL, LEVELS, Fleet, Group, Host
-from .regressed import Regressed
-from .triage import Need, need_of, need_of_silent
+from .fleet import HOSTS_IN_FULL, LEVELS, FleetView, GroupView, HostView
+from .triage import need_of
 
 # A larger run keeps every measurement of about this many hosts, shared among the groups that the page has room for.
 STUDIED_HOSTS, _STUDIED_GROUPS = 1000, 40
 # An outlier is slower than its group's median by both of these.
 _OUTLIER_RATIO, _OUTLIER_NS = 1.25, 5
+_EXAMPLE = re.compile(r" \(([^()]* ns[^()]*)\)")
+_FIX = "Look at what else changed, and audit or measure it again. If it is intended, add it to the acknowledgements."
 
 
-def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = None, study: bool = True) -> Fleet:
-    """`each` sees every record whole. Without `study`, only the headline figures are kept."""
-    fleet = Fleet(folder, [], [], [])
+def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = None, study: bool = True) -> FleetView:
+    """Reads and judges every host. `each` sees every record whole. Without `study`, only headline figures stay."""
+    fleet = FleetView(folder, [], [], [])
     # The regressions' own section says if their file is damaged.
     with suppress(FleetclockError):
         fleet.verdicts = read_verdicts(folder.path)
-    regressed, accepted = Regressed(fleet.verdicts["regressions"] if fleet.verdicts else ()), accepted_in(folder)
+    regressed, accepted = Regressed(fleet.regressions), accepted_in(folder)
     verdicts = fleet.verdicts or {}
     late, cleared = set(verdicts.get("unjudged", ())), set(verdicts.get("cleared", ()))
     whole = study and len(folder.host_files()) <= STUDIED_HOSTS
@@ -44,14 +48,16 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
             each(record)
         host = _judged(record, regressed)
         host.is_judged = not late or folder.host_path(host.name).name not in late
-        fleet.hosts.append(host if whole else _slimmed(host))
+        if not whole:
+            _keep_only_headlines(host)
+        fleet.hosts.append(host)
     fleet.groups = _grouped(fleet.hosts)
     for group in fleet.groups:
         _mark_outliers(group, cleared)
     for host in fleet.hosts:
         stay = reason_to_stay(host.record, accepted) if host.advice else None
         _set_aside(host, accepted)
-        host.need = _need(host, stay)
+        host.need = need_of(host, stay)
         if stay and host.advice and host.advice.action == "switch":
             host.advice = Advice("keep", host.clocksource, "accepted", [stay], "timer_results_acknowledgements")
     _put_worst_first(fleet)
@@ -60,8 +66,8 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
     return fleet
 
 
-def _judged(record: HostFile, regressed: Regressed) -> Host:
-    host = Host(record, findings=list(record["findings"]))
+def _judged(record: HostFile, regressed: Regressed) -> HostView:
+    host = HostView(record, findings=list(record["findings"]))
     if "clocksource" in host.facts and host.facts["status"] == "ok" and not is_change(record["run"]):
         # Worked out afresh, so that a report on an old run has today's advice.
         situation = situation_of(record)
@@ -73,24 +79,23 @@ def _judged(record: HostFile, regressed: Regressed) -> Host:
     return host
 
 
-def _slimmed(host: Host) -> Host:
+def _keep_only_headlines(host: HostView) -> None:
     rows = (row for row in host.record["measurements"] if (row["language"], row["benchmark"]) in HEADLINE_CALLS)
     host.record["measurements"] = [row for row in rows if is_single(row) and is_ours(row)]
     host.in_full = False
-    return host
 
 
-def _grouped(hosts: list[Host]) -> list[Group]:
-    members: dict[tuple[str, str, str], list[Host]] = defaultdict(list)
+def _grouped(hosts: list[HostView]) -> list[GroupView]:
+    members: dict[tuple[str, str, str], list[HostView]] = defaultdict(list)
     for host in hosts:
         kind = type_of(host.facts)
         if kind or host.facts["status"] == "ok":
             members[str(kind or ""), str(host.facts.get("image") or ""), str(host.clocksource or "")].append(host)
-    return [Group(*key, hosts=alike) for key, alike in sorted(members.items())]
+    return [GroupView(*key, hosts=alike) for key, alike in sorted(members.items())]
 
 
-def _mark_outliers(group: Group, cleared: set[str]) -> None:
-    """Those that are `cleared` were as fast as ever when they were measured again."""
+def _mark_outliers(group: GroupView, cleared: set[str]) -> None:
+    """Gives a finding to each host that is slower than its group, unless a second measurement `cleared` it."""
     usual = group.cost
     if not usual or len(group.costs) < 3:
         return
@@ -112,7 +117,8 @@ def _outlier(cost: float, usual: float) -> FindingRecord:
     ).record()
 
 
-def _set_aside(host: Host, entries: Sequence[Acknowledgement]) -> None:
+def _set_aside(host: HostView, entries: Sequence[Acknowledgement]) -> None:
+    """Moves the findings that are accepted out of those that stand."""
     standing = []
     for found in sorted(host.findings, key=lambda found: -rank(found["severity"])):
         entry = acceptance_of(found, host.record, entries)
@@ -125,28 +131,15 @@ def _set_aside(host: Host, entries: Sequence[Acknowledgement]) -> None:
     host.findings = standing
 
 
-def _need(host: Host, stay: str | None) -> Need | None:
-    change = host.record.get("change", {})
-    if change.get("drained"):
-        fix = "Mend it, and run the same command again."
-        return Need("investigate", "critical", "drained", "The host is still drained.", fix, change.get("note") or "")
-    if change.get("sick"):
-        cause, fix = "The host fails its health command.", "Mend it. Until then, no other failure domain is rebooted."
-        return Need("investigate", "warning", "sick", cause, fix, change.get("note") or "")
-    if host.facts["status"] != "ok":
-        # A rollout that stops says how to go on, and those whose turn never came are not at fault.
-        return None if change.get("outcome") == "waiting" else need_of_silent(host.record)
-    return need_of(host.record, host.advice, host.problems, stay)
-
-
-def _put_worst_first(fleet: Fleet) -> None:
+def _put_worst_first(fleet: FleetView) -> None:
     fleet.hosts.sort(key=lambda host: (LEVELS.index(host.level), -(host.cost or 0), host.name))
     for number, host in enumerate(fleet.hosts, 1):
         host.number = number
     fleet.groups.sort(key=lambda group: (min(LEVELS.index(host.level) for host in group.hosts), -len(group.hosts)))
 
 
-def _fill_in_a_sample(fleet: Fleet) -> None:
+def _fill_in_a_sample(fleet: FleetView) -> None:
+    """Reads every measurement back in, for the worst hosts and for an even sample of each group."""
     groups = [group for group in fleet.groups if group.costs][:_STUDIED_GROUPS]
     for group in groups:
         # Spread over the costs, so that the sample's median is the group's.
@@ -158,3 +151,43 @@ def _fill_in_a_sample(fleet: Fleet) -> None:
         with suppress(FleetclockError):
             if not host.in_full and (record := fleet.folder.read_host(host.name)):
                 host.record["measurements"], host.in_full = record["measurements"], True
+
+
+class Regressed:
+    """A run's regressions, host by host, in the shape of findings."""
+
+    def __init__(self, entries: Iterable[Entry]) -> None:
+        self._of_host: dict[str, list[Entry]] = defaultdict(list)
+        self._of_group: dict[tuple[str | None, ...], list[Entry]] = defaultdict(list)
+        for entry in entries:
+            if name := entry.get("host"):
+                self._of_host[name].append(entry)
+            else:
+                self._of_group[entry.get("instance_type"), entry.get("cpu_model"), entry.get("image")].append(entry)
+
+    def findings(self, record: HostFile) -> list[FindingRecord]:
+        """A host's own regressions. If it has none, those of its group in which it has a share."""
+        host = record["host"]
+        group = (host.get("instance_type") or None, host.get("cpu_model") or None, host.get("image") or None)
+        shared = (entry for entry in self._of_group.get(group, ()) if _has_share(record, entry))
+        return [_finding(entry) for entry in self._of_host.get(host["name"]) or shared]
+
+
+def _has_share(record: HostFile, entry: Entry) -> bool:
+    """Whether a host slowed with its group. A group is judged by its median, so some may be as fast as ever."""
+    rows, before, after = own_rows(record), entry.get("before_ns"), entry.get("after_ns")
+    alone = [row for row in rows if row["benchmark"] == entry.get("benchmark") and is_single(row)]
+    if before and after and alone and "scaling" not in entry["message"]:
+        return alone[0]["ns_per_call"]["median"] > math.sqrt(before * after)
+    return bool(rows)
+
+
+def _finding(entry: Entry) -> FindingRecord:
+    name, message = entry.get("host"), entry["message"]
+    example = _EXAMPLE.search(message)
+    told = _EXAMPLE.sub("", message)
+    text = f"It has regressed with its group, {told}"
+    if name:
+        text = "It has regressed: " + told.removeprefix(f"{name}: ")
+    evidence = f"{example[1]}." if example else ""
+    return Finding("regression", "warning", text, evidence, _FIX).record()

@@ -8,22 +8,22 @@ from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import write_lists
 from . import change
-from .digests import all_digests, keep_digest, stamp_of
-from .findings_csv import findings_csv
-from .fleet import Fleet
+from .csv_files import ResultsCsv, findings_csv
+from .digests import all_digests, keep_digest, since_last_run, stamp_of
+from .fleet import LISTS, FleetView
 from .index import render_index
 from .loading import load_fleet
 from .page import render_report
-from .results_csv import ResultsCsv
-from .since import since_last_run
-from .triage import LISTS
 
 
-def write_outputs(folder: RunFolder) -> Fleet:
+def write_outputs(folder: RunFolder) -> FleetView:
+    """Writes a run's to-do lists, CSVs, digest and report, and the index of all runs."""
     stamp, results, root = stamp_of(folder), ResultsCsv(), folder.path.parent
     fleet = load_fleet(folder, each=results.add)
-    write_lists(folder, {name: [host.name for host in fleet.on_list(name)] for name in LISTS})
-    write_lists(folder, change.lists(fleet))
+    lists = {name: [host.name for host in fleet.on_list(name)] for name in LISTS}
+    lists["changed"] = change.touched_hosts(fleet)
+    lists["remaining"] = change.remaining_hosts(fleet)
+    write_lists(folder, lists)
     write_atomically(folder.path / "results.csv", results)
     own = keep_digest(fleet, stamp)
     digests = all_digests(root, own)

@@ -1,39 +1,27 @@
-"""report.html: one file that needs nothing else."""
+"""report.html, one file that needs nothing else, and the templates, in which users' text stays text."""
 
 from __future__ import annotations
 
+from functools import lru_cache
+from pathlib import Path
 from typing import Callable, NamedTuple
 
+import jinja2
+
+from ...module_utils.records.measurement import is_single
 from ..runs.host_file import is_change
-from . import (
-    cached_clocks,
-    change,
-    comparison,
-    costs,
-    counter,
-    findings,
-    harnesses,
-    hosts,
-    neighbours,
-    overview,
-    profile,
-    qualification,
-    regressions,
-    scaling,
-    spans,
-    tails,
-    which_clock,
-)
-from .fleet import Context, Fleet
-from .templating import render
+from ..text import formats
+from . import change
+from .fleet import Context, FleetView
+from .sections import clocks, comparison, costs, hosts, overview, profile, qualification, regressions, spans
 
 
 class Section(NamedTuple):
-    """`content` gives the variables of templates/<name>.html, or None if the run has nothing to show there."""
+    """A part of the page. `content` gives the variables of templates/<name>.html, or None to leave it out."""
 
     name: str
     title: str
-    content: Callable[[Fleet], Context | None]
+    content: Callable[[FleetView], Context | None]
 
 
 SECTIONS = (
@@ -43,17 +31,17 @@ SECTIONS = (
     Section("regressions", "Regressions", regressions.section),
     Section("comparison", "Sources side by side", comparison.section),
     Section("fleet", "Hosts", hosts.table_section),
-    Section("findings", "Findings and advice", findings.section),
-    Section("time_sync", "Time synchronisation", findings.time_sync_section),
+    Section("findings", "Findings and advice", hosts.findings_section),
+    Section("time_sync", "Time synchronisation", hosts.time_sync_section),
     Section("costs", "Costs by clock", costs.section),
-    Section("scaling", "Scaling", scaling.section),
-    Section("neighbours", "Noisy neighbours", neighbours.section),
-    Section("which_clock", "Which clock should I call?", which_clock.section),
-    Section("cached_clocks", "Cached clocks", cached_clocks.section),
+    Section("scaling", "Scaling", costs.scaling_section),
+    Section("neighbours", "Noisy neighbours", costs.neighbours_section),
+    Section("which_clock", "Which clock should I call?", clocks.which_clock_section),
+    Section("cached_clocks", "Cached clocks", clocks.cached_section),
     Section("spans", "Span timers", spans.section),
-    Section("tails", "Tails", tails.section),
-    Section("counter", "Counter health", counter.section),
-    Section("harnesses", "JVMs, JMH and hyperfine", harnesses.section),
+    Section("tails", "Tails", spans.tails_section),
+    Section("counter", "Counter health", hosts.counter_section),
+    Section("harnesses", "JVMs, JMH and hyperfine", clocks.harnesses_section),
     Section("hosts", "Host detail", hosts.detail_section),
 )
 # A tune or a revert measures nothing, so a verdict on its hosts' clocks would be an empty claim.
@@ -71,9 +59,28 @@ TITLES = {
 }
 
 
-def render_report(fleet: Fleet) -> str:
-    contents = (
-        (section, section.content(fleet)) for section in (CHANGE_SECTIONS if is_change(fleet.run) else SECTIONS)
-    )
-    sections = [(section, render(section.name, fleet=fleet, **content)) for section, content in contents if content]
+def render_report(fleet: FleetView) -> str:
+    wanted = CHANGE_SECTIONS if is_change(fleet.run) else SECTIONS
+    sections = []
+    for section in wanted:
+        if content := section.content(fleet):
+            sections.append((section, render(section.name, fleet=fleet, **content)))
     return render("page", fleet=fleet, sections=sections, title=TITLES.get(fleet.kind, fleet.kind))
+
+
+def render(name: str, /, **variables: object) -> str:
+    return _environment().get_template(f"{name}.html").render(**variables)
+
+
+@lru_cache(maxsize=None)
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.ChainableUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update({function.__name__: function for function in formats.FILTERS})
+    environment.tests["single"] = is_single
+    return environment

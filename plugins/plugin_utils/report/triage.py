@@ -3,51 +3,59 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple, Sequence
+from typing import Sequence
 
 from ...module_utils.advice.advise import Advice
 from ...module_utils.advice.next_source import rival_setter
 from ...module_utils.advice.situation import situation_of
+from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import FindingRecord, HostFile
-from ..findings.unheeded import ABOUT_THE_SOURCE, LOST_AT_BOOT
+from ..findings.judging import ABOUT_THE_SOURCE, LOST_AT_BOOT
+from ..runs.host_file import is_change
+from .fleet import HostView, Need
 
-# In the order of the report. Hosts on all but the last need attention.
-LISTS = ("tune", "investigate", "unreachable", "optional")
+_RUN_AGAIN = "Run the playbook again for these hosts."
 _NETWORK_FAULTS = re.compile(
     "Connection (?:timed out|refused|reset|closed)|No route to host|Network is unreachable|Could not resolve hostname"
-    "|Permission denied|Host key verification failed"
+    "|Permission denied|HostView key verification failed"
 )
 
 
-class Need(NamedTuple):
-    todo: str
-    # One of the page's levels, and the finding's id or the like.
-    level: str
-    about: str
-    cause: str
-    fix: str
-    evidence: str = ""
-    reference: str = ""
+def need_of(host: HostView, reason_to_stay: str | None) -> Need | None:
+    """What a host needs, if anything. One with a reason to stay is not for tune."""
+    change = host.record.get("change", {})
+    note = change.get("note") or ""
+    if change.get("drained"):
+        fix = "Mend it, and run the same command again."
+        return Need("investigate", "critical", "drained", "The host is still drained.", fix, note)
+    if change.get("sick"):
+        fix = "Mend it. Until then, no other failure domain is rebooted."
+        return Need("investigate", "warning", "sick", "The host fails its health command.", fix, note)
+    if change.get("outcome") == "waiting" and not is_change(host.record["run"]):
+        return Need("remaining", "remaining", "remaining", "The host's turn never came.", _RUN_AGAIN, note)
+    if host.facts["status"] != "ok":
+        return _need_of_silent(host.facts)
+    return _need_of_answered(host.record, host.advice, host.problems, reason_to_stay)
 
 
-def need_of_silent(record: HostFile) -> Need:
-    """For a host that failed, or was not reached."""
-    host = record["host"]
+def _need_of_silent(host: HostFacts) -> Need:
+    """The need of a host that failed, was unreachable, or was not reached before the run ended."""
     error = " ".join((host.get("error") or "No reason was recorded.").split())
     if host.get("pending"):
-        return Need("unreachable", "failed", "not reached", error, "Run the playbook again for these hosts.")
+        return Need("unreachable", "failed", "not reached", error, _RUN_AGAIN)
     if host["status"] == "unreachable":
-        fault = _NETWORK_FAULTS.search(error)
-        cause = f"The host could not be reached{f': {fault[0].lower()}' if fault else ''}."
+        cause = "The host is unreachable."
+        if fault := _NETWORK_FAULTS.search(error):
+            cause = f"The host is unreachable: {fault[0].lower()}."
         fix = "Check that it is up and that Ansible can log in, and run the playbook again."
         return Need("unreachable", "unreachable", "unreachable", cause, fix, error)
     return Need("investigate", "failed", "failed", error, "Mend that, and run the playbook again.")
 
 
-def need_of(
+def _need_of_answered(
     record: HostFile, advice: Advice | None, problems: Sequence[FindingRecord], reason_to_stay: str | None
 ) -> Need | None:
-    """`problems` are the warnings and worse that stand, worst first. A host with a reason to stay is not for tune."""
+    """The need of a host that was looked at. `problems` are the warnings and worse that stand, worst first."""
     host = situation_of(record)
     of_source = [found for found in problems if found["id"] in ABOUT_THE_SOURCE]
     at_boot = [found for found in problems if found["id"] in LOST_AT_BOOT]
@@ -59,16 +67,20 @@ def need_of(
     elif action == "keep":
         mendable = at_boot
     if advice and mendable:
-        obstacle = _obstacle(record, advice)
-        lasting = f"Keep {advice.clocksource}, and have tune write it into the boot files."
-        fix = obstacle or (advice.sentence if switches else lasting)
-        return _for(mendable[0], "investigate" if obstacle else "tune", fix, advice.reference)
+        if obstacle := _obstacle(record, advice):
+            return _for(mendable[0], "investigate", obstacle, advice.reference)
+        if switches:
+            return _for(mendable[0], "tune", advice.sentence, advice.reference)
+        fix = f"Keep {advice.clocksource}, and have tune write it into the boot files."
+        return _for(mendable[0], "tune", fix, advice.reference)
     if problems:
-        advised = advice if advice and problems[0]["id"] in ABOUT_THE_SOURCE else None
-        fix = problems[0].get("fix") or (advised.sentence if advised else "")
-        if reason_to_stay and advice and advice.action == "switch" and problems[0] in (*of_source, *at_boot):
+        worst = problems[0]
+        fix, reference = worst.get("fix", ""), ""
+        if advice and worst in of_source:
+            fix, reference = fix or advice.sentence, advice.reference
+        if reason_to_stay and advice and advice.action == "switch" and worst in (*of_source, *at_boot):
             fix = f"{reason_to_stay} Accept this too, or withdraw that and tune."
-        return _for(problems[0], "investigate", fix.removeprefix("Investigate. "), advised.reference if advised else "")
+        return _for(worst, "investigate", fix.removeprefix("Investigate. "), reference)
     # A host that differs from its declared source comes this far only if that was accepted.
     if advice and switches and not host.wanted and not _obstacle(record, advice):
         cause = f"The host runs on {host.current}, which is safe here."
@@ -77,7 +89,11 @@ def need_of(
 
 
 def _for(found: FindingRecord, todo: str, fix: str, reference: str) -> Need:
-    level = "critical" if found["severity"] == "critical" else "outlier" if found["id"] == "outlier" else "warning"
+    level = "warning"
+    if found["severity"] == "critical":
+        level = "critical"
+    elif found["id"] == "outlier":
+        level = "outlier"
     return Need(todo, level, found["id"], found["message"], fix, found.get("evidence", ""), reference)
 
 

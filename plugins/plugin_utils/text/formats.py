@@ -2,57 +2,56 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 ABSENT = "–"
+_UNITS = ((1e9, "s"), (1e6, "ms"), (1e3, "µs"))
 _PATHS = {"vdso": "vDSO", "syscall": "system call", "user": "user space"}
 
 
-def number(value: Any) -> str:
-    """Three significant figures or more."""
+def number(value: object) -> str:
+    """Writes a number to three significant figures or more."""
     if not isinstance(value, (int, float)):
         return ABSENT
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
+    if abs(value) >= 100:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if abs(value) >= 10 else f"{value:.2f}"
 
 
-def nanoseconds(value: Any) -> str:
+def nanoseconds(value: object) -> str:
     return f"{number(value)} ns" if isinstance(value, (int, float)) else ABSENT
 
 
-def duration(value: Any) -> str:
-    """From nanoseconds, in the unit that fits."""
+def duration(value: object) -> str:
+    """Writes nanoseconds in the unit that fits."""
     if not isinstance(value, (int, float)):
         return ABSENT
-    size, unit = next(
-        ((size, unit) for size, unit in ((1e9, "s"), (1e6, "ms"), (1e3, "µs")) if abs(value) >= size * 0.9995),
-        (1, "ns"),
-    )
+    fitting = (entry for entry in _UNITS if abs(value) >= entry[0] * 0.9995)
+    size, unit = next(fitting, (1, "ns"))
     return f"{value / size:.3g} {unit}" if abs(value / size) < 999.5 else f"{value / size:,.0f} {unit}"
 
 
-def millions(value: Any) -> str:
+def millions(value: object) -> str:
     return number(value / 1e6) if isinstance(value, (int, float)) else ABSENT
 
 
-def percent(value: Any) -> str:
+def percent(value: object) -> str:
     return f"{value:.0%}" if isinstance(value, (int, float)) else ABSENT
 
 
-def fine_percent(value: Any) -> str:
+def fine_percent(value: object) -> str:
     if not isinstance(value, (int, float)):
         return ABSENT
     return "under 0.01%" if 0 < value < 1e-4 else f"{number(value * 100)}%"
 
 
-def whole(value: Any) -> str:
+def whole(value: object) -> str:
     return f"{value:,.0f}" if isinstance(value, (int, float)) else ABSENT
 
 
-def path_name(path: Any) -> str:
-    return _PATHS.get(path, str(path)) if path else ABSENT
+def path_name(path: str | None) -> str:
+    return _PATHS.get(path, path) if path else ABSENT
 
 
-def text(value: Any) -> str:
+def text(value: object) -> str:
     if isinstance(value, dict):
         value = [f"{name} {item}" for name, item in value.items() if item is not None]
     if isinstance(value, list):
@@ -61,7 +60,15 @@ def text(value: Any) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    return f"{count:,} {agreeing(count, noun, noun + 's')}"
+
+
+def agreeing(count: int, singular: str, plural: str) -> str:
+    return singular if count == 1 else plural
+
+
+def on_median_host(hosts: int) -> str:
+    return " on the median host" if hosts > 1 else ""
 
 
 FILTERS = (number, nanoseconds, duration, millions, percent, fine_percent, whole, path_name, text, counted)

@@ -5,6 +5,8 @@ from __future__ import annotations
 import textwrap
 from typing import Sequence
 
+from .formats import counted
+
 
 def table(header: Sequence[str], rows: Sequence[Sequence[str]]) -> list[str]:
     cells = [[printable(cell) for cell in row] for row in (header, *rows)]
@@ -17,10 +19,18 @@ def wrapped(text: str, indent: str = "") -> list[str]:
 
 
 def printable(text: str) -> str:
-    """Text from a host must not be able to steer the operator's terminal."""
+    """Escapes control characters, so that text from a host cannot steer the operator's terminal."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def some(names: Sequence[str], most: int = 5) -> str:
-    more = len(names) - most
-    return ", ".join(names[:most]) + (f" and {more:,} more" if more > 0 else "")
+    """Lists the first names, and counts the rest."""
+    listed = ", ".join(names[:most])
+    if len(names) > most:
+        return f"{listed} and {len(names) - most:,} more"
+    return listed
+
+
+def and_more(count: int, noun: str, where: str = "") -> list[str]:
+    """The line that ends a list which was cut short. No line if nothing was cut."""
+    return [f"... and {counted(count, f'more {noun}')}{where}"] if count > 0 else []

@@ -34,5 +34,8 @@ class Progress:
 
 def rough(seconds: float) -> str:
     """A length of time, to two or three figures."""
-    size, unit = (1, "s") if seconds < 100 else (60, "min") if seconds < 6000 else (3600, "h")
-    return f"{max(seconds / size, 1):.{1 if unit == 'h' else 0}f} {unit}"
+    if seconds < 100:
+        return f"{max(seconds, 1):.0f} s"
+    if seconds < 6000:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"

@@ -12,14 +12,16 @@ _FIGURE = re.compile(
 
 
 def pattern_of(text: str) -> tuple[str, ...]:
-    """The same for texts that merged() can join."""
+    """A text without its figures. merged() can join texts that have the same pattern."""
     return tuple(_FIGURE.split(text)[::2])
 
 
 def merged(texts: Iterable[str]) -> str:
-    """Each figure that differs becomes its range."""
-    columns = zip(*map(_FIGURE.split, set(texts)))
-    return "".join(_range(parts) if place % 2 else parts[0] for place, parts in enumerate(columns))
+    """Joins texts of one pattern. Each figure that differs becomes its range."""
+    columns = list(zip(*map(_FIGURE.split, set(texts))))
+    pieces = [column[0] for column in columns]
+    pieces[1::2] = [_range(figures) for figures in columns[1::2]]
+    return "".join(pieces)
 
 
 def _range(figures: Iterable[str]) -> str:

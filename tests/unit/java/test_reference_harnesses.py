@@ -5,7 +5,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyp
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request, Skipped
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.process import ProgramFailed
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import cross_checks
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -87,17 +87,17 @@ def test_neither_hammers_a_shared_timer_unless_told(tmp_path):
     ],
 )
 def test_disagreement_is_a_finding(rows, expected):
-    assert [finding.id for finding in cross_checks.harness_disagreement(record_with(rows))] == expected
+    assert [finding.id for finding in measured.harness_disagreement(record_with(rows))] == expected
 
 
 def test_the_finding_gives_both_figures():
     rows = [row("nano_time", ns, harness=by, threads=2, **OTHER_JVM) for ns, by in ((30, "native"), (45, "jmh"))]
-    (finding,) = cross_checks.harness_disagreement(record_with(rows))
+    (finding,) = measured.harness_disagreement(record_with(rows))
     assert finding.evidence == "java nano_time, 2 threads, Eclipse Adoptium 25: 30.0 ns by ours, 45.0 ns by JMH."
 
 
 def test_a_cached_clock_that_ran_backwards_is_a_finding():
-    assert not list(cross_checks.cache_ran_backwards(record_with([row("cached_sleep", 1, cache=CACHE)])))
+    assert not list(measured.cache_ran_backwards(record_with([row("cached_sleep", 1, cache=CACHE)])))
     broken = row("cached_sleep", 1, cache={**CACHE, "backwards_between": 3})
-    (finding,) = cross_checks.cache_ran_backwards(record_with([broken]))
+    (finding,) = measured.cache_ran_backwards(record_with([broken]))
     assert (finding.id, finding.evidence) == ("cached-clock-backwards", "java cached_sleep: 3 of 5,000,000 readings.")

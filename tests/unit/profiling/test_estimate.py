@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.archive import Archive
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import flame, terminal
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import terminal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections.profile import MAX_FRAMES, flame_tree
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import profile_options
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.workloads import history
@@ -76,11 +77,11 @@ def test_a_profile_with_only_a_share_and_no_stacks_is_reported(tmp_path):
 
 
 def test_a_flame_graph_keeps_its_widest_frames_and_its_total():
-    tree = flame.tree("".join(f"db;f{number} {number}\r\n" for number in range(1, 3001)))
+    tree = flame_tree("".join(f"db;f{number} {number}\r\n" for number in range(1, 3001)))
 
     [process] = tree["children"]
     assert tree["value"] == process["value"] == 3000 * 3001 // 2
-    assert min(child["value"] for child in process["children"]) == 3002 - flame.MAX_FRAMES
+    assert min(child["value"] for child in process["children"]) == 3002 - MAX_FRAMES
 
 
 def test_the_regression_check_passes_over_a_newer_profile(tmp_path):

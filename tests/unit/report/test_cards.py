@@ -6,9 +6,9 @@ import re
 
 import pytest
 import yaml
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import findings
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.actions import actions
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections.hosts import findings_section
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.text.ranges import merged, pattern_of
 from hypothesis import given, settings
@@ -54,7 +54,7 @@ def alone(load):
 
 def cards(fleet):
     listed = [(name, card) for name, ranked in actions(fleet).items() for card, _gain in ranked]
-    folds = (findings.section(fleet) or {"folds": {}})["folds"]
+    folds = (findings_section(fleet) or {"folds": {}})["folds"]
     return listed + [(title, card) for title, found in folds.items() for card in found]
 
 

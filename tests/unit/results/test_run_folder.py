@@ -5,8 +5,8 @@ import json
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.opening import run_section, start_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.csv_files import ResultsCsv
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.results_csv import ResultsCsv
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.host_file import new_host_file, read_host_file
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder, file_stem, find_run
 from hypothesis import given, settings

@@ -4,8 +4,8 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.sampling import left_out
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import verdict
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections import overview
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
@@ -64,5 +64,5 @@ def test_one_count_covers_regressions_and_findings(tmp_path):
     outcome = check(str(tmp_path), None)
     outcome.write()
     judged = load_fleet(outcome.folder)
-    assert verdict.sentences(judged)[0] == "41 of 60 hosts need attention."
+    assert overview.sentences(judged)[0] == "41 of 60 hosts need attention."
     assert {host.name for host in judged.on_list(None)} == {host.name for host in hosts[40:59]}

@@ -12,7 +12,7 @@ def crashing_rules_fail():
 
 def test_a_rule_that_crashes_is_named_and_the_others_still_run(tmp_path, monkeypatch):
     record = audited(tmp_path, machine="nitro", offered="tsc kvm-clock hpet", current="hpet", costs={"hpet": 900})
-    broken = rule({"broken": ""})(lambda _record: 1 / 0)
+    broken = rule("broken")(lambda _record: 1 / 0)
     rules = (broken, *judging.all_rules())
     monkeypatch.setattr(judging, "all_rules", lambda: rules)
 

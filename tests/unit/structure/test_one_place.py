@@ -10,7 +10,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.kno
 from ansible_collections.fleetclock.timers.plugins.module_utils.records.measurement import HEADLINE_CALLS
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import judging
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.finding import Rule
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import scaling
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections import costs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import CLOCKS
 
 from tests.support import boot_roots
@@ -28,7 +28,7 @@ def test_a_generated_file_is_current(name):
 
 
 def test_the_calls_that_are_picked_by_name_are_in_the_catalogue():
-    picked = {*jmh.BENCHMARKS, *scaling.CALLS, *(name for _language, name in HEADLINE_CALLS)}
+    picked = {*jmh.BENCHMARKS, *costs.CALLS, *(name for _language, name in HEADLINE_CALLS)}
     assert picked <= {clock.name for clock in CLOCKS}
 
 
@@ -41,7 +41,8 @@ def test_whatever_makes_a_finding_is_a_rule_that_explains_it(path):
         if ids:
             rule = getattr(module, function.name)
             assert isinstance(rule, Rule), f"{function.name} never runs: give it @rule"
-            assert {one.value for one in ids if isinstance(one, ast.Constant)} <= set(rule.meanings)
+            assert {one.value for one in ids if isinstance(one, ast.Constant)} <= set(rule.ids)
+            assert rule.meaning, f"{function.name} needs a docstring, for the manual"
 
 
 @pytest.mark.parametrize("name", finding_reference.meanings())

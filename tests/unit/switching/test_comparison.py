@@ -1,9 +1,9 @@
 import re
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import comparison
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections import comparison
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 

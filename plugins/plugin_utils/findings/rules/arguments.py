@@ -11,7 +11,7 @@ from ..finding import Finding, rule
 
 
 class Argument(NamedTuple):
-    """A name that ends in `=` stands for any value."""
+    """Arguments with one effect. A name that ends in `=` stands for any value."""
 
     names: tuple[str, ...]
     effect: str
@@ -19,7 +19,8 @@ class Argument(NamedTuple):
 
 
 def _may_migrate(host: Situation) -> bool:
-    """AWS's own recipe has tsc=reliable, and VMware and Hyper-V set the same thing themselves."""
+    """Whether a guest may be moved with its TSC unchecked. AWS's own recipe has tsc=reliable, and VMware and Hyper-V
+    set the same thing themselves."""
     return "hypervisor" in host.flags and "aws" not in host.traits and not {"kvm-clock", "xen"}.isdisjoint(host.offered)
 
 
@@ -52,24 +53,19 @@ ARGUMENTS = (
 )
 
 
-@rule(
-    {
-        "kernel-argument": "The command line has an argument that bears on timekeeping, such as `tsc=reliable`, "
-        "`notsc`, `vdso=0` or `no-kvmclock`. It is a warning where that does harm on this "
-        "host.",
-    }
-)
+@rule("kernel-argument")
 def kernel_arguments(record: HostFile) -> Iterator[Finding]:
+    """The command line has an argument that bears on timekeeping, such as `tsc=reliable`, `notsc`, `vdso=0` or
+    `no-kvmclock`. It is a warning where that does harm on this host."""
     host = situation_of(record)
     for word in dict.fromkeys(host.arguments):
-        spellings = (word, word.partition("=")[0] + "=" if "=" in word else None)
-        row = next((row for row in ARGUMENTS if any(name in spellings for name in row.names)), None)
-        if row:
-            harms = row.harms(host)
-            yield Finding(
-                "kernel-argument",
-                "warning" if harms else "info",
-                f"{word[:80]} {row.effect}.",
-                "It is on the running kernel's command line.",
-                "Unless it was added for a reason that still holds, remove it and reboot." if harms else "",
-            )
+        name, equals, _value = word.partition("=")
+        row = next((row for row in ARGUMENTS if word in row.names or name + equals in row.names), None)
+        if row is None:
+            continue
+        message, evidence = f"{word[:80]} {row.effect}.", "It is on the running kernel's command line."
+        if row.harms(host):
+            fix = "Unless it was added for a reason that still holds, remove it and reboot."
+            yield Finding("kernel-argument", "warning", message, evidence, fix)
+        else:
+            yield Finding("kernel-argument", "info", message, evidence, "")

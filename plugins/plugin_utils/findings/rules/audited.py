@@ -23,13 +23,10 @@ def chrony_figures(record: HostFile) -> str:
     return f"chrony puts the offset at {offset:+.6f} s and the frequency at {frequency:+.1f} ppm."
 
 
-@rule(
-    {
-        "time-unsynchronised": "No daemon keeps the clock in step, or chrony puts it more than 0.1 s off. It is "
-        "information in a guest with no daemon, whose hypervisor may set the time.",
-    }
-)
+@rule("time-unsynchronised")
 def unsynchronised(record: HostFile) -> Iterator[Finding]:
+    """No daemon keeps the clock in step, or chrony puts it more than 0.1 s off. It is information in a guest with no
+    daemon, whose hypervisor may set the time."""
     sync = record.get("audit", {}).get("time", {})
     if not sync:
         return
@@ -41,38 +38,31 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
         evidence = figures or "The kernel's clock is flagged as unsynchronised."
         yield Finding("time-unsynchronised", "warning", f"{daemon} runs, but is not synchronised.", evidence, check)
     elif sync["synchronised"] is False:
-        # A hypervisor or a container's host can set the clock without leaving a sign of it here.
-        alone = record["host"].get("platform") == "bare-metal"
-        yield Finding(
-            "time-unsynchronised",
-            "warning" if alone else "info",
-            "Nothing on this host is seen to keep the clock in step.",
-            f"{daemon} has no time source configured. {figures}" if daemon else _NO_DAEMON,
-            "Point chrony or another NTP client at a time server"
-            + ("." if alone else ", unless the machine beneath sets the time."),
-        )
+        message = "Nothing on this host is seen to keep the clock in step."
+        evidence = f"{daemon} has no time source configured. {figures}" if daemon else _NO_DAEMON
+        fix = "Point chrony or another NTP client at a time server"
+        if record["host"].get("platform") == "bare-metal":
+            yield Finding("time-unsynchronised", "warning", message, evidence, f"{fix}.")
+        else:
+            # A hypervisor or a container's host can set the clock without leaving a sign of it here.
+            fix += ", unless the machine beneath sets the time."
+            yield Finding("time-unsynchronised", "info", message, evidence, fix)
 
 
-@rule(
-    {
-        "clock-rate": "chrony finds the clock's rate off by more than 500 ppm, which the kernel cannot correct.",
-    }
-)
+@rule("clock-rate")
 def wrong_rate(record: HostFile) -> Iterator[Finding]:
+    """chrony finds the clock's rate off by more than 500 ppm, which the kernel cannot correct."""
     host = situation_of(record)
     if abs(host.frequency_ppm or 0) > MAX_FREQUENCY_PPM:
-        message = f"{host.current} runs too {'fast' if (host.frequency_ppm or 0) > 0 else 'slowly'}."
+        pace = "fast" if (host.frequency_ppm or 0) > 0 else "slowly"
+        message = f"{host.current} runs too {pace}."
         evidence = chrony_figures(record) or f"chrony puts the frequency at {host.frequency_ppm:+.1f} ppm."
         yield Finding("clock-rate", "warning", message, evidence, next_step(host))
 
 
-@rule(
-    {
-        "audit-incomplete": "The audit could not read the kernel's log, the boot files or a file that could set "
-        "the source. Run it as root.",
-    }
-)
+@rule("audit-incomplete")
 def incomplete(record: HostFile) -> Iterator[Finding]:
+    """The audit could not read the kernel's log, the boot files or a file that could set the source. Run it as root."""
     audit = record.get("audit", {})
     if not audit:
         return
@@ -90,13 +80,9 @@ def incomplete(record: HostFile) -> Iterator[Finding]:
         yield Finding("audit-incomplete", "info", f"The audit could not read: {'; '.join(unseen)}.", cause, fix)
 
 
-@rule(
-    {
-        "changed-at-reboot": "The host came back from `qualify`'s reboot on another source.",
-    }
-)
+@rule("changed-at-reboot")
 def changed_at_reboot(record: HostFile) -> Iterator[Finding]:
-    """What a second audit, after a reboot, saw that the first did not."""
+    """The host came back from `qualify`'s reboot on another source."""
     after = record.get("reboot", {})
     if after and after.get("clocksource") != current_clocksource(record):
         yield Finding(

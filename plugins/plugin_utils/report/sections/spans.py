@@ -1,17 +1,18 @@
-"""The slowest calls: their distribution, and when they came."""
+"""Timing spans: what each timer costs and how wrong it gets, and the slowest calls and when they came."""
 
 from __future__ import annotations
 
 import math
 from typing import Any, Mapping, Sequence
 
-from ...module_utils.records.measurement import Measurement, Tail
-from ..text.formats import duration
-from .charts import as_svg, new_chart
-from .fleet import Context, Fleet, Group
-from .runtimes import figures_of, rows_having, typical
+from ....module_utils.records.measurement import Measurement, Tail
+from ...text.formats import duration
+from ..charts import as_svg, line_chart, new_chart
+from ..fleet import Context, FleetView, GroupView, figures_of, rows_having, typical
 
-MAX_GROUPS = 6
+MAX_GROUPS = 8
+AGES = {"error_fresh_ns": 0, "error_10ms_ns": 0.01, "error_100ms_ns": 0.1, "error_1s_ns": 1, "error_10s_ns": 10}
+MAX_TAIL_GROUPS = 6
 MAX_SLOTS = 200
 RANKS = {"p50_ns": "p50", "p90_ns": "p90", "p99_ns": "p99", "p99_9_ns": "p99.9", "p99_99_ns": "p99.99", "max_ns": "max"}
 _OTHERS = ("page_update_ns", "tick_interrupt_ns", "other_interrupts", "instructions", "cache_misses")
@@ -21,19 +22,60 @@ _PLOTTED = ("gettimeofday", "span_naive", "span_vvar", "span_tsc_cached")
 Rows = Sequence[Measurement]
 
 
-def section(fleet: Fleet) -> Context | None:
-    groups = [(group, calls) for group in fleet.groups for calls in [rows_having(group.studied, "tail")] if calls]
+def section(fleet: FleetView) -> Context | None:
+    groups = [(group, timers) for group in fleet.groups if (timers := rows_having(group.studied, "span"))]
+    if not groups:
+        return None
+    return {
+        "groups": [
+            (group, [_line(name, rows) for name, rows in timers.items()], _error_chart(timers))
+            for group, timers in groups[:MAX_GROUPS]
+        ],
+        "left_out": len(groups[MAX_GROUPS:]),
+    }
+
+
+def _line(benchmark: str, rows: Rows) -> Context:
+    line: Context = {"benchmark": benchmark, "cost": typical(rows, "ns_per_call", "median")}
+    load, overhead = typical(rows, "span", "load_ns"), typical(rows, "span", "overhead_ns")
+    if load and overhead is not None:
+        line["overhead"] = max(overhead, 0) / load
+    short, read = typical(rows, "span", "short_load_ns"), typical(rows, "span", "short_read_ns")
+    if short and read is not None:
+        line["short_error"] = read / short - 1
+    if errors := _worst_errors(rows):
+        oldest = max(errors)
+        line.update(age_ns=oldest * 1e9, error=errors[oldest])
+    return line
+
+
+def _worst_errors(rows: Rows) -> dict[float, float]:
+    """The worst error of a span's start, by seconds since the refresh."""
+    found = {age: figures_of(rows, "span", name) for name, age in AGES.items()}
+    return {age: max(map(abs, errors)) for age, errors in found.items() if errors}
+
+
+def _error_chart(timers: Mapping[str, Rows]) -> str | None:
+    errors = {name: _worst_errors(rows) for name, rows in timers.items() if "vvar" in name or "cached" in name}
+    if not any(errors.values()):
+        return None
+    series = {name: sorted(by_age.items()) for name, by_age in errors.items()}
+    return line_chart(series, x_title="Seconds since the refresh", y_title="Error of the start, ns")
+
+
+def tails_section(fleet: FleetView) -> Context | None:
+    groups = [(group, calls) for group in fleet.groups if (calls := rows_having(group.studied, "tail"))]
     if not groups:
         return None
     return {
         "ranks": RANKS,
-        "groups": [_of_group(group, calls) for group, calls in groups[:MAX_GROUPS]],
-        "left_out": max(len(groups) - MAX_GROUPS, 0),
+        "groups": [_tails_of(group, calls) for group, calls in groups[:MAX_TAIL_GROUPS]],
+        "left_out": len(groups[MAX_TAIL_GROUPS:]),
     }
 
 
-def _of_group(group: Group, calls: Mapping[str, Rows]) -> Context:
-    lines = {name: _figures(rows) for name, rows in calls.items()}
+def _tails_of(group: GroupView, calls: Mapping[str, Rows]) -> Context:
+    lines = {name: _tail_figures(rows) for name, rows in calls.items()}
     measured = [host for host in group.studied if rows_having([host], "tail")]
     example = measured[len(measured) // 2]
     own = rows_having([example], "tail")
@@ -51,7 +93,7 @@ def _of_group(group: Group, calls: Mapping[str, Rows]) -> Context:
     }
 
 
-def _figures(rows: Rows) -> dict[str, float | None]:
+def _tail_figures(rows: Rows) -> dict[str, float | None]:
     medians = {name: typical(rows, "tail", name) for name in (*RANKS, *_OTHERS)}
     return {**medians, "max_ns": max(figures_of(rows, "tail", "max_ns"), default=None)}
 
@@ -78,7 +120,7 @@ def _timeline(tails: Mapping[str, Tail]) -> str | None:
 
 
 def _log_chart(series: Mapping[str, Sequence[tuple[float, Any]]], **options: Any) -> str | None:
-    """pygal's logarithmic XY chart bends both axes, so the heights are made logarithms here."""
+    """Draws on a logarithmic y axis. The logarithms are taken here, since pygal would bend both axes."""
     heights = {
         name: [(x, math.log10(y)) for x, y in points if isinstance(y, (int, float)) and 1 <= y < 1e12]
         for name, points in series.items()
@@ -88,7 +130,6 @@ def _log_chart(series: Mapping[str, Sequence[tuple[float, Any]]], **options: Any
         return None
     powers = range(math.floor(min(every)), math.floor(max(every)) + 2)
     chart = new_chart(
-        "XY",
         y_title="Slowest call",
         y_labels=[{"value": power, "label": duration(10**power)} for power in powers],
         range=(powers[0], powers[-1]),

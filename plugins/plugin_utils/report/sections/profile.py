@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from statistics import median
-from typing import Any, Mapping, NamedTuple
+from typing import Mapping, NamedTuple, TypedDict
 
-from ...module_utils.records.profile import Caller, EarlierProfile, Estimate, Profile
-from ..text.formats import ABSENT, counted, text, whole
-from ..text.printing import table, wrapped
-from ..workloads import history
-from ..workloads.estimate import share_of, weaknesses_of
-from . import flame
-from .fleet import Context, Fleet, Host
+from ....module_utils.profiling.folded import CLOCK, Stack, unfold
+from ....module_utils.records.profile import Caller, EarlierProfile, Estimate, Profile
+from ...text.formats import ABSENT, on_median_host, text, whole
+from ...text.printing import and_more, table, wrapped
+from ...workloads import history
+from ...workloads.estimate import share_of, weaknesses_of
+from ..fleet import Context, FleetView, HostView
 
 MAX_RANKED, MAX_IN_DETAIL, MAX_TERMINAL_ROWS, MAX_TERMINAL_SENTENCES = 1000, 10, 15, 3
 _PARTS = {
@@ -21,10 +22,12 @@ _PARTS = {
     "kernel": "the kernel's own readings",
     "cpu_time": "CPU-time clocks",
 }
+MAX_FRAMES = 1000
+_MAX_DEPTH, _MAX_NAME = 150, 170
 
 
 class Profiled(NamedTuple):
-    host: Host
+    host: HostView
     profile: Profile
     estimate: Estimate
 
@@ -34,7 +37,8 @@ class Profiled(NamedTuple):
 
     @property
     def weakness(self) -> str:
-        return "weak: " + ", ".join(weak) if (weak := weaknesses_of(self.host.record)) else ""
+        weak = weaknesses_of(self.host.record)
+        return f"weak: {', '.join(weak)}" if weak else ""
 
     @property
     def callers(self) -> list[Caller]:
@@ -74,23 +78,21 @@ class Profiled(NamedTuple):
         return f"{measured} The estimate was {_share(estimate)} and {_cores(estimate)} cores{_weakness(estimate)}."
 
 
-def ranked(fleet: Fleet) -> list[Profiled]:
-    """A profile that was taken before the host's comparison gets its estimate here."""
+def ranked(fleet: FleetView) -> list[Profiled]:
+    """The profiled hosts, by the cores to regain. A profile from before its comparison gets its estimate here."""
     hosts = [host for host in fleet.hosts if share_of(host.record) is not None]
-    lacking = any(not host.record["profile"].get("estimate") for host in hosts)
-    comparisons = history.earlier_runs(str(fleet.folder.path.parent))["compare"] if lacking else []
-    found = [
-        Profiled(
-            host,
-            host.record["profile"],
-            host.record["profile"].get("estimate") or history.newest_estimate(host.record, comparisons) or {},
-        )
-        for host in hosts
-    ]
+    comparisons = []
+    if any(not host.record["profile"].get("estimate") for host in hosts):
+        comparisons = history.earlier_runs(str(fleet.folder.path.parent))["compare"]
+    found = []
+    for host in hosts:
+        profile = host.record["profile"]
+        estimate = profile.get("estimate") or history.newest_estimate(host.record, comparisons)
+        found.append(Profiled(host, profile, estimate or {}))
     return sorted(found, key=_rank)
 
 
-def sentence(fleet: Fleet) -> str | None:
+def sentence(fleet: FleetView) -> str | None:
     hosts = [host for host in fleet.hosts if share_of(host.record) is not None]
     if not hosts:
         return None
@@ -98,15 +100,16 @@ def sentence(fleet: Fleet) -> str | None:
     now = median(profile["clock_cpu_share"] for profile in profiles)
     earlier = [share for one in profiles if (share := one.get("before", {}).get("clock_cpu_share")) is not None]
     targets = {profile.get("target") for profile in profiles}
-    of_what = f"of the CPU of {(targets.pop() if len(targets) == 1 else None) or 'the workload'}"
-    where = " on the median host" if len(hosts) > 1 else ""
+    target = targets.pop() if len(targets) == 1 else None
     weak = _weakness({"weak": sorted({word for host in hosts for word in weaknesses_of(host.record)})})
+    of_what = f"of the CPU of {target or 'the workload'}{on_median_host(len(hosts))}{weak}"
     if len(earlier) == len(hosts):
-        return f"Reading the time went from {median(earlier):.0%} to {now:.0%} {of_what}{where}{weak}."
-    return f"Reading the time takes {now:.{0 if now >= 0.1 else 1}%} {of_what}{where}{weak}."
+        return f"Reading the time went from {median(earlier):.0%} to {now:.0%} {of_what}."
+    digits = 0 if now >= 0.1 else 1
+    return f"Reading the time takes {now:.{digits}%} {of_what}."
 
 
-def section(fleet: Fleet) -> Context | None:
+def section(fleet: FleetView) -> Context | None:
     found = ranked(fleet)
     if not found:
         return None
@@ -126,38 +129,35 @@ def section(fleet: Fleet) -> Context | None:
     }
 
 
-def terminal_lines(fleet: Fleet) -> list[str]:
+def terminal_lines(fleet: FleetView) -> list[str]:
     found = ranked(fleet)
     if not found:
         return []
     header = ["HOST", "PROFILED", "CPU IN THE CLOCK", "CORES", "SYSCALLS/S", "TOP CALLER", "TO REGAIN (EST.)"]
     lines = table(header, [_row(one) for one in found[:MAX_TERMINAL_ROWS]])
-    if len(found) > MAX_TERMINAL_ROWS:
-        lines.append(f"... and {counted(len(found) - MAX_TERMINAL_ROWS, 'more host')} in the report")
+    lines += and_more(len(found) - MAX_TERMINAL_ROWS, "host", " in the report")
     for one in found[:MAX_TERMINAL_SENTENCES]:
-        lines += wrapped(f"{one.host.name}: {one.outcome if one.before else one.outlook}")
+        told = one.outcome if one.before else one.outlook
+        lines += wrapped(f"{one.host.name}: {told}")
     return ["", *lines]
 
 
 def _row(one: Profiled) -> list[str]:
-    return [
-        one.host.name,
-        text(one.profile.get("target")),
-        f"{_share(one.profile)} ({_interval(one.profile)})",
-        f"{_cores(one.profile, 'clock_cores')} of {_cores(one.profile, 'cores')}"
-        + (f" ({one.weakness})" if one.weakness else ""),
-        whole(one.profile.get("syscalls_per_second")),
-        text(one.callers[0].get("name"))[:48] if one.callers else ABSENT,
-        _cores(one.estimate),
-    ]
+    cores = f"{_cores(one.profile, 'clock_cores')} of {_cores(one.profile, 'cores')}"
+    if one.weakness:
+        cores += f" ({one.weakness})"
+    share = f"{_share(one.profile)} ({_interval(one.profile)})"
+    syscalls = whole(one.profile.get("syscalls_per_second"))
+    caller = text(one.callers[0].get("name"))[:48] if one.callers else ABSENT
+    return [one.host.name, text(one.profile.get("target")), share, cores, syscalls, caller, _cores(one.estimate)]
 
 
-def _graphs(fleet: Fleet, one: Profiled) -> list[tuple[str, flame.Frame]]:
+def _graphs(fleet: FleetView, one: Profiled) -> list[tuple[str, FlameFrame]]:
     titles = {False: f"On {one.host.clocksource}"}
     if one.before:
         titles = {True: f"Before, on {one.before.get('clocksource')}", False: f"After, on {one.host.clocksource}"}
     paths = {title: history.stacks_path(fleet.folder, one.host.name, before=before) for before, title in titles.items()}
-    trees = ((title, flame.tree(history.read_stacks(path))) for title, path in paths.items())
+    trees = ((title, flame_tree(history.read_stacks(path))) for title, path in paths.items())
     return [(title, tree) for title, tree in trees if tree]
 
 
@@ -165,7 +165,7 @@ def _rank(one: Profiled) -> tuple[float, float, str]:
     return -(one.estimate.get("cores_regained") or 0), -(one.profile.get("clock_cores") or 0), one.host.name
 
 
-def _percent(share: Any) -> str:
+def _percent(share: object) -> str:
     return f"{share:.1%}" if isinstance(share, (int, float)) else ABSENT
 
 
@@ -183,11 +183,39 @@ def _cores(section: Mapping[str, object], name: str = "cores_regained") -> str:
     return f"{cores:z.2f}" if isinstance(cores, (int, float)) else ABSENT
 
 
-def _rounded(estimate: Any) -> str:
-    """An estimate has no more than two digits to offer."""
+def _rounded(estimate: object) -> str:
+    """An estimate, to the two digits that it has to offer."""
     return whole(float(f"{estimate:.2g}")) if isinstance(estimate, (int, float)) else ABSENT
 
 
 def _weakness(estimate: Estimate) -> str:
     weak = estimate.get("weak")
     return f" (from weak figures: {', '.join(weak)})" if weak else ""
+
+
+class FlameFrame(TypedDict, total=False):
+    name: str
+    value: int
+    # 1 where it reads the time.
+    clock: int
+    children: list[FlameFrame]
+
+
+def flame_tree(folded: str) -> FlameFrame | None:
+    """The widest frames, for profile.js to draw. Those that are left out still count in their parents."""
+    stacks = unfold(folded)
+    widths: Counter[Stack] = Counter()
+    for stack, count in stacks.items():
+        for depth in range(1, min(len(stack), _MAX_DEPTH) + 1):
+            widths[stack[:depth]] += count
+    if not stacks.total():
+        return None
+    nodes: dict[Stack, FlameFrame] = {(): {"name": "all", "value": stacks.total()}}
+    # A parent is never narrower than its child, so no frame is kept without its parent.
+    widest = sorted(widths, key=lambda path: (-widths[path], len(path), path))[:MAX_FRAMES]
+    for path in sorted(widest):
+        nodes[path] = {"name": path[-1][:_MAX_NAME], "value": widths[path]}
+        if CLOCK in path:
+            nodes[path]["clock"] = 1
+        nodes[path[:-1]].setdefault("children", []).append(nodes[path])
+    return nodes[()]

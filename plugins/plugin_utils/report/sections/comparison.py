@@ -6,14 +6,13 @@ from collections import defaultdict
 from statistics import median
 from typing import NamedTuple, Sequence
 
-from ...module_utils.records.measurement import Measurement, is_ours, is_single
-from ..runs.headline import headline, own_rows, single
-from ..text.formats import ABSENT, counted, millions, nanoseconds
-from ..text.printing import table
-from ..text.ranges import merged, pattern_of
-from . import scaling
-from .fleet import Context, Fleet, Host
-from .source_gaps import Gap, source_gaps
+from ....module_utils.records.measurement import Measurement, is_ours, is_single
+from ...runs.headline import headline, own_rows, single
+from ...text.formats import ABSENT, millions, nanoseconds
+from ...text.printing import and_more, table
+from ...text.ranges import merged, pattern_of
+from ..fleet import Context, FleetView, Gap, HostView, shared_path, source_gaps
+from . import costs
 
 MAX_GROUPS = 8
 MAX_TERMINAL_HOSTS = 15
@@ -22,8 +21,8 @@ _SAME_WITHIN = 1.1
 MAX_GAPS = 30
 
 
-class Source(NamedTuple):
-    """Medians over the hosts that were measured on it."""
+class SourceCost(NamedTuple):
+    """What one source costs, as medians over the hosts that were measured on it."""
 
     name: str
     in_use: bool
@@ -45,12 +44,14 @@ class Source(NamedTuple):
         factor = max(self.speed_up, 1 / self.speed_up)
         if factor < _SAME_WITHIN:
             return "about the same"
-        return f"{factor:.{1 if factor < 10 else 0}f}x {'faster' if self.speed_up > 1 else 'slower'}"
+        digits = 1 if factor < 10 else 0
+        direction = "faster" if self.speed_up > 1 else "slower"
+        return f"{factor:.{digits}f}x {direction}"
 
 
-def sources(hosts: Sequence[Host], at_least: int = 2) -> list[Source]:
-    """Cheapest first; none unless there are enough to compare."""
-    measured: dict[str, list[Host]] = defaultdict(list)
+def sources(hosts: Sequence[HostView], at_least: int = 2) -> list[SourceCost]:
+    """The sources that the hosts were measured on, cheapest first. None unless there are enough to compare."""
+    measured: dict[str, list[HostView]] = defaultdict(list)
     for host in hosts:
         for name in {row.get("clocksource") for row in host.record["measurements"]}:
             if name and headline(host.record, name):
@@ -60,7 +61,7 @@ def sources(hosts: Sequence[Host], at_least: int = 2) -> list[Source]:
     return sorted((_source(name, alike) for name, alike in measured.items()), key=lambda one: (one.cost, one.name))
 
 
-def section(fleet: Fleet) -> Context | None:
+def section(fleet: FleetView) -> Context | None:
     compared = [(group, found) for group in fleet.groups if (found := sources(group.hosts))]
     gaps = _shared_gaps(fleet.hosts)
     if not compared and not gaps:
@@ -74,71 +75,73 @@ def section(fleet: Fleet) -> Context | None:
         }
         for group, found in compared[:MAX_GROUPS]
     ]
-    return {"groups": groups, "left_out": max(len(compared) - MAX_GROUPS, 0), "gaps": gaps, "most": MAX_GAPS}
+    return {"groups": groups, "left_out": len(compared[MAX_GROUPS:]), "gaps": gaps, "most": MAX_GAPS}
 
 
-def terminal_lines(fleet: Fleet) -> list[str]:
+def terminal_lines(fleet: FleetView) -> list[str]:
     compared = [rows for host in fleet.hosts if (rows := _terminal_rows(host))]
     if not compared:
         return []
     header = ["HOST", "SOURCE", "COST", "PATH", "JAVA", "PEAK M CALLS/S", "SPEED-UP"]
     lines = table(header, [row for rows in compared[:MAX_TERMINAL_HOSTS] for row in rows])
-    if len(compared) > MAX_TERMINAL_HOSTS:
-        lines.append(f"... and {counted(len(compared) - MAX_TERMINAL_HOSTS, 'more host')} in the report")
-    return ["", *lines]
+    return ["", *lines, *and_more(len(compared) - MAX_TERMINAL_HOSTS, "host", " in the report")]
 
 
-def _terminal_rows(host: Host) -> list[list[str]]:
+def _terminal_rows(host: HostView) -> list[list[str]]:
     gaps, rows = source_gaps(host.record), []
-    for source in sources([host], at_least=1 if gaps else 2):
-        weak = f" (weak: {', '.join(source.weak)})" if source.weak else ""
-        gap = gaps.pop(source.name, None)
-        ending = "" if gap is None else ", then failed" if gap.failed else ", not finished"
+    at_least = 1 if gaps else 2
+    for source in sources([host], at_least):
+        verdict = source.verdict
+        if source.weak:
+            verdict += f" (weak: {', '.join(source.weak)})"
+        if gap := gaps.pop(source.name, None):
+            verdict += ", then failed" if gap.failed else ", not finished"
         figures = [nanoseconds(source.cost), source.path or ABSENT, nanoseconds(source.java_cost)]
-        rows.append([host.name, source.name, *figures, millions(source.peak_rate), source.verdict + weak + ending])
+        rows.append([host.name, source.name, *figures, millions(source.peak_rate), verdict])
     return rows + [[host.name, name, *[ABSENT] * 4, gap.word] for name, gap in gaps.items()]
 
 
-def _shared_gaps(hosts: Sequence[Host]) -> list[tuple[str, Gap, list[Host]]]:
-    """Failures first."""
-    shared: dict[tuple[bool, str, tuple[str, ...]], tuple[str, Gap, list[Host]]] = {}
+def _shared_gaps(hosts: Sequence[HostView]) -> list[tuple[str, Gap, list[HostView]]]:
+    """Each source that failed or was skipped, with the hosts that give the same reason. Failures come first."""
+    alike: dict[tuple[bool, str, tuple[str, ...]], list[HostView]] = defaultdict(list)
     for host in hosts:
         for name, gap in source_gaps(host.record).items():
-            shared.setdefault((not gap.failed, name, pattern_of(gap.reason)), (name, gap, []))[2].append(host)
-    return [
-        (name, gap._replace(reason=merged(source_gaps(host.record)[name].reason for host in alike)), alike)
-        for name, gap, alike in map(shared.__getitem__, sorted(shared))
-    ]
+            alike[not gap.failed, name, pattern_of(gap.reason)].append(host)
+    shared = []
+    for (skipped, name, _pattern), members in sorted(alike.items()):
+        reason = merged(source_gaps(host.record)[name].reason for host in members)
+        shared.append((name, Gap(not skipped, reason), members))
+    return shared
 
 
-def _source(name: str, hosts: list[Host]) -> Source:
+def _source(name: str, hosts: list[HostView]) -> SourceCost:
     rows = [(host, row) for host in hosts if (row := headline(host.record, name))]
     java = filter(None, (single(host.record, "java", "current_time_millis", name) for host in hosts))
     paths = {row.get("path") for _host, row in rows}
-    return Source(
+    return SourceCost(
         name=name,
         in_use=hosts[0].clocksource == name,
         hosts=len(hosts),
         cost=median(_cost(row) for _host, row in rows),
         speed_up=_median([_speed_up(host, row) for host, row in rows]),
-        path=paths.pop() if len(paths) == 1 else "mixed",
+        path=shared_path(paths),
         java_cost=_median([_cost(row) for row in java]),
         peak_rate=_median([_peak_rate(host, row) for host, row in rows if host.in_full]),
         weak=sorted({word for _host, row in rows for word in row.get("weak") or ()}),
     )
 
 
-def _speed_up(host: Host, row: Measurement) -> float | None:
+def _speed_up(host: HostView, row: Measurement) -> float | None:
     in_use = single(host.record, row["language"], row["benchmark"])
     return _cost(in_use) / _cost(row) if in_use and _cost(row) > 0 else None
 
 
-def _peak_rate(host: Host, call: Measurement) -> float | None:
+def _peak_rate(host: HostView, call: Measurement) -> float | None:
     rows = (row for row in own_rows(host.record, call["clocksource"]) if row["benchmark"] == call["benchmark"])
     return max(filter(None, (row.get("calls_per_second") for row in rows)), default=None)
 
 
-def _calls(hosts: Sequence[Host]) -> dict[tuple[str, str], dict[str, Context]]:
+def _calls(hosts: Sequence[HostView]) -> dict[tuple[str, str], dict[str, Context]]:
     """For each call, its cost and path on each source."""
     found: dict[tuple[str, str], dict[str, list[Measurement]]] = defaultdict(lambda: defaultdict(list))
     for host in hosts:
@@ -154,13 +157,13 @@ def _calls(hosts: Sequence[Host]) -> dict[tuple[str, str], dict[str, Context]]:
     }
 
 
-def _charts(hosts: Sequence[Host], found: Sequence[Source]) -> list[str]:
+def _charts(hosts: Sequence[HostView], found: Sequence[SourceCost]) -> list[str]:
     """One curve for each source: its plainest way of adding workers, which the benchmark lists first."""
-    curves: scaling.Curves = {}
+    curves: costs.Curves = {}
     for source in found:
-        ways = scaling.curves(row for host in hosts for row in own_rows(host.record, source.name))
+        ways = costs.curves(row for host in hosts for row in own_rows(host.record, source.name))
         curves.update({f"{source.name}: {way}": points for way, points in list(ways.items())[:1]})
-    return scaling.charts(curves) if curves else []
+    return costs.charts(curves) if curves else []
 
 
 def _cost(row: Measurement) -> float:

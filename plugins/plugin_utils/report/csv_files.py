@@ -1,0 +1,95 @@
+"""results.csv and findings.csv, which a spreadsheet can open safely."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import zlib
+from typing import Iterable, Iterator
+
+from ...module_utils.records.host_file import HostFile
+from ..runs.host_file import current_clocksource
+from ..runs.measurement import IDENTITY_FIELDS, figures, flatten, identity
+from .fleet import FleetView, HostView
+
+_HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
+_LEADING = ("run_id", "started", "host", *_HOST_FIELDS, *IDENTITY_FIELDS, "path", "median_ns", "calls_per_second")
+_OF_HOST = ("host", "status", "todo", "instance_type", "image", "clocksource", "path", "cost_ns")
+_OF_ADVICE = ("advice", "advised_clocksource", "advice_rule", "advice_reasons")
+_OF_FINDING = ("finding", "severity", "message", "evidence", "fix", "accepted", "accepted_until")
+_OF_INVENTORY = ("declared_clocksource", "declared_state")
+_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+
+
+class ResultsCsv:
+    """A row for each measurement, and one for each host that has none. The columns are known only after the last host.
+    Until then the rows wait packed, as there may be millions."""
+
+    def __init__(self) -> None:
+        self._columns = dict.fromkeys(_LEADING)
+        self._packed: list[bytes] = []
+
+    def add(self, record: HostFile) -> None:
+        rows = list(_rows(record))
+        for row in rows:
+            self._columns.update(dict.fromkeys(row))
+        cells = [list(map(row.get, self._columns)) for row in rows]
+        self._packed.append(zlib.compress(json.dumps(cells).encode(), 1))
+
+    def __iter__(self) -> Iterator[str]:
+        yield csv_lines([self._columns])
+        for packed in self._packed:
+            rows = json.loads(zlib.decompress(packed))
+            yield csv_lines(row + [None] * (len(self._columns) - len(row)) for row in rows)
+
+
+def _rows(record: HostFile) -> Iterator[dict[str, object]]:
+    run, host = record["run"], record["host"]
+    shared: dict[str, object] = {
+        "run_id": run["id"],
+        "started": run["started"],
+        "host": host["name"],
+        **{name: host.get(name) for name in _HOST_FIELDS},
+        **{f"label_{name}": value for name, value in (run.get("labels") or {}).items()},
+    }
+    if host.get("error"):
+        shared["error"] = host["error"]
+    shared.update(flatten({"change": record.get("change")}))
+    for measurement in record["measurements"]:
+        yield {**figures(measurement), **identity(measurement), **shared}
+    if not record["measurements"]:
+        yield {**shared, "clocksource": current_clocksource(record)}
+
+
+def findings_csv(fleet: FleetView) -> Iterator[str]:
+    """A row for each finding, and one for each host that has none."""
+    yield csv_lines([("run_id", *_OF_HOST, *_OF_ADVICE, *_OF_FINDING, "error", *_OF_INVENTORY)])
+    for host in sorted(fleet.hosts, key=lambda host: host.name):
+        facts, advice = host.facts, host.advice
+        named = [fleet.folder.id, host.name, facts["status"], host.todo, facts.get("instance_type"), facts.get("image")]
+        measured = [host.clocksource, host.path, host.cost]
+        advised: list[str | None] = [None] * len(_OF_ADVICE)
+        if advice:
+            advised = [advice.action, advice.clocksource, advice.rule, " ".join(advice.reasons)]
+        declared = facts.get("declared", {})
+        last = [facts.get("error"), declared.get("clocksource"), declared.get("state")]
+        yield csv_lines([*named, *measured, *advised, *cells, *last] for cells in _finding_cells(host))
+
+
+def _finding_cells(host: HostView) -> list[list[object]]:
+    names = ("id", "severity", "message", "evidence", "fix")
+    rows = [[*map(found.get, names), None, None] for found in host.findings]
+    rows += [[*map(found.get, names), entry.reason, entry.until] for found, entry in host.accepted]
+    return rows or [[None] * len(_OF_FINDING)]
+
+
+def csv_lines(rows: Iterable[Iterable[object]]) -> str:
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(value: object) -> object:
+    """Puts an apostrophe before text that starts like a formula, which a spreadsheet would run."""
+    return f"'{value}" if isinstance(value, str) and value.startswith(_FORMULA_STARTS) else value

@@ -1,6 +1,5 @@
 ---
 # make dist && ansible-builder build --tag fleetclock
-# Needs ansible-builder 3.1 or newer. 3.0 drops the markers in requirements.txt, and so asks for two numpys at once.
 version: 3
 images:
   base_image:
@@ -13,15 +12,15 @@ dependencies:
     package_pip: ansible-core>=2.19,<2.20
   ansible_runner:
     package_pip: ansible-runner
-  # The Python libraries come from the collection's own requirements.txt.
+  # The Python libraries come from the collection's meta/ee-requirements.txt.
   galaxy:
     collections:
-      - name: /build/fleetclock/fleetclock-timers-0.1.0.tar.gz
+      - name: /build/fleetclock/fleetclock-timers.tar.gz
         type: file
   system:
     - openssh-clients
     - java-21-openjdk-devel
     - maven
 additional_build_files:
-  - src: build/fleetclock-timers-0.1.0.tar.gz
+  - src: build/fleetclock-timers.tar.gz
     dest: fleetclock

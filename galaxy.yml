@@ -1,13 +1,14 @@
 ---
 namespace: fleetclock
 name: timers
-version: 0.1.0
+version: 0.2.0
 readme: README.md
 authors:
   - The fleetclock maintainers
 description: Measure what reading the time costs across a fleet, and fix it safely
 license_file: LICENSE
-repository: https://fleetclock.example/fleetclock.git
+# Set this to where you keep fleetclock, and `make dashboards` links each alert to the runbook there.
+repository: ""
 tags: [linux, monitoring, system, performance]
 dependencies: {}
 build_ignore:

@@ -1,4 +1,4 @@
-"""Python libraries that only some playbooks need."""
+"""Imports the controller's Python libraries when they are needed, and says how to install one that is missing."""
 
 from __future__ import annotations
 
@@ -22,5 +22,7 @@ def missing_library(name: str) -> FleetclockError:
     package = name.split(".")[0].replace("_", "-")
     # Not the whole of requirements.txt, which would also replace the user's own ansible-core.
     pins = [line for line in (ROOT / "requirements.txt").read_text().splitlines() if line.startswith(f"{package}==")]
-    command = shlex.join([sys.executable, "-m", "pip", "install", pins[0] if len(pins) == 1 else package])
+    # A library whose pin depends on Python's version has several lines.
+    wanted = pins[0] if len(pins) == 1 else package
+    command = shlex.join([sys.executable, "-m", "pip", "install", wanted])
     return FleetclockError(f"The controller lacks the Python library {package}. Install it with: {command}")

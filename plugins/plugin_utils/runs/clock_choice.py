@@ -28,7 +28,7 @@ class Choice(NamedTuple):
 
 
 def choose(rows: Iterable[Measurement]) -> tuple[Choice, ...]:
-    """`rows` are the single-thread measurements of one language, JVM and clocksource."""
+    """Picks a clock for each need, from the single-thread measurements of one language, JVM and clocksource."""
     usable = {row["benchmark"]: row for row in rows if row["benchmark"] in ADVISED and _is_sound(row)}
     choices = []
     for purpose in (WALL, DURATION):
@@ -59,14 +59,18 @@ def mark_cheapest(measurements: Iterable[Measurement]) -> None:
         choices = choose(rows)
         for row in rows:
             won = ", ".join(choice.resolution for choice in choices if choice.cheapest == row["benchmark"])
-            row["cheapest_for"] = won and f"{ADVISED[row['benchmark']].purpose}: {won}"
+            row["cheapest_for"] = ""
+            if won:
+                row["cheapest_for"] = f"{ADVISED[row['benchmark']].purpose}: {won}"
 
 
 def step_of(row: Measurement) -> float:
     nominal = ADVISED[row["benchmark"]].nominal_step_ns
     observed = float((row.get("resolution") or {}).get("observed_ns") or nominal)
-    # However fast an updater spins, the scheduler can hold it up for milliseconds.
-    return max(observed, nominal) if row["benchmark"].startswith("cached_") else observed
+    if row["benchmark"].startswith("cached_"):
+        # However fast an updater spins, the scheduler can hold it up for milliseconds.
+        return max(observed, nominal)
+    return observed
 
 
 def _is_sound(row: Measurement) -> bool:
@@ -77,6 +81,7 @@ def _is_sound(row: Measurement) -> bool:
 
 def _cheapest(costs: Mapping[str, float]) -> str | None:
     least = min(costs.values(), default=0)
-    return next(
-        (name for name, cost in costs.items() if cost - least <= max(_CHEAPER_SHARE * least, _CHEAPER_NS)), None
-    )
+    for name, cost in costs.items():
+        if cost - least <= max(_CHEAPER_SHARE * least, _CHEAPER_NS):
+            return name
+    return None

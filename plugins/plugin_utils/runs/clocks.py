@@ -31,19 +31,13 @@ class Clock(NamedTuple):
 
 
 def _through(interface: str, name: str, needs: str) -> list[Clock]:
-    return [
-        Clock(
-            f"{interface}_{clock.lower()}",
-            not coarse,
-            Use(purpose, f"CLOCK_{clock} through {name}", step, coarse, needs),
-        )
-        for clock, purpose, step, coarse in (
-            ("REALTIME", WALL, 1, ""),
-            ("MONOTONIC", DURATION, 1, ""),
-            ("REALTIME_COARSE", WALL, 4e6, _TICK),
-            ("MONOTONIC_COARSE", DURATION, 4e6, _TICK),
-        )
-    ]
+    """Lists the four clocks that Java reaches through one native interface."""
+    clocks = []
+    for suffix, step, gives_up in (("", 1, ""), ("_COARSE", 4e6, _TICK)):
+        for clock, purpose in ((f"REALTIME{suffix}", WALL), (f"MONOTONIC{suffix}", DURATION)):
+            use = Use(purpose, f"CLOCK_{clock} through {name}", step, gives_up, needs)
+            clocks.append(Clock(f"{interface}_{clock.lower()}", reads_source=not suffix, use=use))
+    return clocks
 
 
 # Of two that cost the same, the earlier is recommended, so the plainest and finest come first.

@@ -11,9 +11,14 @@ from ...module_utils.system.atomic import replace_file
 
 
 def write_atomically(path: Path, content: str | bytes | Iterable[str]) -> None:
-    # A name that is not valid UTF-8 must not cost a host its results.
-    parts = [content] if isinstance(content, (str, bytes)) else content
-    data = (part.encode("utf-8", "backslashreplace") if isinstance(part, str) else part for part in parts)
+    if isinstance(content, str):
+        content = [content]
+    data: Iterable[bytes]
+    if isinstance(content, bytes):
+        data = [content]
+    else:
+        # A name that is not valid UTF-8 must not cost a host its results.
+        data = (part.encode("utf-8", "backslashreplace") for part in content)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         replace_file(path, data, draft=path.with_name(f".{os.urandom(8).hex()}.partial"))

@@ -14,10 +14,16 @@ def own_rows(record: HostFile, clocksource: str | None = None) -> list[Measureme
 
 
 def single(record: HostFile, language: str, benchmark: str, clocksource: str | None = None) -> Measurement | None:
-    rows = (row for row in own_rows(record, clocksource) if is_single(row))
-    return next((row for row in rows if (row["language"], row["benchmark"]) == (language, benchmark)), None)
+    """Finds the measurement of one call by a single thread."""
+    for row in own_rows(record, clocksource):
+        if is_single(row) and (row["language"], row["benchmark"]) == (language, benchmark):
+            return row
+    return None
 
 
 def headline(record: HostFile, clocksource: str | None = None) -> Measurement | None:
-    """gettimeofday, or the nearest call to it that was measured."""
-    return next(filter(None, (single(record, *call, clocksource) for call in HEADLINE_CALLS)), None)
+    """Finds the measurement of gettimeofday, or of the nearest call to it."""
+    for language, benchmark in HEADLINE_CALLS:
+        if row := single(record, language, benchmark, clocksource):
+            return row
+    return None

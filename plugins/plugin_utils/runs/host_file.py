@@ -26,7 +26,11 @@ _QUOTED_ARGUMENTS = (
 _QUOTED_OUTPUT = re.compile(r"((?:exit status -?\d+|no answer in [\d.]+ s) \()(.*)(?=\)\.)", re.DOTALL)
 
 
-class DamagedFile(FleetclockError):
+class UnusableFile(FleetclockError):
+    """The fault lies in one file, so a run's other files can still be read."""
+
+
+class DamagedFile(UnusableFile):
     pass
 
 
@@ -52,7 +56,7 @@ def current_clocksource(record: Sections) -> str | None:
 
 def parse_time(text: str) -> datetime:
     moment = datetime.fromisoformat(text)
-    return moment if moment.tzinfo else moment.replace(tzinfo=timezone.utc)
+    return moment.replace(tzinfo=moment.tzinfo or timezone.utc)
 
 
 def is_ahead(started: str) -> bool:
@@ -61,26 +65,30 @@ def is_ahead(started: str) -> bool:
 
 
 def place_in_time(started: str | None) -> float:
-    """A run from the future must not stay the newest until that day comes."""
-    return parse_time(started).timestamp() if started and not is_ahead(started) else float("-inf")
+    """Returns a run's sort key. A run from the future sorts first, or it would stay the newest until that day."""
+    if not started or is_ahead(started):
+        return float("-inf")
+    return parse_time(started).timestamp()
 
 
 def read_host_file(path: Path) -> HostFile:
-    """Raises FleetclockError, naming the file, unless it holds all that readers rely on."""
+    """Reads and validates a host file. Raises UnusableFile, naming it, unless it holds all that readers rely on."""
     try:
         if path.stat().st_size > MAX_BYTES:
             raise ValueError(f"it is larger than the limit of {MAX_BYTES >> 20} MiB")
         return _checked(path, json.loads(path.read_bytes()))
     except OSError as error:
-        raise FleetclockError(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
+        raise UnusableFile(f"Cannot read {path}: {error.strerror}. Check its permissions.") from error
     except (ValueError, RecursionError) as error:
         raise DamagedFile(f"{path} is damaged: {error}. Restore it from a copy, or remove it.") from error
 
 
 def _checked(path: Path, content: object) -> HostFile:
-    schema = content.get("schema") if isinstance(content, dict) else None
+    if not isinstance(content, dict):
+        raise ValueError("it is not a map")
+    schema = content.get("schema")
     if isinstance(schema, int) and schema > SCHEMA:
-        raise FleetclockError(
+        raise UnusableFile(
             f"{path} has schema {schema}, and this release reads up to schema {SCHEMA}. Upgrade fleetclock."
         )
     record = shaped(HostFile, content)
@@ -119,7 +127,7 @@ def _masked_message(text: str) -> str:
 
 
 def _masked_output(match: re.Match[str]) -> str:
-    """Output that was masked when it was stored is left alone, and with it the sentences that follow."""
+    """Masks a command's quoted output. What was stored masked is left alone, with the sentences that follow it."""
     first = match[2].partition(").")[0]
     shown = gist(first)
     if shown and first.startswith(shown) and "\n+" not in match[2]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Iterator, Mapping
+from typing import Mapping
 
 from ...module_utils.records.measurement import Measurement
 
@@ -30,20 +30,18 @@ def figures(measurement: Measurement) -> dict[str, object]:
     return flatten({**costs, **others})
 
 
-def flatten(nested: Mapping[str, object]) -> dict[str, object]:
+def flatten(nested: Mapping[str, object], prefix: str = "") -> dict[str, object]:
     """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
-    return dict(_scalars(nested, ""))
-
-
-def _scalars(nested: Mapping[str, object], prefix: str) -> Iterator[tuple[str, object]]:
+    flat: dict[str, object] = {}
     for name, value in nested.items():
         if isinstance(value, Mapping):
-            yield from _scalars(value, f"{prefix}{name}_")
+            flat.update(flatten(value, f"{prefix}{name}_"))
         elif isinstance(value, list):
             if value and all(isinstance(item, str) for item in value):
-                yield prefix + name, " ".join(value)
+                flat[prefix + name] = " ".join(value)
         elif value is not None and not (isinstance(value, float) and not math.isfinite(value)):
-            yield prefix + name, value
+            flat[prefix + name] = value
+    return flat
 
 
 def backward_steps(row: Measurement) -> int:
@@ -52,6 +50,7 @@ def backward_steps(row: Measurement) -> int:
 
 
 def jvm_of(row: Measurement) -> str | None:
-    """None for C and for the default JVM."""
-    jvm = row.get("variant", {}).get("jvm")
-    return str(jvm) if jvm else None
+    """Names the row's JVM, or gives None for C and for the default JVM."""
+    if jvm := row.get("variant", {}).get("jvm"):
+        return str(jvm)
+    return None

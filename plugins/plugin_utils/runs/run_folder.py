@@ -16,7 +16,7 @@ from urllib.parse import quote
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile, Run
 from .files import write_atomically
-from .host_file import MAX_BYTES, is_change, place_in_time, read_host_file
+from .host_file import MAX_BYTES, UnusableFile, is_change, place_in_time, read_host_file
 
 MAX_RUN_ID_BYTES = 200
 _MAX_STEM = 200
@@ -35,7 +35,7 @@ class RunFolder:
         return self.path / "hosts" / f"{file_stem(name)}.json"
 
     def host_files(self) -> list[os.DirEntry[str]]:
-        """Unsorted, and far cheaper than paths."""
+        """Lists the host files, unsorted. It is far cheaper than `host_paths`."""
         try:
             with os.scandir(self.path / "hosts") as entries:
                 return [entry for entry in entries if entry.name.endswith(".json") and entry.name[0] != "."]
@@ -48,7 +48,7 @@ class RunFolder:
         return [Path(path) for path in sorted(entry.path for entry in self.host_files())]
 
     def checksums(self) -> dict[str, int]:
-        """Of each host file by its name. Unlike its time, that survives a copy."""
+        """Returns each host file's checksum by its name. Unlike a file's time, that survives a copy."""
         sums = {}
         for entry in self.host_files():
             with suppress(OSError):
@@ -58,7 +58,9 @@ class RunFolder:
 
     def read_host(self, name: str) -> HostFile | None:
         path = self.host_path(name)
-        return read_host_file(path) if path.exists() else None
+        if not path.exists():
+            return None
+        return read_host_file(path)
 
     def write_host(self, record: HostFile) -> None:
         write_atomically(self.host_path(record["host"]["name"]), json.dumps(record, ensure_ascii=False) + "\n")
@@ -70,7 +72,7 @@ class RunFolder:
             try:
                 record = read_host_file(path)
                 self._require_own(path, record, run or record["run"], names)
-            except FleetclockError as error:
+            except UnusableFile as error:
                 problems.append(str(error))
             else:
                 names.add(record["host"]["name"])
@@ -80,7 +82,7 @@ class RunFolder:
         """The `run` section, which all of a run's host files share; None if no file is readable."""
         sections: list[Run] = []
         for path in sorted(entry.path for entry in self.host_files()):
-            with suppress(FleetclockError):
+            with suppress(UnusableFile):
                 sections.append(read_host_file(Path(path))["run"])
                 if sections[-1]["id"] == self.id:
                     return sections[-1]
@@ -93,9 +95,9 @@ class RunFolder:
     def _require_own(self, path: Path, record: HostFile, run: Run, names: set[str]) -> None:
         name, own = record["host"]["name"], record["run"]
         if own["id"] != run["id"] and own["started"] != run["started"]:
-            raise FleetclockError(f"{path} belongs to the run {own['id']}, and is left out. Move it out of this run.")
+            raise UnusableFile(f"{path} belongs to the run {own['id']}, and is left out. Move it out of this run.")
         if name in names or (path.stem not in (name, file_stem(name)) and self.host_path(name).exists()):
-            raise FleetclockError(f"{path} is a second file for the host {name}, and is left out. Remove it.")
+            raise UnusableFile(f"{path} is a second file for the host {name}, and is left out. Remove it.")
 
 
 def file_stem(name: str) -> str:
@@ -109,7 +111,7 @@ def file_stem(name: str) -> str:
 
 
 def results_path(results_dir: str) -> Path:
-    """Relative paths start at the folder where Ansible was started, never inside the collection."""
+    """Makes the results folder absolute, from where Ansible was started and never from inside the collection."""
     if not results_dir.strip():
         raise FleetclockError("timer_results_dir is empty. Name the folder that holds the runs.")
     return Path(results_dir).expanduser().absolute()
@@ -133,7 +135,8 @@ def list_runs(results_dir: str) -> list[RunFolder]:
 def run_sections(results_dir: str) -> dict[RunFolder, Run]:
     """Every run, oldest first. Those with no known or no credible time come first."""
     root = results_path(results_dir)
-    found = {folder: folder.run() or {} for folder in (RunFolder(hosts.parent) for hosts in root.glob("*/hosts"))}
+    folders = [RunFolder(hosts.parent) for hosts in root.glob("*/hosts")]
+    found = {folder: folder.run() or {} for folder in folders}
     runs = [folder for folder, run in found.items() if run or folder.host_files()]
     if not runs:
         raise FleetclockError(f"There is no run in {root}. Run the benchmark playbook, or set timer_results_dir.")
@@ -144,8 +147,9 @@ def run_sections(results_dir: str) -> dict[RunFolder, Run]:
 def find_run(results_dir: str, run_id: str | None) -> RunFolder:
     """The run of that name, or else the newest. A tune or a revert is the newest only where there is nothing else."""
     if not run_id:
-        runs = list_runs(results_dir)
-        return next((run for run in reversed(runs) if not is_change(run.run())), runs[-1])
+        sections = run_sections(results_dir)
+        visits = [folder for folder, section in sections.items() if not is_change(section)]
+        return (visits or list(sections))[-1]
     run = RunFolder(results_path(results_dir) / check_run_id(run_id))
     if not run.host_files():
         newest = ", ".join(known.id for known in list_runs(results_dir)[-5:])

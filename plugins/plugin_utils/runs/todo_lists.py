@@ -19,7 +19,7 @@ def list_path(folder: RunFolder, name: str) -> Path:
 
 
 def write_lists(folder: RunFolder, lists: Mapping[str, Sequence[str]]) -> None:
-    """Ansible reads an empty file as every host, so a list without hosts has no file."""
+    """Writes each list. One without hosts gets no file, since Ansible reads an empty file as every host."""
     for name, hosts in lists.items():
         path = list_path(folder, name)
         if hosts:
@@ -34,13 +34,17 @@ def write_lists(folder: RunFolder, lists: Mapping[str, Sequence[str]]) -> None:
 
 
 def limit_line(host: str) -> str:
-    """Ansible takes a line that is a host's very name for that host, even where a group has the name too. But it
-    strips the line first, and takes a leading ! or & for an operator. A wildcard would match others once its own host
-    had left the inventory. Such names become regular expressions."""
+    """Returns a --limit pattern for this host alone: its name where that is safe, or else a regular expression.
+
+    Ansible strips a line, and takes a leading ! or & for an operator. A wildcard would match others once its own host
+    had left the inventory. A host's very name wins over a group of that name.
+    """
     if host.isprintable() and not re.search(r"^[!&~\s]|\s$|[*?\[]", host):
         return host
-    return "~" + "".join(char if char.isalnum() else _escaped(char) for char in host) + r"\Z"
+    return "~" + "".join(map(_escaped, host)) + r"\Z"
 
 
 def _escaped(char: str) -> str:
-    return re.escape(char) if char.isprintable() and not char.isspace() else rf"\U{ord(char):08x}"
+    if char.isprintable() and not char.isspace():
+        return re.escape(char)
+    return rf"\U{ord(char):08x}"

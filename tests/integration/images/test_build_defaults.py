@@ -1,11 +1,6 @@
-"""Defaults of Packer and ansible-builder that must not reach a user."""
+"""Defaults of Packer that must not reach a user."""
 
 import re
-from importlib.metadata import version
-
-from ansible_builder._target_scripts.introspect import filter_requirements
-from packaging.requirements import Requirement
-from packaging.version import Version
 
 from tests.support.playbooks import ROOT
 
@@ -30,13 +25,3 @@ def test_packer_asks_no_metadata_address_unless_told_to():
     assert block("amazon-ebs/image.pkr.hcl", 'variable "use_instance_role"')["default"] == "false"
     # Earlier releases of the plugin take that setting and ignore it.
     assert block("plugins.pkr.hcl", "amazon =")["version"] == '"~> 1.8"'
-
-
-def test_the_stated_ansible_builder_leaves_one_pin_of_each_library():
-    stated = re.search(r"ansible-builder (\S+) or newer", (ROOT / "execution-environment.yml").read_text())[1]
-    assert Version("3.1") == Version(stated) <= Version(version("ansible-builder"))
-    lines = filter_requirements({"fleetclock.timers": (ROOT / "requirements.txt").read_text().splitlines()})
-    pins = [Requirement(line.partition("#")[0]) for line in lines]
-    for python in ("3.11.0", "3.13.0"):
-        names = [pin.name for pin in pins if not pin.marker or pin.marker.evaluate({"python_full_version": python})]
-        assert (names.count("numpy"), names.count("scipy")) == (1, 1)

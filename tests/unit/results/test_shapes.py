@@ -2,8 +2,10 @@
 
 import copy
 import json
+import sys
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.records.host_file import HostFile
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import host_lines
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
@@ -75,3 +77,24 @@ def test_a_file_that_passes_breaks_no_reader(tmp_path_factory, where, value):
     for host in fleet.hosts:
         assert list(host_lines(host.record))
         assert sample_of(host.record).name == host.name
+
+
+@pytest.mark.parametrize("value", [float("inf"), 2**63, 10**400])
+def test_a_number_that_no_reader_could_use_is_damage(value):
+    with pytest.raises(ValueError, match="median is not a number"):
+        shaped(HostFile, with_value("benchmark", ("measurements", 0, "ns_per_call", "median"), value))
+
+
+def test_a_null_is_dropped_only_where_the_type_forbids_it_and_odd_text_stays():
+    record = with_value("benchmark", ("measurements", 0, "weak"), None)
+    record["measurements"][0].update(path=None, benchmark="\udcff")
+    row = shaped(HostFile, record)["measurements"][0]
+    assert "weak" not in row
+    assert (row["path"], row["benchmark"]) == (None, "\udcff")
+
+
+def test_without_the_validator_a_run_is_not_taken_for_damaged(monkeypatch):
+    monkeypatch.setitem(sys.modules, "msgspec", None)
+    folder = RunFolder(ROOT / "tests/data/release-0.1.0/results/audit")
+    with pytest.raises(FleetclockError, match="-m pip install msgspec=="):
+        list(folder.hosts([]))

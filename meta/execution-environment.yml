@@ -1,0 +1,4 @@
+---
+# Without this file, ansible-builder would install requirements.txt, whose exact pins clash with other collections'.
+dependencies:
+  python: meta/ee-requirements.txt

@@ -30,7 +30,8 @@ def for_grafana() -> rules.Json:
         _rule(
             "slowdown",
             "Clock reads got slower",
-            'A clock read on {{ $labels.host }} costs {{ printf "%.2f" $values.B.Value }} times the usual.',
+            'A clock read on {{ $labels.host }} costs {{ printf "%.2f" $values.B.Value }} times the usual. '
+            "Run the recheck playbook to tell noise from a real change.",
             f"""SELECT last("median_ns") / median("median_ns") FROM "timer_call"
                 {where(_REFERENCE, BASIC, IN_USE, NOT_WEAK)}
                 GROUP BY "host", "instance_type" """,
@@ -41,7 +42,8 @@ def for_grafana() -> rules.Json:
         _rule(
             "regressions",
             "The regression check failed",
-            "The newest run that was checked has {{ $values.B.Value }} regressions that nobody has acknowledged.",
+            "The newest run that was checked has {{ $values.B.Value }} regressions that nobody has acknowledged. "
+            "Open its report, and fix or acknowledge each.",
             f'SELECT last("run_regressions") FROM "timer_host" {where()}',
             page="regression-review",
         ),

@@ -22,7 +22,7 @@ _STANDING = '"clocksource_fell_back" = 0'
 class Alert(NamedTuple):
     name: str
     title: str
-    # {host} stands for the host.
+    # What happened, and then the first step. {host} stands for the host.
     summary: str
     promql: str
     steps: list[Json]
@@ -48,7 +48,8 @@ def _differs() -> Alert:
     return Alert(
         "differs",
         "Host differs from its peers",
-        f"{{host}} runs another source than most hosts with its hardware, or pays over {_DEARER} times what they do.",
+        f"{{host}} runs another source than most hosts with its hardware, or pays over {_DEARER} times what they do. "
+        "Run the audit playbook on it.",
         f"group by (instance, job, hardware) ({either}) {_UNLESS_FALLEN}",
         rules.holds(
             f"$own > {_DEARER} * $usual || 2 * $alike < $peers",
@@ -63,13 +64,14 @@ def _differs() -> Alert:
 
 
 def _silent() -> Alert:
-    """By whether the time of the last success moves, so that a host's wrong clock cannot hide its silence."""
+    """Fires when the time of the last success stops moving, so that a host's wrong clock cannot hide its silence."""
     success, newest = f"fleetclock_{_SUCCESS}", _select(f'last("{_SUCCESS}")', seconds=_DAY)
     gone = f"last_over_time({success}[1d]) unless {success} and on (instance, job) up == 1"
     return Alert(
         "silent",
         "Host has gone silent",
-        f"The check on {{host}} has not succeeded for {SILENT_MINUTES} minutes, so a fallback could go unseen.",
+        f"The check on {{host}} has not succeeded for {SILENT_MINUTES} minutes, so a fallback could go unseen. "
+        "Read `journalctl -t fleetclock-watch` there.",
         f"group by (instance, job) (changes({success}[{SILENT_MINUTES}m]) == 0 or ({gone}))",
         rules.holds("$now == $earlier", now=newest, earlier=newest._replace(until=SILENT_MINUTES * _MINUTE)),
         # A new host's time has not moved yet either.
@@ -130,10 +132,7 @@ def for_prometheus() -> Json:
             "expr": alert.promql,
             "for": alert.wait,
             "labels": {"service": "fleetclock", "severity": alert.severity},
-            "annotations": {
-                "summary": alert.summary.format(host="{{ $labels.instance }}"),
-                "runbook_url": rules.runbook_url(alert.title),
-            },
+            "annotations": rules.annotations_of(alert.title, alert.summary.format(host="{{ $labels.instance }}")),
         }
         for alert in alerts()
     ]

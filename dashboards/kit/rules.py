@@ -10,6 +10,7 @@ import yaml
 from .influxql import PROVISIONED_UID, Query
 
 Json = dict[str, Any]
+GALAXY_FILE = Path(__file__).parents[2] / "galaxy.yml"
 _EXPRESSION = "__expr__"
 
 
@@ -21,9 +22,13 @@ class Window(NamedTuple):
     until: int = 0
 
 
-def runbook_url(title: str) -> str:
-    repository = yaml.safe_load((Path(__file__).parents[2] / "galaxy.yml").read_bytes())["repository"]
-    return f"{repository.removesuffix('.git')}/blob/main/docs/runbook.md#{title.lower().replace(' ', '-')}"
+def annotations_of(title: str, summary: str) -> dict[str, str]:
+    """Returns an alert's text, with a link to its entry in the runbook if galaxy.yml names a repository."""
+    repository = yaml.safe_load(GALAXY_FILE.read_bytes()).get("repository")
+    if not repository:
+        return {"summary": summary}
+    anchor = title.lower().replace(" ", "-")
+    return {"summary": summary, "runbook_url": f"{repository.removesuffix('.git')}/blob/main/docs/runbook.md#{anchor}"}
 
 
 def group(name: str, interval: str, rules: list[Json]) -> Json:
@@ -59,7 +64,7 @@ def rule(
         "for": wait,
         "noDataState": "OK",
         "execErrState": "Error",
-        "annotations": {"summary": summary, "runbook_url": runbook_url(title)},
+        "annotations": annotations_of(title, summary),
         "labels": {"service": "fleetclock", "severity": severity},
     }
 

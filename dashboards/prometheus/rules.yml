@@ -12,7 +12,6 @@ groups:
         annotations:
           summary: '{{ $labels.instance }} runs on a slow clocksource, or its kernel has given up on the
             TSC. Run the audit playbook on it.'
-          runbook_url: https://fleetclock.example/fleetclock/blob/main/docs/runbook.md#host-fell-back
       - alert: FleetclockEntersKernel
         expr: fleetclock_clock_read_enters_kernel == 1 unless on (instance, job) fleetclock_clocksource_fell_back
           == 1
@@ -23,7 +22,6 @@ groups:
         annotations:
           summary: Every clock read on {{ $labels.instance }} is a system call. Run the audit playbook
             on it.
-          runbook_url: https://fleetclock.example/fleetclock/blob/main/docs/runbook.md#host-enters-the-kernel-for-the-time
       - alert: FleetclockDiffers
         expr: group by (instance, job, hardware) (((fleetclock_clock_read_seconds * on (instance, job)
           group_left (hardware) (topk by (instance, job) (1, timestamp(fleetclock_clocksource_info)) ^
@@ -39,8 +37,7 @@ groups:
           severity: warning
         annotations:
           summary: '{{ $labels.instance }} runs another source than most hosts with its hardware, or pays
-            over 3 times what they do.'
-          runbook_url: https://fleetclock.example/fleetclock/blob/main/docs/runbook.md#host-differs-from-its-peers
+            over 3 times what they do. Run the audit playbook on it.'
       - alert: FleetclockStepped
         expr: increase(fleetclock_clock_steps_total[15m]) > 0
         for: 0s
@@ -49,7 +46,6 @@ groups:
           severity: warning
         annotations:
           summary: The wall clock of {{ $labels.instance }} has jumped. Check its time daemon.
-          runbook_url: https://fleetclock.example/fleetclock/blob/main/docs/runbook.md#host-stepped-its-clock
       - alert: FleetclockSilent
         expr: group by (instance, job) (changes(fleetclock_watch_last_success_timestamp_seconds[5m]) ==
           0 or (last_over_time(fleetclock_watch_last_success_timestamp_seconds[1d]) unless fleetclock_watch_last_success_timestamp_seconds
@@ -60,5 +56,4 @@ groups:
           severity: warning
         annotations:
           summary: The check on {{ $labels.instance }} has not succeeded for 5 minutes, so a fallback
-            could go unseen.
-          runbook_url: https://fleetclock.example/fleetclock/blob/main/docs/runbook.md#host-has-gone-silent
+            could go unseen. Read `journalctl -t fleetclock-watch` there.

@@ -4,7 +4,9 @@ import re
 import pytest
 import yaml
 
+from dashboards import alerts, watch_alerts
 from dashboards.build import JSON_DIR, built_files
+from dashboards.kit import rules
 from tests.support.grafana import ALERTS, DASHBOARDS, WATCH_ALERTS, queries_of
 from tests.support.playbooks import ROOT
 
@@ -69,13 +71,24 @@ def test_links_lead_to_a_dashboard_and_one_of_its_variables():
         assert rule["panelId"] in {panel["id"] for panel in by_uid[rule["dashboardUid"]]["panels"]}
 
 
-def test_every_alert_links_to_its_entry_in_the_runbook():
+def test_every_alert_ends_with_its_first_step_and_has_no_link_by_default():
     [group] = yaml.safe_load((ROOT / "dashboards/prometheus/rules.yml").read_bytes())["groups"]
+
+    for rule in RULES + group["rules"]:
+        assert list(rule["annotations"]) == ["summary"]
+        assert re.search(r"\. (Run|Check|Read|Open) [^.]+\.$", rule["annotations"]["summary"])
+
+
+def test_with_a_repository_every_alert_links_to_its_entry_in_the_runbook(monkeypatch, tmp_path):
+    (tmp_path / "galaxy.yml").write_text("repository: https://git.test/ops/fleetclock.git")
+    monkeypatch.setattr(rules, "GALAXY_FILE", tmp_path / "galaxy.yml")
+    groups = [alerts.for_grafana(), watch_alerts.for_grafana(), *watch_alerts.for_prometheus()["groups"]]
     headings = re.findall(r"(?m)^### (.*)", (ROOT / "docs/runbook.md").read_text())
 
-    linked = {rule["annotations"]["runbook_url"].partition("/docs/runbook.md#")[2] for rule in RULES + group["rules"]}
+    linked = {rule["annotations"]["runbook_url"] for group in groups for rule in group["rules"]}
 
-    assert linked == {heading.lower().replace(" ", "-") for heading in headings}
+    runbook = "https://git.test/ops/fleetclock/blob/main/docs/runbook.md"
+    assert linked == {f"{runbook}#{heading.lower().replace(' ', '-')}" for heading in headings}
     assert len({rule["title"] for rule in RULES}) == len(RULES)
 
 

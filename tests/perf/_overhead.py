@@ -1,4 +1,4 @@
-"""Times a command and `ansible -m ping` side by side on the same SSH hosts."""
+"""Times a command, one bare `raw` task and `ansible -m ping` side by side on the same SSH hosts."""
 
 import os
 import statistics
@@ -40,8 +40,8 @@ def timed(command):
     return Cost(wall, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024)
 
 
-def beside_ping(sshd, inventory, command, *, rounds):
-    """Prints the median costs, and returns the command's share of a ping's CPU when no connection is open yet."""
+def beside_raw_task(sshd, inventory, command, *, rounds):
+    """Prints the median costs, and returns the command's CPU over the raw task's, when no connection is open yet."""
     ad_hoc = [str(BIN / "ansible"), "all", "-i", str(inventory), "-m"]
     # No playbook can do with less than one raw task.
     commands = {"ping": [*ad_hoc, "ping"], "raw true": [*ad_hoc, "raw", "-a", "true"], "playbook": command}
@@ -53,15 +53,15 @@ def beside_ping(sshd, inventory, command, *, rounds):
                 costs[connections, name].append(timed(words))
     medians = {key: Cost(*map(statistics.median, zip(*runs))) for key, runs in sorted(costs.items())}
     for (connections, name), cost in medians.items():
-        ping = medians[connections, "ping"]
+        raw = medians[connections, "raw true"]
         print(
             f"  {connections:4} connections  {name:8}"
-            f"  controller CPU {cost.cpu:6.1f} s = {cost.cpu / ping.cpu:.2f}"
-            f"  wall {cost.wall:6.1f} s = {cost.wall / ping.wall:.2f}"
+            f"  controller CPU {cost.cpu:6.1f} s = {cost.cpu / raw.cpu:.2f}"
+            f"  wall {cost.wall:6.1f} s = {cost.wall / raw.wall:.2f}"
             f"  largest process {cost.memory_mb:.0f} MB",
             flush=True,
         )
-    return medians["new", "playbook"].cpu / medians["new", "ping"].cpu
+    return medians["new", "playbook"].cpu / medians["new", "raw true"].cpu
 
 
 def sizes():

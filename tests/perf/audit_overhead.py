@@ -1,13 +1,13 @@
-"""What an audit of a fleet costs the controller, beside `ansible -m ping`."""
+"""What an audit of a fleet costs the controller, beside one bare `raw` task."""
 
 import tempfile
 from pathlib import Path
 
-from tests.perf._overhead import beside_ping, sizes, timed
+from tests.perf._overhead import beside_raw_task, sizes, timed
 from tests.support.playbooks import playbook_command
 from tests.support.sshd import Sshd
 
-TARGET = 0.8
+TARGET = 1.1
 
 
 def main():
@@ -18,7 +18,7 @@ def main():
             command = playbook_command("audit", "-i", inventory, timer_results_dir=Path(folder, "runs"))
             if rounds:
                 print(f"{size} hosts")
-                ratios.append(beside_ping(sshd, inventory, command, rounds=rounds))
+                ratios.append(beside_raw_task(sshd, inventory, command, rounds=rounds))
             else:
                 # This one builds the probe.
                 timed(command)

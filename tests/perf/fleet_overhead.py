@@ -1,14 +1,14 @@
-"""What `benchmark` costs beside `ansible -m ping`, apart from the time spent measuring."""
+"""What `benchmark` costs beside one bare `raw` task, apart from the time spent measuring."""
 
 import tempfile
 from pathlib import Path
 
-from tests.perf._overhead import beside_ping, sizes, timed
+from tests.perf._overhead import beside_raw_task, sizes, timed
 from tests.support.playbooks import playbook_command
 from tests.support.replay import replaying
 from tests.support.sshd import Sshd
 
-TARGET = 1.0
+TARGET = 1.25
 
 
 def main():
@@ -23,6 +23,6 @@ def main():
                 # This one ships the programs.
                 timed(command)
                 print(f"{size} hosts")
-                ratios.append(beside_ping(sshd, inventory, command, rounds=rounds))
+                ratios.append(beside_raw_task(sshd, inventory, command, rounds=rounds))
     print(f"Worst ratio of the controller's CPU: {max(ratios):.2f} (at most {TARGET})")
     return max(ratios) <= TARGET

@@ -1,9 +1,13 @@
 """Programs that know how much of their CPU goes to the clock, and a profile of them without Ansible."""
 
 import contextlib
+import math
+import re
 import subprocess
+import time
 from pathlib import Path
 
+from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.folded import CLOCK, unfold
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.profiler import profile_host
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import profile_options
 
@@ -11,6 +15,7 @@ from tests.support.playbooks import ROOT
 
 SOURCES = ROOT / "tests/integration/profiling"
 DEFAULTS = profile_options("localhost", {}.get)
+_INTERRUPT_ENTRY = re.compile(r"asm_(sysvec_\w+|common_interrupt)")
 
 
 class Workloads:
@@ -43,6 +48,13 @@ class Running:
         self.process.stdin.write(b"\n")
         return [int(word) for word in self.process.stdout.readline().split()]
 
+    def seconds_for(self, cpu_seconds):
+        """Returns how long the program now takes to get that much CPU, which decides the number of samples."""
+        began, before = time.monotonic(), self.counters()[1]
+        while (used := self.counters()[1] - before) < 2e8:
+            time.sleep(0.05)
+        return math.ceil(cpu_seconds * (time.monotonic() - began) / (used / 1e9))
+
     def profiled(self, **options):
         """The profile's sections, and the share that the program measured meanwhile."""
         before = self.counters()
@@ -65,6 +77,20 @@ def running(command):
         finally:
             process.stdin.close()
             process.kill()
+
+
+def outside_interrupts(sections):
+    """Returns the share of the samples in which the program itself ran.
+
+    The kernel serves others' interrupts, such as a disk's, on the program's time. The program cannot see that, and
+    books it to the clock call that was interrupted. The profile rightly does not.
+    """
+    stacks = unfold(sections["folded"])
+    interrupted = 0
+    for stack, count in stacks.items():
+        if CLOCK not in stack and any(_INTERRUPT_ENTRY.match(frame) for frame in stack):
+            interrupted += count
+    return 1 - interrupted / stacks.total()
 
 
 def profile(**options):

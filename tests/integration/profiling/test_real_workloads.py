@@ -13,9 +13,8 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.profiling import
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.folded import CLOCK, unfold
 
 from tests.support.playbooks import ROOT
-from tests.support.workloads import profile, running
+from tests.support.workloads import outside_interrupts, profile, running
 
-BRIEF = {"seconds": 2, "hertz": 999}
 CONTAINER = ["unshare", "--pid", "--mount", "--fork", "--kill-child", "--mount-proc"]
 
 
@@ -37,10 +36,10 @@ def profile_under(wrapper, *, first="pass", **options):
 @pytest.mark.parametrize("language", ["c", "java"])
 def test_the_share_is_within_five_points_of_what_the_program_measures(workloads, language, percent):
     with running(getattr(workloads, language)(percent)) as program:
-        sections, own_share = program.profiled(seconds=3, hertz=999)
+        sections, own_share = program.profiled(seconds=program.seconds_for(2), hertz=999)
 
     assert own_share == pytest.approx(percent / 100, abs=0.02)
-    assert sections["profile"]["clock_cpu_share"] == pytest.approx(own_share, abs=0.05)
+    assert sections["profile"]["clock_cpu_share"] == pytest.approx(own_share * outside_interrupts(sections), abs=0.05)
     stacks = unfold(sections["folded"])
     in_clock = sum(count for stack, count in stacks.items() if CLOCK in stack)
     assert in_clock / stacks.total() == pytest.approx(sections["profile"]["clock_cpu_share"], abs=0.02)
@@ -49,11 +48,12 @@ def test_the_share_is_within_five_points_of_what_the_program_measures(workloads,
 def test_raw_system_calls_are_counted_and_their_caller_is_named_without_frame_pointers(workloads):
     with_tracefs = ["unshare", "--mount", "sh", "-c", 'mount -t tracefs none /sys/kernel/tracing; exec "$@"', "-"]
     with running(workloads.c(90, "syscall", "named")) as program:
-        found = profile_under(with_tracefs, pid=program.pid, **BRIEF)["profile"]
+        sections = profile_under(with_tracefs, pid=program.pid, seconds=program.seconds_for(1.5), hertz=999)
         _clock, total, calls = program.counters()
 
+    found = sections["profile"]
     # Some of a return from the kernel is paid in the caller's next instructions, which no profile can count.
-    assert 0.75 < found["parts"]["syscall"] < 0.93
+    assert 0.75 < found["parts"]["syscall"] / outside_interrupts(sections) < 0.93
     assert found["callers"][0]["name"] == "stamp_events"
     # The count is of another moment, in which the program may have had more or less of a CPU.
     assert 0.05 < found["syscalls_per_second"] / (calls / total * 1e9) < 1.5
@@ -65,19 +65,19 @@ def test_a_jvm_in_a_container_names_its_methods_and_keeps_no_map(workloads):
     with running([*CONTAINER, "sh", "-c", own_tmp, "-", "java", "-Xmx32m", "-cp", "/tmp", "KnownShare", 90]) as program:
         [jvm] = [member.pid for member in processes.family(program.pid) if member.name == "java"]
         its_tmp = Path(f"/proc/{jvm}/root/tmp")
-        unasked, _ = program.profiled(seconds=1, hertz=999)
+        unasked, _ = program.profiled(seconds=program.seconds_for(0.5), hertz=999)
         assert not list(its_tmp.glob(".java_pid*"))
-        sections, own_share = program.profiled(jvm_attach=True, **BRIEF)
+        sections, own_share = program.profiled(jvm_attach=True, seconds=program.seconds_for(1.5), hertz=999)
         assert not list(its_tmp.glob("perf-*"))
 
     assert "timer_profile_jvm_attach" in unasked["skipped"][0]["reason"]
     assert "KnownShare." in sections["profile"]["callers"][0]["name"]
-    assert sections["profile"]["clock_cpu_share"] == pytest.approx(own_share, abs=0.05)
+    assert sections["profile"]["clock_cpu_share"] == pytest.approx(own_share * outside_interrupts(sections), abs=0.05)
 
 
 def test_the_whole_host_has_the_workload_and_no_idle_time(workloads):
-    with running(workloads.c(90)):
-        sections = profile(seconds=1, hertz=999)
+    with running(workloads.c(90)) as program:
+        sections = profile(seconds=program.seconds_for(0.5), hertz=999)
 
     assert "stripped" in [caller["process"] for caller in sections["profile"]["callers"]]
     assert not [stack for stack in unfold(sections["folded"]) if stack[0].startswith("swapper")]
@@ -91,7 +91,7 @@ def test_a_recording_stops_at_its_cap_and_says_so(workloads, monkeypatch, tmp_pa
         sections, _ = program.profiled(seconds=60, hertz=999, max_mib=1)
 
     assert sections["profile"]["seconds"] < 30
-    assert sections["profile"]["clock_cpu_share"] == pytest.approx(0.9, abs=0.1)
+    assert sections["profile"]["clock_cpu_share"] == pytest.approx(0.9 * outside_interrupts(sections), abs=0.1)
     assert "cap of 1 MiB" in sections["skipped"][0]["reason"]
     assert not list(tmp_path.iterdir())
 

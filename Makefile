@@ -2,13 +2,21 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(CURDIR)/$(VENV)/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check
+PIN := uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 meta/ee-requirements.txt --group controller
+VERSION = $(shell sed -n 's/^version: //p' galaxy.yml)
 export PATH := $(BIN):$(PATH)
 
+PARALLEL := -n 2 --dist worksteal
+SLOW_TARGETS := test-model test-versions test-fleets test-guests test-switching test-grub test-loaders test-hypervisors
+GRUB_TESTS := $(wildcard tests/lab/matrix/test_grub_*.py)
+HYPERVISOR_TESTS := $(addprefix tests/lab/matrix/,test_kvm.py test_xen.py test_domu.py)
+
 .DEFAULT_GOAL := help
-.PHONY: help setup bench test test-all test-tools lint perf generated docs dashboards pins dist lab lab-stop lab-reset lab-test lab-tools proxmox-test
+.PHONY: help setup bench perf generated dashboards pins dist lab lab-stop lab-reset lab-test lab-tools proxmox-test
+.PHONY: quick test test-all $(SLOW_TARGETS) test-tools test-packages lint lint-ansible lint-python lint-programs
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 12
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(MAKEFILE_LIST) | expand -t 18
 
 setup: $(VENV)/.runtime ## Build .venv with all that the playbooks need
 
@@ -32,18 +40,53 @@ lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks 
 proxmox-test: test-tools lab-tools ## Boot guests by Proxmox's own tool; PROXMOX_SOURCE is its checkout
 	pytest tests/proxmox $(ARGS)
 
-test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
-	pytest -n 2 --dist worksteal $(ARGS)
+quick: test-tools lint-python ## Run Python's linters and the unit tests, for the edit loop
+	pytest $(PARALLEL) $(or $(ARGS),tests/unit)
 
-test-all: lint lab-tools ## The same, with the slow suites
-	pytest -m '' $(ARGS)
+test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
+	pytest $(PARALLEL) $(ARGS)
+
+test-all: ## Run `test`, and then each of the slow targets below
+	$(MAKE) --jobs=1 --keep-going test $(SLOW_TARGETS)
+
+# Each takes under 45 minutes, and each slow test is in exactly one.
+test-model: test-tools ## Slow: thousands of the rollout's stories, and a fault at each of its steps
+	pytest -m slow $(PARALLEL) tests/unit $(ARGS)
+
+test-versions: test-tools ## Slow: rollouts on the oldest and newest Ansible and Python, and an install from git
+	pytest -m slow tests/integration/install $(ARGS)
+
+test-fleets: test-tools ## Slow: large fleets, a bucket, InfluxDB's set-up, other JVMs and userlands
+	pytest -m slow $(filter-out %/install/ %/__pycache__/,$(wildcard tests/integration/*/)) $(ARGS)
+
+test-guests: test-tools lab-tools ## Slow: the lab itself, and audit, profile and Packer on guests
+	pytest -m slow $(filter-out %/matrix/ %/switching/ %/__pycache__/,$(wildcard tests/lab/*/ tests/lab/test_*.py)) $(ARGS)
+
+test-switching: test-tools lab-tools ## Slow: trial boots, cut-off edits and going back, on guests
+	pytest -m slow tests/lab/switching $(ARGS)
+
+test-grub: test-tools lab-tools ## Slow: demotions, power cuts, services and the watch, on the GRUB guest
+	pytest -m slow $(GRUB_TESTS) $(ARGS)
+
+test-loaders: test-tools lab-tools ## Slow: guests with other boot loaders, disks, releases and processors
+	pytest -m slow $(filter-out $(GRUB_TESTS) $(HYPERVISOR_TESTS),$(wildcard tests/lab/matrix/test_*.py)) $(ARGS)
+
+test-hypervisors: test-tools lab-tools ## Slow: guests of KVM and Xen
+	pytest -m slow $(HYPERVISOR_TESTS) $(ARGS)
 
 lint: test-tools ## Run the linters, mypy and the check of the layers
+	$(MAKE) --jobs=2 --output-sync --no-print-directory lint-ansible lint-python lint-programs
+
+lint-ansible: $(VENV)/.dev
+	ansible-lint
+
+lint-python: $(VENV)/.dev
 	ruff check
 	ruff format --check
 	mypy
 	lint-imports --no-cache
-	ansible-lint
+
+lint-programs:
 	$(MAKE) -C bench-src/c lint
 	$(MAKE) -C bench-src/java lint
 	git grep -lE '^#!.*(/| )(ba)?sh$$' | xargs shellcheck
@@ -54,20 +97,21 @@ perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by
 generated: $(VENV)/.dev ## Rebuild the JSON Schema, and the lists of variables, findings and boot loaders
 	python -m tools.generated
 
-docs: generated
-
 dashboards: $(VENV)/.dev ## Rebuild the Grafana dashboards and alert rules
 	python -m dashboards.build
 
-pins: $(VENV)/.dev ## Rebuild the pinned requirements from pyproject.toml
-	uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 pyproject.toml -o requirements.txt
-	uv pip compile -q --no-header --no-annotate --universal --python-version 3.11 pyproject.toml -o requirements-dev.txt \
-		--extra dev -c requirements.txt
+pins: $(VENV)/.dev ## Rebuild the pinned requirements from meta/ee-requirements.txt and pyproject.toml
+	$(PIN) -o requirements.txt
+	$(PIN) -o requirements-dev.txt --group dev -c requirements.txt
 
 dist: $(VENV)/.bench ## Build the collection's tarball in build/
 	ansible-galaxy collection build --force --output-path build
+	ln -f build/fleetclock-timers-$(VERSION).tar.gz build/fleetclock-timers.tar.gz
 
-test-tools: $(VENV)/.dev
+test-tools:
+	@$(MAKE) --jobs=2 --silent $(VENV)/.dev test-packages
+
+test-packages:
 	tools/install-packages tests/packages.txt lab/packages.txt $(if $(shell command -v npm),,tests/grafana_frames/packages.txt)
 
 lab-tools:
@@ -80,7 +124,7 @@ $(VENV)/pyvenv.cfg:
 
 # Only what a benchmark needs, so that the first run starts soon.
 $(VENV)/.bench: requirements.txt | $(VENV)/pyvenv.cfg
-	$(PIP) -c requirements.txt ansible-core influxdb-client pygal ziglang
+	$(PIP) -c requirements.txt ansible-core influxdb-client msgspec pygal ziglang
 	@touch $@
 
 $(VENV)/.runtime: requirements.txt | $(VENV)/pyvenv.cfg

@@ -23,3 +23,8 @@ def crashing_rules_fail(monkeypatch):
         raise error
 
     monkeypatch.setattr(judging, "_failure", reraise)
+
+
+def pytest_collection_modifyitems(items):
+    """Puts the longest tests first, so that no worker is left to finish one alone."""
+    items.sort(key=lambda item: item.get_closest_marker("early") is None)

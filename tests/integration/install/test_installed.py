@@ -10,8 +10,11 @@ from pathlib import Path
 
 import pytest
 import yaml
+from ansible_builder._target_scripts.introspect import process_collection
+from packaging.requirements import Requirement
 
 from tests.support.conda import conda_package
+from tests.support.fake_hosts import ENVIRONMENT, FakeFleet
 from tests.support.playbooks import BIN, ROOT, environment, run_in_clone
 from tests.support.runs import host_files, run_folders
 from tests.support.sanity import seed_pip_bootstrap
@@ -27,8 +30,7 @@ def run(project, program, *arguments, tools=BIN, check=True, **env):
     finished = subprocess.run(
         [Path(tools) / program, *arguments],
         cwd=project,
-        # Python would otherwise leave its own caches in the collection.
-        env=environment(ANSIBLE_COLLECTIONS_PATH=project / "collections", PYTHONDONTWRITEBYTECODE=1, **env),
+        env=environment(ANSIBLE_COLLECTIONS_PATH=project / "collections", **env),
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -68,8 +70,8 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tarball(repository):
-    run(repository, "ansible-galaxy", "collection", "build", "--output-path", "build")
-    (built,) = (repository / "build").iterdir()
+    assert run_in_clone(["make", "-C", repository, "--old-file=.venv/.bench", "dist"]).returncode == 0
+    (built,) = (repository / "build").glob("fleetclock-timers-*.tar.gz")
     return built
 
 
@@ -78,7 +80,7 @@ def project(tarball, tmp_path_factory):
     return install(tmp_path_factory.mktemp("project"), tarball)
 
 
-@pytest.mark.parametrize("way", ["tarball", "git"])
+@pytest.mark.parametrize("way", ["tarball", pytest.param("git", marks=pytest.mark.slow)])
 def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, tarball, repository, tmp_path):
     install(tmp_path, tarball if way == "tarball" else f"git+file://{repository}")
     before = digests(tmp_path / INSTALLED)
@@ -90,6 +92,8 @@ def test_the_playbook_runs_by_name_and_writes_only_under_the_users_folder(way, t
         *SMOKE,
         "-e",
         f"timer_bench_work_dir={tmp_path}/work",
+        # Python would otherwise leave its own caches in the collection.
+        PYTHONDONTWRITEBYTECODE=1,
     )
     (folder,) = run_folders(tmp_path / "results")
     record = host_files(folder)["localhost"]
@@ -132,14 +136,66 @@ def test_ansible_builder_accepts_the_execution_environment(repository, tarball, 
     assert "COPY _build /build" in (tmp_path / "Containerfile").read_text()
 
 
-def other_controller(folder, core, python, *more):
-    """The programs of a virtual environment that has our pinned libraries, and another ansible-core."""
+def test_an_execution_environment_gets_ranges_that_hold_our_pins(project):
+    wanted, _system_packages = process_collection(str(project / INSTALLED))
+    pins = [Requirement(line) for line in (ROOT / "requirements.txt").read_text().splitlines()]
+    ranges = {one.name: one.specifier for one in map(Requirement, wanted)}
+
+    assert "msgspec" in ranges and "ansible-core" not in ranges
+    assert ranges.keys() <= {pin.name for pin in pins}
+    for pin in pins:
+        if pin.name in ranges:
+            [exact] = pin.specifier
+            assert exact.version in ranges[pin.name]
+            assert "==" not in str(ranges[pin.name])
+
+
+def python_of(release):
+    """Names that Python for uv: ours, or conda-forge's, or else one that uv finds on PATH or downloads."""
+    if release == f"{sys.version_info.major}.{sys.version_info.minor}":
+        return sys.executable
+    if shutil.which("micromamba"):
+        return conda_package(f"python={release}") / "bin/python"
+    return release
+
+
+def other_controller(folder, core, python, *libraries):
+    """Makes a virtual environment with another ansible-core and those libraries, and returns its programs' folder."""
     tools = folder / "venv/bin"
-    subprocess.run([conda_package(f"python={python}") / "bin/python", "-m", "venv", tools.parent], check=True)
+    run(folder, "uv", "venv", "-q", "--native-tls", "-p", python_of(python), tools.parent)
     pins = (ROOT / "requirements.txt").read_text().splitlines()
     (folder / "pins.txt").write_text("\n".join(pin for pin in pins if not pin.startswith(("ansible", "resolvelib"))))
-    run(folder, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-r", "pins.txt", core, *more)
+    run(
+        folder, "uv", "pip", "install", "-q", "--native-tls", "-p", tools / "python", "-c", "pins.txt", core, *libraries
+    )
     return tools
+
+
+@pytest.mark.early
+@pytest.mark.parametrize(("core", "controller"), [OLDEST, NEWEST], ids=["oldest", "newest"])
+def test_a_short_run_on_the_oldest_and_newest_ansible(tarball, tmp_path, core, controller):
+    tools = other_controller(tmp_path, core, controller, "msgspec", "pygal", "ziglang")
+    install(tmp_path, tarball, tools=tools)
+    print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
+
+    def play(name, *words):
+        run(tmp_path, "ansible-playbook", f"fleetclock.timers.{name}", *words, tools=tools, **ENVIRONMENT)
+
+    play("audit", "-i", "hosts.json", "-l", "one")
+    play("benchmark", "-i", "hosts.json", "-l", "one", *SMOKE, "-e", "timer_bench_languages=c")
+    audit, benchmark = (host_files(folder)["one"] for folder in run_folders(tmp_path / "results"))
+    assert audit["host"]["status"] == benchmark["host"]["status"] == "ok"
+    assert audit["advice"] and benchmark["measurements"]
+
+    # The order of turns leans on how Ansible runs included files. Each kind's canary goes before the second m5.
+    fakes = FakeFleet(tmp_path / "fakes")
+    first, last, second = (fakes.add(name, instance_type=name[:2]) for name in ("m5a", "m5b", "c6a"))
+    fakes.declare(**fakes.variables(clocksource_name="hpet", clocksource_soak_seconds=1))
+    play("tune", "-i", fakes.inventory)
+    assert first.source == second.source == last.source == "hpet"
+    edited = [(host.root / "boot/grub/grub.cfg").stat().st_ctime for host in (first, second, last)]
+    # A whole soak lies between one turn's edit and the next's.
+    assert edited[0] + 1 < edited[1] and edited[1] + 1 < edited[2]
 
 
 @pytest.mark.slow
@@ -147,7 +203,7 @@ def other_controller(folder, core, python, *more):
 def test_rollouts_on_the_oldest_and_newest_ansible(tmp_path, core, controller):
     """The order of turns leans on how Ansible runs included files."""
     testing = ("pytest", "pytest-testinfra", "pytest-xdist", "hypothesis", "jsonschema")
-    tools = other_controller(tmp_path, core, controller, *testing)
+    tools = other_controller(tmp_path, core, controller, "-r", "pins.txt", *testing)
     print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
     suites = ["tests/integration/switching", "tests/integration/audit/test_qualify_playbook.py"]
     finished = run_in_clone([tools / "pytest", "-n", "2", f"--basetemp={tmp_path}/inner", *suites], timeout=3600)
@@ -160,7 +216,7 @@ def test_rollouts_on_the_oldest_and_newest_ansible(tmp_path, core, controller):
     ("core", "controller", "host"), [(*OLDEST, "3.8"), (*NEWEST, "3.13")], ids=["oldest", "newest"]
 )
 def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, host):
-    tools = other_controller(tmp_path, core, controller)
+    tools = other_controller(tmp_path, core, controller, "-r", "pins.txt")
     install(tmp_path, tarball, conda_package(f"python={host}") / "bin/python", tools)
     print(run(tmp_path, "ansible", "--version", tools=tools).stdout.splitlines()[0])
     image = tmp_path / "image"
@@ -184,7 +240,7 @@ def test_the_oldest_and_newest_versions(tarball, tmp_path, core, controller, hos
     assert list((image / "etc/systemd/system").glob("*.service"))
 
 
-@pytest.mark.slow
+@pytest.mark.early
 def test_ansible_test_sanity(tarball, tmp_path):
     collection = install(tmp_path, tarball) / INSTALLED
     shutil.copytree(ROOT / "tests/sanity", collection / "tests/sanity")

@@ -53,7 +53,7 @@ def main() -> bool:
     with tempfile.TemporaryDirectory() as folder:
         workloads = Workloads(folder)
         for name, command, stacks in (("C", workloads.c(30), "dwarf"), ("Java", workloads.java(30), "fp")):
-            settings = perf.Settings(event, hertz, stacks, 1, DEFAULTS["max_mib"] << 20)
+            settings = perf.Sampling(event, hertz, stacks, 1, DEFAULTS["max_mib"] << 20)
             with running(command) as program:
                 slowdowns = [
                     (cost_while_sampled(program, settings) / cost(program) - 1) / OFTENER for _ in range(PAIRS)

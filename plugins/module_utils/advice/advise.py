@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 from ..kernel.sources import BOOT_STAND_IN, COUNTER_SOURCES, SLOW, TICKING
 from ..records.host_file import AdviceRecord
@@ -52,7 +52,7 @@ class Advice(NamedTuple):
     reference: str
 
     def section(self) -> AdviceRecord:
-        """For the host file."""
+        """The advice as a host file stores it."""
         return AdviceRecord(
             action=self.action,
             clocksource=self.clocksource,
@@ -68,7 +68,7 @@ class Advice(NamedTuple):
 
 
 def advise(host: Situation) -> Advice:
-    """The inventory is the desired state, so what it declares comes before what suits the platform."""
+    """Says what a host should run. What the inventory declares comes before what suits the platform."""
     advice = _unseen(host) if host.declared else None
     advice = advice or _by_inventory(host) or _on_its_merits(host)
     if host.in_container and host.current:
@@ -77,7 +77,7 @@ def advise(host: Situation) -> Advice:
 
 
 def safe_sources(host: Situation) -> tuple[str, ...]:
-    """Best first."""
+    """The offered sources that are safe on this platform, best first."""
     platform = platform_for(host.traits)
     return platform.sources if platform else ()
 
@@ -87,11 +87,13 @@ def risk_of(host: Situation, name: str) -> str | None:
     if name == "tsc" and host.counter_fault:
         return f"The counter is faulty. {host.counter_fault}"
     platform = platform_for(host.traits)
-    return platform.reason if platform and name == "tsc" and name not in platform.sources else None
+    if platform and name == "tsc" and name not in platform.sources:
+        return platform.reason
+    return None
 
 
 def is_costly(host: Situation) -> bool:
-    """Observed where it can be. Otherwise by name: xen has no fast path unless Xen declares its TSC stable."""
+    """Whether a reading enters the kernel: as observed, or else as is usual for the source."""
     return host.current in SLOW or host.path == "syscall" or (host.current == "xen" and host.path is None)
 
 
@@ -119,9 +121,8 @@ def _demoted_in_use(host: Situation) -> Advice | None:
     if host.current != "tsc" or not host.tsc_lost:
         return None
     other = next((name for name in (*safe_sources(host), *host.offered) if name not in TICKING), None)
-    reason = "The kernel has marked the TSC unstable and still runs on it, so the time may be wrong. " + (
-        f"Tune to {other} by name." if other else "It offers no other source that is fit to use."
-    )
+    way_out = f"Tune to {other} by name." if other else "It offers no other source that is fit to use."
+    reason = f"The kernel has marked the TSC unstable and still runs on it, so the time may be wrong. {way_out}"
     cause = "Only a reboot clears the mark. Look for a firmware update, or for a stall, suspend or migration."
     return _stay(host, "investigate", "tsc-lost", KERNEL_CORE, reason, cause)
 
@@ -154,7 +155,8 @@ def _counter_faulty(host: Situation) -> Advice | None:
         return None
     unharmed = host.current not in COUNTER_SOURCES and host.current in safe_sources(host) and not is_costly(host)
     reason = "The CPU's counter is faulty, so no source that reads it raw is safe. Look for a firmware update."
-    return _stay(host, "keep" if unharmed else "investigate", "counter-faulty", KERNEL_TSC, reason, host.counter_fault)
+    action = "keep" if unharmed else "investigate"
+    return _stay(host, action, "counter-faulty", KERNEL_TSC, reason, host.counter_fault)
 
 
 def _vdso_off(host: Situation) -> Advice | None:
@@ -164,18 +166,12 @@ def _vdso_off(host: Situation) -> Advice | None:
     return _stay(host, "investigate", "vdso-off", "Linux, Documentation/admin-guide/kernel-parameters.txt", reason)
 
 
-_EXCEPTIONS: tuple[Callable[[Situation], Advice | None], ...] = (
-    _demoted_in_use,
-    _unseen,
-    _wrong_rate,
-    _tsc_lost,
-    _counter_faulty,
-    _vdso_off,
-)
-
-
 def _on_its_merits(host: Situation) -> Advice:
-    return next(filter(None, (rule(host) for rule in _EXCEPTIONS)), None) or _by_platform(host)
+    for exception in (_demoted_in_use, _unseen, _wrong_rate, _tsc_lost, _counter_faulty, _vdso_off):
+        advice = exception(host)
+        if advice:
+            return advice
+    return _by_platform(host)
 
 
 def _by_inventory(host: Situation) -> Advice | None:
@@ -198,7 +194,7 @@ def _left_out(host: Situation) -> Advice:
 
 
 def _pinned(host: Situation) -> Advice:
-    """A declaration settles which source is best. It mends no fault."""
+    """Advises a host that runs its declared source. That settles which is best, but mends no fault."""
     advice = _on_its_merits(host._replace(chosen_by=None))
     if advice.action == "investigate" and advice.rule in _FAULT_RULES:
         return advice
@@ -208,7 +204,8 @@ def _pinned(host: Situation) -> Advice:
     if advice.action == "switch" or not host.is_slow_by_choice:
         reasons += advice.reasons
     is_surprise = is_costly(host) and not host.is_slow_by_choice and advice.action != "keep"
-    return _stay(host, "investigate" if is_surprise else "keep", "declared", advice.reference, *reasons)
+    action = "investigate" if is_surprise else "keep"
+    return _stay(host, action, "declared", advice.reference, *reasons)
 
 
 def _to_declared(host: Situation, name: str) -> Advice:
@@ -233,7 +230,8 @@ def _by_platform(host: Situation) -> Advice:
     platform = platform_for(host.traits)
     if platform is None or not (host.current in SLOW or host.current in (*platform.sources, "tsc")):
         reason = f"No rule covers {host.current} on this platform, and nothing shows another source to be safer."
-        return _stay(host, "investigate" if is_costly(host) else "keep", "no-rule", KERNEL_CORE, reason)
+        action = "investigate" if is_costly(host) else "keep"
+        return _stay(host, action, "no-rule", KERNEL_CORE, reason)
     best = pick(platform, host.current)
     return _on_best(host, platform) if best == host.current else _off_best(host, platform, best)
 

@@ -84,11 +84,11 @@ finish "kept $current: no rule prefers any of: $offered"
 
 
 def script() -> str:
-    rows = (
-        ("platform", row.rule, " ".join(row.needs), " ".join(row.sources), "yes" if row.insists else "no")
-        for row in PLATFORMS
-    )
-    return _SCRIPT.replace("@SLOW@", " ".join(SLOW)).replace("@PLATFORMS@", "\n".join(map(shlex.join, rows)))
+    rows = []
+    for row in PLATFORMS:
+        insists = "yes" if row.insists else "no"
+        rows.append(shlex.join(["platform", row.rule, " ".join(row.needs), " ".join(row.sources), insists]))
+    return _SCRIPT.replace("@SLOW@", " ".join(SLOW)).replace("@PLATFORMS@", "\n".join(rows))
 
 
 def source_at_boot(host: Situation, asked: str | None) -> str | None:
@@ -96,4 +96,6 @@ def source_at_boot(host: Situation, asked: str | None) -> str | None:
     if asked in host.offered:
         return asked
     first, platform = next(iter(host.offered), None), platform_for(host.traits)
-    return pick(platform, first) if platform and first in (*platform.sources, "tsc", *SLOW) else first
+    if platform and first in (*platform.sources, "tsc", *SLOW):
+        return pick(platform, first)
+    return first

@@ -26,23 +26,25 @@ class LaterSource(NamedTuple):
 
 
 def later_source(host: Situation, audit: Audit) -> LaterSource | None:
-    """None unless later entries will ask for another source than today's, and their word counts."""
+    """How later boot entries will change the source. None if they ask for the same, or the unit overrides them."""
     boot = audit.get("next_boot", {})
     later = next((one for one in boot.get("future") or [] if one["clocksource"] != one["instead_of"]), None)
     if later is None or not host.offered or boot.get("unit_clocksource") in host.offered:
         return None
-    by_rule = boot.get("unit_clocksource") == "auto"
-    old, new = (
-        source_at_boot(host, name) if by_rule else name if name in host.offered else host.offered[0]
-        for name in (later["instead_of"], later["clocksource"])
-    )
-    return LaterSource(later, old, new)
+
+    def booted_with(asked: str | None) -> str | None:
+        if boot.get("unit_clocksource") == "auto":
+            return source_at_boot(host, asked)
+        return asked if asked in host.offered else host.offered[0]
+
+    return LaterSource(later, booted_with(later["instead_of"]), booted_with(later["clocksource"]))
 
 
 def setters_that_run(host: Situation, audit: Audit) -> list[Setter]:
-    """A branch counts only if the host runs what it writes: had it run, it would have changed any other source.
+    """The lines that will set the source at boot.
 
-    That says nothing where fleetclock has switched the host since its boot, unless the file has a branch that fits.
+    A branch counts only if the host runs what it writes: had it run, it would have changed any other source. That says
+    nothing where fleetclock has switched the host since its boot, unless the file has a branch that fits.
     """
     setters, boot = audit.get("setters") or [], audit.get("next_boot", {})
     switched = boot.get("clocksource") == host.current != cmdline.clocksource(" ".join(host.arguments))
@@ -63,7 +65,7 @@ def rival_setter(host: Situation, audit: Audit, wanted: str | None) -> Setter | 
 
 
 def next_source(host: Situation, audit: Audit) -> NextSource:
-    """Boot files that cannot be read are taken to match the running command line."""
+    """Foresees the next boot's source. Boot files that cannot be read are taken to match the running line."""
     boot = audit.get("next_boot", {})
     arguments = host.arguments if boot.get("problem") else boot.get("arguments", [])
     asked, by_unit = cmdline.clocksource(" ".join(arguments)), boot.get("unit_clocksource")
@@ -77,14 +79,14 @@ def next_source(host: Situation, audit: Audit) -> NextSource:
         return NextSource(by_unit, "fleetclock's unit sets it.")
     if asked in offered:
         return NextSource(asked, f"The next boot's command line has clocksource={asked}.")
-    changed = "" if offered == host.offered else " The next boot's command line changes which sources it has."
-    return NextSource(
-        next(iter(offered), None), f"Nothing asks for a source at boot, so the kernel takes its best.{changed}"
-    )
+    cause = "Nothing asks for a source at boot, so the kernel takes its best."
+    if offered != host.offered:
+        cause += " The next boot's command line changes which sources it has."
+    return NextSource(next(iter(offered), None), cause)
 
 
 def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
-    """A TSC that was lost to a fault is taken to stay lost, unless it is still in use: tsc-unstable reports both."""
+    """The sources on offer after a boot. A TSC lost to a fault stays lost, unless it is still in use."""
     off = {
         "tsc": any(word in DISABLE_TSC for word in arguments),
         "kvm-clock": "no-kvmclock" in arguments,

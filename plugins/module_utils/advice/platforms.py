@@ -19,7 +19,7 @@ _AWS = "AWS Knowledge Center, on managing the clock source of EC2 instances that
 
 
 class Platform(NamedTuple):
-    """`needs` are traits: CPU flags, `offers:NAME`, `tsc-first` (by the kernel's rating), `aws`, `gcp`, `vmware`."""
+    """One row. `needs` has CPU flags, `offers:NAME`, `tsc-first` (by the kernel's rating), `aws`, `gcp`, `vmware`."""
 
     rule: str
     needs: tuple[str, ...]
@@ -146,4 +146,7 @@ def platform_for(traits: AbstractSet[str]) -> Platform | None:
 
 
 def pick(platform: Platform, current: str | None) -> str:
-    return current if current and current in platform.sources and not platform.insists else platform.sources[0]
+    """The source to run: the current one if it is safe and the platform does not insist, or else the best."""
+    if current and current in platform.sources and not platform.insists:
+        return current
+    return platform.sources[0]

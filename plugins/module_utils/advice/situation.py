@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import re
+from typing import NamedTuple, Sequence
 
 from ..kernel import cmdline
 from ..kernel.sources import BOOT_STAND_IN, SLOW
@@ -12,7 +13,6 @@ from ..records.host import Declared, HostFacts, offered_by
 from ..records.host_file import Sections
 from ..records.measurement import HEADLINE_CALLS, Measurement, is_ours, is_single
 from .platforms import INVARIANT
-from .tsc_watchdog import why_unwatched
 
 DISABLE_TSC = ("tsc=unstable", "notsc")
 # Words in the kernel's log, and the cause that they show. The first that is found counts.
@@ -28,6 +28,13 @@ CAUSES = (
 )
 # The causes that show a fault in a TSC that was meant to work.
 FAULTS = ("warp", "watchdog")
+
+# With these, the kernel leaves the TSC without a watchdog.
+_EXEMPT_FLAGS = (*INVARIANT, "tsc_adjust")
+# Linux has counted two memory nodes, then four, then four sockets. Vendors backport each, so any may apply.
+_EXEMPT_UP_TO = 4
+# In Linux 6, tsc=watchdog makes the TSC the watchdog of other clocks, and does not put it under one.
+_CAN_BE_FORCED_FROM = (7, 2)
 
 
 class Situation(NamedTuple):
@@ -97,6 +104,9 @@ def situation_of(record: Sections) -> Situation:
         current or "": audit.get("path"),
         **{name: row["path"] for name, row in rows.items() if row.get("path")},
     }
+    counter_fault = None
+    if counter.get("verdict") == "faulty":
+        counter_fault = counter.get("summary") or "It is faulty."
     return Situation(
         current=current,
         offered=offered,
@@ -105,12 +115,12 @@ def situation_of(record: Sections) -> Situation:
         arguments=arguments,
         in_container=host.get("platform") == "container",
         tsc_lost=tsc_lost,
-        tsc_unwatched=why_unwatched(host, flags, arguments),
+        tsc_unwatched=_why_no_watchdog(host, flags, arguments),
         chosen_by=_chosen_by(current, line, audit) if current else None,
         paths={name: path for name, path in paths.items() if name and path},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
         frequency_ppm=audit.get("time", {}).get("frequency_ppm", counter.get("kernel_ntp_ppm")),
-        counter_fault=str(counter.get("summary") or "It is faulty.") if counter.get("verdict") == "faulty" else None,
+        counter_fault=counter_fault,
         declared=host.get("declared", {}),
     )
 
@@ -131,7 +141,7 @@ def logged_cause(log: list[str]) -> str | None:
 
 
 def _lost_in_use(available: list[str] | None, log: list[str]) -> str | None:
-    """An empty list is evidence; a file without one is not."""
+    """Why the kernel gave up on a TSC that it still runs on. An empty list is evidence; a missing one is not."""
     demoted = available is not None and is_demoted("tsc", "tsc", available)
     return logged_cause(log) or ("unknown" if demoted else None)
 
@@ -160,7 +170,9 @@ def _chosen_by(current: str, line: str, audit: Audit) -> str | None:
             return setter["path"]
     if next_boot.get("unit_clocksource") == current:
         return "fleetclock's unit"
-    return "the kernel's command line" if current in (cmdline.clocksource(line), next_boot.get("clocksource")) else None
+    if current in (cmdline.clocksource(line), next_boot.get("clocksource")):
+        return "the kernel's command line"
+    return None
 
 
 def _plain_calls(record: Sections) -> dict[str, Measurement]:
@@ -168,3 +180,24 @@ def _plain_calls(record: Sections) -> dict[str, Measurement]:
     rows = [row for row in record.get("measurements", []) if is_single(row) and is_ours(row) and "clocksource" in row]
     call = next((name for _language, name in HEADLINE_CALLS if any(row["benchmark"] == name for row in rows)), None)
     return {row["clocksource"]: row for row in rows if row["benchmark"] == call}
+
+
+def _why_no_watchdog(host: HostFacts, flags: Sequence[str], arguments: Sequence[str]) -> str | None:
+    """Why the kernel does not check the TSC, or None if it does. It does not say, so this follows its tsc.c."""
+    last_word = [word for word in arguments if word in ("tsc=watchdog", "tsc=nowatchdog")][-1:]
+    if last_word == ["tsc=watchdog"] and _version(host.get("kernel")) >= _CAN_BE_FORCED_FROM:
+        return None
+    for word in ("tsc=nowatchdog", "tsc=reliable"):
+        if word in arguments:
+            return f"{word} is on the command line"
+    if "tsc_reliable" in flags:
+        return "The CPU flag tsc_reliable turns the TSC's watchdog off"
+    sizes = [size for size in (host.get("sockets"), host.get("memory_nodes")) if isinstance(size, int)]
+    if all(flag in flags for flag in _EXEMPT_FLAGS) and min(sizes, default=1) <= _EXEMPT_UP_TO:
+        return "Current kernels turn the TSC's watchdog off for a CPU with constant_tsc, nonstop_tsc and tsc_adjust"
+    return None
+
+
+def _version(release: object) -> tuple[int, int]:
+    match = re.match(r"(\d{1,4})\.(\d{1,4})", str(release))
+    return (int(match[1]), int(match[2])) if match else (0, 0)

@@ -8,12 +8,12 @@ from typing import Callable, Mapping
 
 from ..facts.userland import UnknownUserland, build_of
 from ..records.host_file import Sections
-from ..shell import ahead
+from ..shell.library import FACTS, TIME_AND_LOG
 from ..shell.machine import ShellMachine
 from ..shell.protocol import Send, call
 from ..system.tree import Tree
-from . import setter_places as places
 from .gather import Probe, gather
+from .setters import FILES, FOLDERS, PROFILES
 
 # The probe lives for a moment in a private folder, in the first of these places from which the login may execute.
 # It is not started in any other way: a mount that is noexec is a policy.
@@ -122,17 +122,18 @@ fi
 
 def script(probes: Mapping[str, bytes]) -> str:
     setters = _SETTERS
-    for name, paths in (("$files", places.FILES), ("$folders", places.FOLDERS), ("$profiles", places.PROFILES)):
+    for name, paths in (("$files", FILES), ("$folders", FOLDERS), ("$profiles", PROFILES)):
         setters = setters.replace(name, " ".join(paths))
-    return "\n".join([ahead.FACTS, ahead.TIME_AND_LOG, _BOOT, setters, PROBE, *map(_probing, probes.items())])
+    calls = [_probing(build, program) for build, program in probes.items()]
+    return "\n".join([FACTS, TIME_AND_LOG, _BOOT, setters, PROBE, *calls])
 
 
-def _probing(probe: tuple[str, bytes]) -> str:
-    return call("probe", probe[0], base64.b64encode(probe[1]).decode())
+def _probing(build: str, program: bytes) -> str:
+    return call("probe", build, base64.b64encode(program).decode())
 
 
 def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], bytes | None]) -> Sections:
-    """`likely` has the builds of the probe to send along at once. `probe_for` gives any other, if it can be had."""
+    """Audits a host. `likely` has the probe's builds to send at once, and `probe_for` gives any other."""
     machine = ShellMachine(send)
     machine.fetch_ahead(script(likely))
 
@@ -142,7 +143,9 @@ def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], by
         except UnknownUserland:
             return Probe(None, None)
         program = likely.get(build) or probe_for(build)
-        said = machine.ask("probe", build, script=PROBE + _probing((build, program))).text if program else ""
+        if not program:
+            return Probe(None, None)
+        said = machine.ask("probe", build, script=PROBE + _probing(build, program)).text
         path, flag = [*said.split(), "", ""][:2]
         return Probe(path if path in ("vdso", "syscall") else None, {"in-step": True, "adrift": False}.get(flag))
 

@@ -10,10 +10,10 @@ from ..boot.files.root import Root
 from ..facts.host import gather_host_facts
 from ..kernel import cmdline
 from ..kernel.masking import masked
+from ..kernel.ntp import own_kernel_is_in_step, time_sync
 from ..kernel.path_probe import time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
-from ..kernel.time_sync import own_kernel_is_in_step, time_sync
 from ..kernel.tsc_log import journal_time, ring_time, tsc_lines, verdicts
 from ..records.audit import Audit
 from ..records.host_file import Sections
@@ -62,7 +62,9 @@ def gather(path: Path = Path("/"), machine: Machine = LOCAL, probe: Callable[[],
 def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
     has_journal = tree.exists("/run/systemd/journal")
     log, events = tsc_lines(tree, ask_journal=lacks_tsc and has_journal), watch_events(tree)
-    found: Audit = {"kernel_log": log, "watch": events} if events else {"kernel_log": log}
+    found: Audit = {"kernel_log": log}
+    if events:
+        found["watch"] = events
     watched = next((event for event in events if event["event"] == "tsc_lost" and event["this_boot"]), None)
     if watched:
         # The watch remembers a line that the ring has dropped, and any user may read its log.

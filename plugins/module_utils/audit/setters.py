@@ -3,18 +3,58 @@
 from __future__ import annotations
 
 import re
-from typing import Iterator
+from typing import Iterator, NamedTuple, Tuple
 
 from ..boot import unit
 from ..boot.files.root import Root
 from ..errors import FleetclockError
+from ..kernel.sources import KNOWN_SOURCES
 from ..records.audit import Setter
-from .setter_lines import Line, has_conditions, lines_of, writes_in
-from .setter_places import FILES, FOLDERS, PROFILES, UNITS, VENDOR_UNITS
+
+# Where something that sets the source may be. The scripts that FILES name are searched too.
+FILES = ("/etc/rc.local", "/etc/rc.d/rc.local", "/etc/rc.d/boot.local", "/etc/sysfs.conf", "/etc/crontab")
+FOLDERS = (
+    "/etc/sysfs.d",
+    "/etc/tmpfiles.d",
+    "/usr/lib/tmpfiles.d",
+    "/etc/udev/rules.d",
+    "/etc/init.d",
+    "/etc/local.d",
+    "/etc/cron.d",
+    "/etc/cron.hourly",
+    "/etc/cron.daily",
+    "/var/spool/cron",
+    "/var/spool/cron/crontabs",
+    "/var/lib/cloud/scripts/per-boot",
+    "/etc/cloud/cloud.cfg.d",
+)
+UNITS, VENDOR_UNITS = "/etc/systemd/system", "/usr/lib/systemd/system"
+PROFILES = ("/etc/tuned/profiles", "/etc/tuned", "/usr/lib/tuned/profiles", "/usr/lib/tuned")
 
 MAX_FILE_BYTES = 1024 * 1024
 MAX_SETTERS = 20
 _SCRIPT = re.compile(r"""(?<![\w$}.])/[\w./@+-]+""")
+
+Line = Tuple[int, str]
+
+_FILE_NAME = r"""[^\s|;&<>]{0,200}current_clocksource"""
+_INTO = r"""(?:>\|?|\b(?:tee|sponge)\s+(?:-\S+\s+)*|\bof=|\bcp\s+(?:\S+\s+)+?)\s*"""
+_WRITES = re.compile(
+    rf"""(?:{_INTO}|^w\+?!?\s+){_FILE_NAME}|current_clocksource["'}}]?\s*=(?!=)(?!["']?(?:\$\(|`))"""
+    r"""|current_clocksource["'](?:\s*,\s*["'][wa]|\)\.write)"""
+)
+# What a unit's program prints goes to the file, so its name is on another line.
+_UNIT_OUTPUT = re.compile(rf"StandardOutput\s*=\s*(?:file|append|truncate):{_FILE_NAME}")
+_UNIT_INPUT = ("ExecStart", "StandardInputText")
+_KEEPS_PATH = re.compile(rf"(\w+)={_FILE_NAME}")
+_TUNED_ARGUMENT = re.compile(r"^cmdline\w*\s*=.*\bclocksource=")
+
+_UNIT_CONDITION = re.compile(r"(?:Condition|Assert)(?!Path\w+=!?/sys/devices/system/clocksource)\w+\s*=.|ExecCondition")
+_OPENS = re.compile(r"(?:^|[;&|('\"]\s*|\b(?:then|else|do)\s+)(?:if|case)\s")
+_CLOSES = re.compile(r"(?:^|;\s*)(?:fi|esac)\b")
+_GUARD = re.compile(r"(?:\[\[?|\btest|\bgrep|systemd-detect-virt)\s?[^;]*(?:&&|\|\|)")
+_EXITS = re.compile(r"\b(?:exit|return)\b")
+_MAX_LINE = 2000
 
 
 def find_setters(root: Root, unreadable: list[str]) -> list[Setter]:
@@ -29,7 +69,7 @@ class _Scan:
         self._seen = {unit.PATH, unit.RULE}
 
     def candidates(self) -> Iterator[tuple[str, bool]]:
-        """Each file, and whether what starts it has conditions."""
+        """Yields each file to search, and whether what starts it has conditions."""
         for path in FILES:
             yield from ((name, False) for name in (path, *self._scripts_in(self._lines(path), "")))
         for folder in FOLDERS:
@@ -56,7 +96,9 @@ class _Scan:
         self._seen.add(real)
         for write in writes_in(self._lines(real, holding="clocksource")):
             setter: Setter = {"path": _text(real), "line": write.line, "clocksource": write.clocksource}
-            yield {**setter, "conditional": True} if conditional or write.conditional else setter
+            if conditional or write.conditional:
+                setter["conditional"] = True
+            yield setter
 
     def _enabled_services(self, units: str) -> Iterator[str]:
         for folder in self._files_in(units):
@@ -103,3 +145,54 @@ class _Scan:
 
 def _text(path: str) -> str:
     return path.encode("utf-8", "replace").decode()
+
+
+class Write(NamedTuple):
+    line: int
+    clocksource: str | None
+    conditional: bool
+
+
+def lines_of(text: str) -> list[Line]:
+    """Splits a file into numbered lines, without comments, and with continued lines joined."""
+    lines: list[Line] = []
+    for number, line in enumerate(text.lstrip("\ufeff").split("\n"), 1):
+        line = line.strip()[:_MAX_LINE]
+        if "#" in line or line.startswith(";"):
+            line = re.split(r"(?:^|\s)#|^;", line, maxsplit=1)[0]
+        if lines and lines[-1][1].endswith("\\") and len(lines[-1][1]) < _MAX_LINE:
+            lines[-1] = (lines[-1][0], f"{lines[-1][1][:-1]} {line}")
+        elif line:
+            lines.append((number, line))
+    return lines
+
+
+def has_conditions(unit: list[Line]) -> bool:
+    return any(_UNIT_CONDITION.match(line) for _number, line in unit)
+
+
+def writes_in(lines: list[Line]) -> Iterator[Write]:
+    variables = [name for _number, line in lines for name in _KEEPS_PATH.findall(line)]
+    by_variable = [re.compile(rf"""{_INTO}"?\$\{{?{name}\b""") for name in set(variables)]
+    depth, may_have_exited = 0, has_conditions(lines)
+    for number, line in lines:
+        found = next(filter(None, (each.search(line) for each in (_UNIT_OUTPUT, _WRITES, *by_variable))), None)
+        before = line[: found.start()] if found else line
+        guarded = bool(depth or _OPENS.search(before) or _GUARD.search(before))
+        if found or _TUNED_ARGUMENT.search(line):
+            said = line
+            if found and found.re is _UNIT_OUTPUT:
+                said = " ".join(text for _number, text in lines if text.startswith(_UNIT_INPUT))
+            yield Write(number, _source_in(said), guarded or may_have_exited)
+        if guarded and _EXITS.search(line):
+            may_have_exited = True
+        depth = max(0, depth + len(_OPENS.findall(line)) - len(_CLOSES.findall(line)))
+
+
+def _source_in(text: str) -> str | None:
+    """The one source that a line names. One that is printed counts before one that is only tested for."""
+    for part in (" ".join(re.findall(r"\b(?:echo|printf)\s[^;|&>]*", text)), text):
+        named = set(re.findall(r"[\w-]+", part)).intersection(KNOWN_SOURCES)
+        if named:
+            return named.pop() if len(named) == 1 else None
+    return None

@@ -1,7 +1,8 @@
-"""Running the C benchmark on a host."""
+"""Runs the C benchmark on a host, and adds what chrony and the kernel's log know of the counter."""
 
 from __future__ import annotations
 
+import re
 import shlex
 from pathlib import Path
 from typing import Iterator
@@ -9,52 +10,51 @@ from typing import Iterator
 from ..errors import FleetclockError
 from ..facts.bench_output import Output, parse_output
 from ..facts.userland import UnknownUserland, build_of
+from ..kernel import log
+from ..kernel.ntp import time_sync
+from ..kernel.sysfs import Sysfs
+from ..records.audit import TimeSync
+from ..records.measurement import CounterHealth
+from ..shell.machine import ShellMachine
 from ..system.tree import Tree
-from .counter_context import with_counter_context
-from .request import Request, Step
+from .request import BenchStep, Request
 from .workbench import Workbench
 
 SOURCES = "fleetclock-bench-sources.tar"
 COMPILER_FLAGS = ("-std=gnu11", "-O2", "-pthread", "-Iinclude")
 _COMPILE_SECONDS = 600
 
+_HPET = re.compile(r"hpet0: \d+ comparators, \d+-bit (\d+\.\d+) MHz counter")
+_NO_HPET_LINE = "the kernel's log is closed to this user, or no longer holds the line from boot"
+
 
 def program_name(build: str) -> str:
     return f"fleetclock-bench-{build}"
 
 
-def compiler_arguments(folder: Path, output: Path) -> list[str]:
-    """`folder` is laid out as bench-src/c."""
-    sources = [str(path.relative_to(folder)) for path in sorted(folder.glob("src/*.c"))]
-    return [*COMPILER_FLAGS, *sources, "-lm", "-o", str(output)]
-
-
-def c_program(request: Request, tree: Tree) -> str:
-    """What this host needs from the controller in order to run the C benchmark."""
-    if request.options["build"] == "host":
-        return SOURCES
-    try:
-        return request.require(program_name(build_of(tree)))
-    except UnknownUserland as error:
-        raise FleetclockError(f"{error} Set timer_bench_build: host.") from error
-
-
-def plan_c(request: Request, tree: Tree) -> Iterator[Step]:
-    program = c_program(request, tree)
+def plan_c(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
+    tree = Tree("/", machine)
+    program = SOURCES
+    if request.options["build"] != "host":
+        try:
+            program = request.require(program_name(build_of(tree)))
+        except UnknownUserland as error:
+            raise FleetclockError(f"{error} Set timer_bench_build: host.") from error
 
     def run(bench: Workbench) -> Output:
-        # The same arguments as the controller's compiler gets, with the shell to find the files.
-        recipe = f'tar xf "$2" && "$1" {shlex.join(COMPILER_FLAGS)} src/*.c -lm -o built'
-        on_host = program == SOURCES
-        path = compiled(request, bench, SOURCES, "fleetclock-bench-host", recipe) if on_host else bench.path(program)
+        path = bench.path(program)
+        if program == SOURCES:
+            # The same arguments as the controller's compiler gets, with the shell to find the files.
+            recipe = f'tar xf "$2" && "$1" {shlex.join(COMPILER_FLAGS)} src/*.c -lm -o built'
+            path = compiled(request, bench, SOURCES, "fleetclock-bench-host", recipe)
         output = bench.run([path, *request.flags], seconds=request.program_seconds, name="the C benchmark")
         return with_counter_context(parse_output("the C benchmark", output), tree)
 
-    yield Step("c", [program], run)
+    yield BenchStep("c", [program], run)
 
 
 def compiled(request: Request, bench: Workbench, source: str, name: str, recipe: str) -> Path:
-    """Built by the host's cc, once for each version of the source. `recipe` makes `built` with $1 from $2."""
+    """Builds a program with the host's cc, once for each source. `recipe` makes `built` with $1 from $2."""
     program = f"{name}-{request.programs[source]['sha256'][:16]}"
     if not bench.work_dir.digest_of(program):
         compiler = bench.tree.machine.which("cc")
@@ -65,3 +65,35 @@ def compiled(request: Request, bench: Workbench, source: str, name: str, recipe:
         # On a bench of its own, since what goes on meanwhile has no bearing on the figures.
         Workbench(bench.work_dir).run(command, seconds=_COMPILE_SECONDS, name="cc", leaves=".")
     return bench.path(program)
+
+
+def with_counter_context(sections: Output, tree: Tree) -> Output:
+    counter = sections.get("counter")
+    if counter:
+        counter.update(ntp_figures(counter, time_sync(tree, lambda: None)))
+        hpet_hz = hpet_frequency(tree)
+        if hpet_hz:
+            counter["hpet_hz"] = hpet_hz
+        elif "hpet" in Sysfs(tree.root, tree.machine).seen().offered:
+            sections["skipped"].append({"what": "HPET frequency", "reason": _NO_HPET_LINE})
+    return sections
+
+
+def ntp_figures(counter: CounterHealth, sync: TimeSync) -> CounterHealth:
+    """The counter's drift against NTP. chrony knows the rate of the kernel's clock, which timed the counter."""
+    if not sync.get("synchronised") or sync.get("frequency_ppm") is None:
+        return {}
+    figures: CounterHealth = {"kernel_ntp_ppm": sync["frequency_ppm"]}
+    if "drift_ppm" in counter:
+        ratio = (1 + counter["drift_ppm"] / 1e6) * (1 + sync["frequency_ppm"] / 1e6)
+        figures["ntp_drift_ppm"] = round((ratio - 1) * 1e6, 3)
+    return figures
+
+
+def hpet_frequency(tree: Tree) -> float | None:
+    """Reads the HPET's frequency from the log, because opening /dev/hpet claims one of its timers."""
+    for line in log.messages(tree) or []:
+        found = _HPET.match(line)
+        if found:
+            return float(round(float(found[1]) * 1e6))
+    return None

@@ -10,12 +10,13 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 from ..facts.bench_output import Output
 from ..facts.userland import UnknownUserland, build_of
 from ..records.measurement import Measurement
+from ..shell.machine import ShellMachine
 from ..system.process import ProgramFailed
 from ..system.tools import find_tool
 from ..system.tree import Tree
 from .c_steps import compiled
 from .references import reference_row, refuse_on_shared_timer
-from .request import Request, Skipped, Step
+from .request import BenchStep, Request, Skipped
 from .workbench import Workbench
 
 CALLS_SOURCE = "fleetclock-calls.c"
@@ -39,28 +40,29 @@ def calls_program(architecture: str) -> str:
     return f"fleetclock-calls-{architecture}"
 
 
-def plan_c_hyperfine(request: Request, tree: Tree) -> Iterator[Step]:
+def plan_c_hyperfine(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
     if request.options["profile"] != "full":
         return
+    tree = Tree("/", machine)
     on_host = request.options["build"] == "host"
     try:
-        program = request.require(CALLS_SOURCE if on_host else calls_program(build_of(tree)))
+        program = CALLS_SOURCE if on_host else calls_program(build_of(tree))
     except UnknownUserland as error:
         raise Skipped(str(error)) from error
+    request.require(program)
     hyperfine = find_hyperfine(request, tree)
 
     def run(bench: Workbench) -> Output:
         try:
-            recipe = '"$1" -O2 "$2" -o built'
-            calls = (
-                compiled(request, bench, program, "fleetclock-calls-host", recipe) if on_host else bench.path(program)
-            )
+            calls = bench.path(program)
+            if on_host:
+                calls = compiled(request, bench, program, "fleetclock-calls-host", '"$1" -O2 "$2" -o built')
             timer = partial(time_calls, hyperfine, [str(calls)], bench, request.program_seconds)
             return {"measurements": [measure_slope(timer, "c", "gettimeofday")]}
         except ProgramFailed as error:
             raise Skipped(str(error)) from error
 
-    yield Step("c hyperfine", [program], run)
+    yield BenchStep("c hyperfine", [program], run)
 
 
 def find_hyperfine(request: Request, tree: Tree) -> str:
@@ -69,7 +71,7 @@ def find_hyperfine(request: Request, tree: Tree) -> str:
 
 
 def measure_slope(timer: Timer, language: str, benchmark: str) -> Measurement:
-    """hyperfine finishes one command before it starts the next, so several rounds keep drift out of the slope."""
+    """Measures a call's cost from two run lengths. Several rounds keep drift between them out of the slope."""
     seconds_per_call = _pilot(timer)
     few, many = (round(seconds / seconds_per_call) for seconds in (SHORT_SECONDS, LONG_SECONDS))
     rounds = [timer([few, many], RUNS) for _round in range(ROUNDS)]
@@ -93,7 +95,7 @@ def time_calls(
     exported = bench.run([hyperfine, *options, *commands], seconds=seconds, leaves="hyperfine.json")
     try:
         results = json.loads(exported)["results"]
-        return [Timing(*(float(result[name]) for name in ("median", "user", "system"))) for result in results]
+        return [Timing(float(one["median"]), float(one["user"]), float(one["system"])) for one in results]
     except (ValueError, LookupError, TypeError) as error:
         raise ProgramFailed(f"hyperfine's results cannot be read: {error!r}") from error
 

@@ -6,13 +6,12 @@ from functools import partial
 from typing import Callable, Iterator, Sequence
 
 from ..facts.bench_output import Output, parse_output
-from ..records.host_file import Skip
+from ..shell.machine import ShellMachine
 from ..system.process import ProgramFailed
-from ..system.tree import Tree
 from . import hyperfine, jmh
 from .jvms import Jvm, find_jvms, flags_for_the_record, jvm_flags, label_for
 from .references import refuse_on_shared_timer
-from .request import Request, Skipped, Step
+from .request import BenchStep, Request, Skipped
 from .workbench import Workbench
 
 JAR = "fleetclock-bench.jar"
@@ -22,11 +21,11 @@ def jni_library(architecture: str) -> str:
     return f"libfleetclock-jni-{architecture}.so"
 
 
-def plan_java(request: Request, tree: Tree) -> Iterator[Step]:
+def plan_java(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
     request.require(JAR)
-    jvms = find_jvms(request.options, tree.machine)
+    jvms = find_jvms(request.options, machine)
     # The jar looks for the library beside itself, and says so if it is not there.
-    programs = [JAR, *_available(request, jni_library(tree.machine.identity().architecture))]
+    programs = [JAR, *_available(request, jni_library(machine.identity().architecture))]
     for jvm in jvms:
         yield _step(jvm, "java", programs, partial(_run_own_harness, request, jvm, jvms))
         if request.options["profile"] == "full":
@@ -38,19 +37,19 @@ def _available(request: Request, program: str) -> list[str]:
     return [program] if "sha256" in request.programs.get(program, {}) else []
 
 
-def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Workbench], Output]) -> Step:
+def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Workbench], Output]) -> BenchStep:
     def run(bench: Workbench) -> Output:
         try:
             sections = measure(bench)
         except ProgramFailed as error:
-            too_old = "UnsupportedClassVersionError" in str(error) or "major.minor version" in str(error)
-            raise Skipped(f"{jvm.java} is too old: the benchmark needs Java 8" if too_old else str(error)) from error
-        skipped = [
-            Skip(what=jvm.step_name(skip["what"]), reason=skip["reason"]) for skip in sections.get("skipped", [])
-        ]
-        return {**sections, "measurements": jvm.stamp(sections["measurements"]), "skipped": skipped}
+            if "UnsupportedClassVersionError" in str(error) or "major.minor version" in str(error):
+                raise Skipped(f"{jvm.java} is too old: the benchmark needs Java 8") from error
+            raise Skipped(str(error)) from error
+        for skip in sections.setdefault("skipped", []):
+            skip["what"] = jvm.step_name(skip["what"])
+        return {**sections, "measurements": jvm.stamp(sections["measurements"])}
 
-    return Step(jvm.step_name(name), programs, run)
+    return BenchStep(jvm.step_name(name), programs, run)
 
 
 def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], bench: Workbench) -> Output:
@@ -75,13 +74,14 @@ def _run_jmh(request: Request, jvm: Jvm, bench: Workbench) -> Output:
     _require_working(jvm)
     refuse_on_shared_timer(request, bench.tree)
     jar = bench.path(request.require(jmh.JMH_JAR))
-    run = partial(
-        jmh.run_jmh, bench, jvm.java, jar, flags=request.options["jvm_flags"], seconds=request.program_seconds
-    )
-    return {"measurements": [row for point in jmh.schedule(jvm.thread_counts).items() for row in run(*point)]}
+    flags, seconds = request.options["jvm_flags"], request.program_seconds
+    rows = []
+    for threads, benchmarks in jmh.schedule(jvm.thread_counts).items():
+        rows += jmh.run_jmh(bench, jvm.java, jar, threads, benchmarks, flags=flags, seconds=seconds)
+    return {"measurements": rows}
 
 
-def _hyperfine_step(request: Request, jvm: Jvm) -> Step:
+def _hyperfine_step(request: Request, jvm: Jvm) -> BenchStep:
     def measure(bench: Workbench) -> Output:
         _require_working(jvm)
         calls = [jvm.java, *jvm_flags(request.options["jvm_flags"]), "-cp", str(bench.path(JAR)), "fleetclock.Calls"]

@@ -42,22 +42,20 @@ def run_jmh(
     forks_flags = [f"-jvmArgs={flag}" for flag in jvm_flags(flags, heap_megabytes=_HEAP_MEGABYTES)]
     # JMH's lock file goes in its temporary folder, and it reaches its forks through the loopback address.
     command = [java, *jvm_flags(), "-Djava.io.tmpdir=.", "-jar", str(jar), rf"\.({methods})$"]
-    command += ["-t", str(threads), *(["-f", str(_SCALING_FORKS)] if threads > 1 else [])]
+    command += ["-t", str(threads)]
+    if threads > 1:
+        command += ["-f", str(_SCALING_FORKS)]
     command += ["-foe", "true", *forks_flags, "-rf", "json", "-rff", "jmh.json"]
     return parse_jmh(bench.run(command, seconds=seconds, name="JMH", leaves="jmh.json"))
 
 
 def parse_jmh(text: str) -> list[Measurement]:
+    rows = []
     try:
-        return [
-            reference_row(
-                "jmh",
-                "java",
-                re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", result["benchmark"].rpartition(".")[2]),
-                result["threads"],
-                result["primaryMetric"]["rawData"],
-            )
-            for result in json.loads(text)
-        ]
+        for result in json.loads(text):
+            method = result["benchmark"].rpartition(".")[2]
+            name = re.sub(r"[A-Z]", lambda found: f"_{found[0].lower()}", method)
+            rows.append(reference_row("jmh", "java", name, result["threads"], result["primaryMetric"]["rawData"]))
     except (ValueError, LookupError, TypeError) as error:
         raise ProgramFailed(f"JMH's results cannot be read: {error}") from error
+    return rows

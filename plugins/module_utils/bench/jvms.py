@@ -10,7 +10,8 @@ from typing import Iterable, Sequence
 from ..errors import FleetclockError
 from ..facts.bench_output import JvmFacts
 from ..records.measurement import Measurement
-from ..system.machine import FOLDER, Machine
+from ..shell.machine import ShellMachine
+from ..system.machine import FOLDER
 from ..system.tools import ToolMissing, find_tool
 from .options import BenchOptions
 
@@ -32,13 +33,13 @@ class Jvm:
         return name if self.is_default else f"{name} on {self.java}"
 
     def stamp(self, rows: Iterable[Measurement]) -> list[Measurement]:
-        """The default JVM's rows have no variant, so that their history survives an upgrade."""
+        """Marks rows with their JVM. The default one's get no mark, so that their history survives an upgrade."""
         marks: Measurement = {} if self.is_default else {"variant": {"jvm": self.label}, "jvm_version": self.version}
         return [{**row, **marks} for row in rows]
 
 
-def find_jvms(options: BenchOptions, machine: Machine, homes: Sequence[str] = HOMES) -> list[Jvm]:
-    """The default JVM first, and each only once. A listed one that is not there is kept, to be skipped by name."""
+def find_jvms(options: BenchOptions, machine: ShellMachine, homes: Sequence[str] = HOMES) -> list[Jvm]:
+    """Lists each JVM once, the default first. A listed one that is not there is kept, to be skipped by name."""
     listed = [_launcher(entry, machine) for entry in options["jvms"] if entry != ALL]
     if ALL in options["jvms"]:
         patterns = (machine.expand_home(f"{home}/bin/java") for home in homes)
@@ -48,18 +49,18 @@ def find_jvms(options: BenchOptions, machine: Machine, homes: Sequence[str] = HO
         distinct.setdefault(machine.real_path(java), java)
     if len(distinct) > MOST_JVMS:
         raise FleetclockError(f"There are {len(distinct)} JVMs. List at most {MOST_JVMS} in timer_bench_jvms.")
-    return [Jvm(java, is_default=not place) for place, java in enumerate(distinct.values())]
+    return [Jvm(java, is_default=place == 0) for place, java in enumerate(distinct.values())]
 
 
 def label_for(described: JvmFacts, java: str, taken: Iterable[str]) -> str:
-    """The vendor and feature release, which a patch release leaves alone."""
+    """Names a JVM by its vendor and feature release, which a patch release leaves alone."""
     release = re.split(r"\D", re.sub(r"^1\.", "", described["version"]))[0]
     label = f"{described['vendor']} {release}"
     return f"{label} ({java})" if label in taken else label
 
 
 def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list[str]:
-    """As Jvm.java chooses for our own forks: no files left behind, and the operator's collector and heap or ours."""
+    """The flags for a JVM, as Jvm.java chooses them: no files left behind, and the operator's heap or ours."""
     flags = ["-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"]
     if not any(re.fullmatch(r"-XX:\+Use\w+GC", flag) for flag in operators):
         flags.append("-XX:+UseSerialGC")
@@ -70,16 +71,17 @@ def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list
 
 
 def flags_for_the_record(flags: Iterable[str]) -> str:
-    """Properties and agents' options can hold passwords, so their values are left out."""
-    return " ".join(flag if flag.startswith("-X") else flag.partition("=")[0] for flag in flags)
+    """The flags as they are stored: without the values of properties and agents, which can hold passwords."""
+    shown = [flag if flag.startswith("-X") else flag.partition("=")[0] for flag in flags]
+    return " ".join(shown)
 
 
-def _launcher(entry: str, machine: Machine) -> str:
+def _launcher(entry: str, machine: ShellMachine) -> str:
     path = machine.expand_home(entry)
     return posixpath.join(path, "bin", "java") if machine.kind(path.rstrip("/")) == FOLDER else path
 
 
-def _default(options: BenchOptions, listed: Sequence[str], machine: Machine) -> str:
+def _default(options: BenchOptions, listed: Sequence[str], machine: ShellMachine) -> str:
     home = machine.variable("JAVA_HOME")
     if home and machine.can_run(f"{home}/bin/java"):
         return f"{home}/bin/java"

@@ -28,7 +28,7 @@ def refuse_on_shared_timer(request: Request, tree: Tree) -> None:
 def reference_row(
     harness: str, language: str, benchmark: str, threads: int, rounds: Sequence[Sequence[float]]
 ) -> Measurement:
-    """`rounds` holds the costs that each of two or more independent rounds saw, in ns per call."""
+    """Makes a measurement from `rounds`: the costs, in ns per call, that each independent round saw."""
     # A slope is negative where the shorter run was held up.
     sound = [costs for costs in rounds if min(costs) > 0]
     if len(sound) < max(2, len(rounds) - 1):

@@ -16,7 +16,7 @@ PROGRAM_SECONDS = {"smoke": 60, "default": 120, "full": 600}
 
 
 class Program(TypedDict, total=False):
-    """One that the controller has built, or why it could not."""
+    """A program that the controller has built, or why it could not."""
 
     path: str
     sha256: str
@@ -38,7 +38,7 @@ class Request:
 
     @property
     def flags(self) -> list[str]:
-        """What the C and the Java program both take."""
+        """The flags that the C and the Java program both take."""
         cap = ["--max-workers", str(self.options["max_workers"])] if self.options["max_workers"] else []
         return ["--json", "--profile", self.options["profile"], *cap]
 
@@ -53,7 +53,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Step:
+class BenchStep:
     """One program's run. `run` finds `programs` in the work folder, and returns sections for the host file."""
 
     what: str

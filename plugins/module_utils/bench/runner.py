@@ -10,34 +10,33 @@ from ..facts.host import gather_host_facts
 from ..records.host_file import Answer, Sections
 from ..records.measurement import Conditions
 from ..records.sections import merge_sections
-from ..shell import ahead
+from ..shell.library import FACTS, TIME_AND_LOG
 from ..shell.machine import ShellMachine
 from ..shell.protocol import NoShell, Send, call
 from ..system.process import ProgramStopped
 from ..system.tools import ToolMissing
-from ..system.tree import Tree
-from . import scripts, work_dir
+from . import work_dir
 from .c_steps import plan_c
-from .conditions import conditions_during, weaknesses
 from .hyperfine import plan_c_hyperfine
 from .java_steps import plan_java
-from .request import Request, Skipped, Step
-from .workbench import Workbench
+from .options import BenchOptions
+from .request import BenchStep, Request, Skipped
+from .workbench import Workbench, conditions_during, weaknesses
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.
-PLANNERS: tuple[tuple[str, str, Callable[[Request, Tree], Iterator[Step]]], ...] = (
-    ("c", "c", plan_c),
-    ("c", "c hyperfine", plan_c_hyperfine),
-    ("java", "java", plan_java),
-)
+PLANNERS = (("c", "c", plan_c), ("c", "c hyperfine", plan_c_hyperfine), ("java", "java", plan_java))
 
 
 def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes]) -> Answer:
     """Returns the host file's sections, and `errors`. `content_of` gives each program that the host lacks."""
     machine = ShellMachine(send)
-    machine.fetch_ahead(script_ahead(request))
+    machine.fetch_ahead(_script_ahead(request.options))
     outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
-    steps = _plan(request, Tree("/", machine), outcome)
+    steps: list[BenchStep] = []
+    for language, what, planner in PLANNERS:
+        if language in request.options["languages"]:
+            with _recorded(what, outcome):
+                steps.extend(planner(request, machine))
     if not steps:
         return outcome
     with _recorded("work folder", outcome):
@@ -63,28 +62,16 @@ def _ship(folder: work_dir.WorkDir, digests: dict[str, str], content_of: Callabl
         )
 
 
-def script_ahead(request: Request) -> str:
-    if not request.options["languages"]:
-        return ahead.FACTS
-    name = request.options["work_dir"]
-    others = ' || work_folder /var/cache/fleetclock || work_folder "/var/tmp/fleetclock-$uid"' * (
-        name == work_dir.DEFAULT
-    )
-    return "\n".join(
-        [ahead.FACTS, ahead.TIME_AND_LOG, scripts.FUNCTIONS, scripts.AHEAD, call("work_folder", name) + others]
-    )
+def _script_ahead(options: BenchOptions) -> str:
+    if not options["languages"]:
+        return FACTS
+    look = call("work_folder", options["work_dir"])
+    if options["work_dir"] == work_dir.DEFAULT:
+        look += ' || work_folder /var/cache/fleetclock || work_folder "/var/tmp/fleetclock-$uid"'
+    return "\n".join([FACTS, TIME_AND_LOG, work_dir.FUNCTIONS, work_dir.AHEAD, look])
 
 
-def _plan(request: Request, tree: Tree, outcome: Answer) -> list[Step]:
-    steps: list[Step] = []
-    for language, what, planner in PLANNERS:
-        if language in request.options["languages"]:
-            with _recorded(what, outcome):
-                steps.extend(planner(request, tree))
-    return steps
-
-
-def _run(step: Step, bench: Workbench, *, emulated: bool) -> Sections:
+def _run(step: BenchStep, bench: Workbench, *, emulated: bool) -> Sections:
     sections = step.run(bench)
     conditions: Conditions = {"step": step.what, **sections.get("conditions", {}), **conditions_during(bench.intervals)}
     conditions["weak"] = weaknesses(conditions, emulated=emulated)

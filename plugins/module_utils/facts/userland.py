@@ -13,7 +13,7 @@ _MACHINES = {62: "x86_64", 183: "aarch64"}
 
 
 class UnknownUserland(FleetclockError):
-    """None of our builds runs there."""
+    """None of our builds runs on the system."""
 
 
 def build_of(tree: Tree) -> str:
@@ -21,14 +21,13 @@ def build_of(tree: Tree) -> str:
 
 
 def build_for(shell_head: bytes, lib_names: list[str]) -> str:
-    """From the start of /bin/sh, and the names in /lib: an architecture, with `-musl` after it where that is the libc.
+    """Names the build from the start of /bin/sh and the names in /lib: an architecture, and `-musl` for that libc.
 
     Debian's musl package puts its loader beside glibc's, so the loader that the shell names counts first.
     """
-    architecture = (
-        _MACHINES.get(int.from_bytes(shell_head[18:20], "little")) if shell_head[:5] == b"\x7fELF\2" else None
-    )
-    if not architecture:
+    is_64_bit_elf = shell_head.startswith(b"\x7fELF\2")
+    architecture = _MACHINES.get(int.from_bytes(shell_head[18:20], "little"))
+    if not (is_64_bit_elf and architecture):
         raise UnknownUserland(
             f"/bin/sh is not a program for {' or '.join(ARCHITECTURES)}, for which fleetclock builds."
         )

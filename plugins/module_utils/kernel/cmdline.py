@@ -63,7 +63,9 @@ def clocksource(text: str) -> str | None:
     found = selectors(text)
     if not found:
         return None
-    return "acpi_pm" if found[-1] == "clock=pmtmr" else found[-1].partition("=")[2] or None
+    if found[-1] == "clock=pmtmr":
+        return "acpi_pm"
+    return found[-1].partition("=")[2] or None
 
 
 def argument_for(name: str) -> str:
@@ -76,14 +78,16 @@ def selects(text: str, name: str) -> bool:
 
 @lru_cache(maxsize=16)
 def _words(text: str) -> tuple[str, ...]:
-    """Each rule asks about the same line."""
+    """Splits the line, and keeps the result, since each rule asks about the same line."""
     return tuple(map(unquoted, _WORD.findall(text)))
 
 
 def unquoted(word: str) -> str:
     """One word, without the quotes that the kernel takes off."""
     quoted = word.startswith('"')
-    key, equals, given = word[quoted:].partition("=")
+    if quoted:
+        word = word[1:]
+    key, equals, given = word.partition("=")
     if given.startswith('"'):
         quoted, given = True, given[1:]
     word = key + equals + given

@@ -55,7 +55,7 @@ class SeccompKill(NamedTuple):
 
 
 def given_up(root: Path, name: str) -> str | None:
-    """A sentence that says so, or None. A source can be given up and still be listed, or even be in use."""
+    """Says in a sentence that the kernel has given up on a source, or None. It may still be listed, or in use."""
     line, sysfs = demotion(root, name), Sysfs(root)
     if line:
         return f'The kernel has marked {name} unstable: "{line}".'
@@ -73,20 +73,21 @@ def demotion(root: Path, name: str) -> str | None:
 
 
 def quote_demotion(root: Path, name: str) -> str:
-    """A sentence to append to a message, or nothing."""
+    """Quotes the log's verdict on a source, as a sentence to append to a message. Empty if it has none."""
     line = demotion(root, name)
     return f' The kernel logged: "{line}".' if line else ""
 
 
 def watchdog_rested_after(root: Path, moment: float) -> bool:
-    """`moment` is on the log's clock, in seconds since the boot."""
+    """Whether the kernel's watchdog skipped its checks after `moment`, in seconds since the boot."""
     return any("clock-skew test skipped" in line and at + _REST_SECONDS > moment for at, line in stamped(Tree(root)))
 
 
 def seccomp_kills(tree: Tree, since: float, *, whole_ring: bool = False) -> list[SeccompKill]:
-    """Those on record since that time of day. The `whole_ring` is all of this boot, however the clock was set since."""
+    """Lists the kills since that time of day. `whole_ring` takes all of this boot, however the clock was set."""
     kills = []
-    for lines, earliest in ((messages(tree) or [], 0 if whole_ring else since), (_audit_lines(tree), since)):
+    ring_since = 0 if whole_ring else since
+    for lines, earliest in ((messages(tree) or [], ring_since), (_audit_lines(tree), since)):
         for record in filter(None, map(_SECCOMP_KILL.search, lines)):
             if float(record["at"]) >= earliest:
                 # A name with a space or a quote is written in hex.
@@ -106,11 +107,11 @@ def _audit_lines(tree: Tree) -> list[str]:
 
 
 def with_figures(lines: Iterable[str]) -> Iterator[str]:
-    """Each verdict of the watchdog has the lines with its figures joined on."""
+    """Yields the lines, with the figures that follow each verdict of the watchdog joined on to it."""
     held: list[str] = []
     for line in lines:
-        figures = _FIGURES.match(line) if 0 < len(held) <= _MAX_FIGURES and "unstable" in held[0] else None
-        if figures:
+        figures = _FIGURES.match(line)
+        if figures and 0 < len(held) <= _MAX_FIGURES and "unstable" in held[0]:
             held.append(" ".join(figures[1].split()))
             continue
         if held:
@@ -126,9 +127,11 @@ def _joined(parts: list[str]) -> str:
 
 
 def messages(tree: Tree) -> list[str] | None:
-    """None if the log is closed."""
+    """The log's messages, or None if it is closed."""
     found = records(tree)
-    return found and [record.partition(";")[2] for record in found]
+    if found is None:
+        return None
+    return [record.partition(";")[2] for record in found]
 
 
 def stamped(tree: Tree) -> Iterator[tuple[float, str]]:

@@ -71,8 +71,10 @@ def masked(line: str, also_harmless: re.Pattern[str] | None = None) -> str:
 
 
 def masked_argument(name: str, value: str | None) -> str:
-    """One argument, for a message."""
-    return masked(f'{name}="{value}"' if value and " " in value else f"{name}={value}")
+    """Masks one argument, for a message."""
+    if value and " " in value:
+        value = f'"{value}"'
+    return masked(f"{name}={value}")
 
 
 def shown_name(argument: str) -> str:

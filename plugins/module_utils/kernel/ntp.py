@@ -1,14 +1,54 @@
-"""How far the host's clock is from NTP's time, as its own daemon last saw it."""
+"""Whether anything keeps the host's clock in step, and how far it is from NTP's time."""
 
 from __future__ import annotations
 
 import ctypes
+import math
+import re
+from typing import Callable, NamedTuple
 
-from ..system.process import ProgramFailed
-from .chrony import chronyc, parse_tracking
+from ..errors import FleetclockError
+from ..records.audit import TimeSync
+from ..system.process import ProgramFailed, run_program
+from ..system.tree import Tree
 
+_CHRONYC = ("chronyc", "-n", "-c")
 _SECONDS = 60
 _STA_UNSYNC, _STA_NANO = 0x40, 0x2000
+
+# As /proc shows them, cut to 15 characters.
+_DAEMONS = {
+    "chronyd": "chronyd",
+    "ntpd": "ntpd",
+    "systemd-timesyn": "systemd-timesyncd",
+    "ntp-daemon": "ntpd-rs",
+    "phc2sys": "phc2sys",
+    "ptpd": "ptpd",
+    "ptpd2": "ptpd",
+    "sfptpd": "sfptpd",
+}
+_SLEW = re.compile(r"--slew|-[a-zA-Z]*x[a-zA-Z]*")
+
+
+class Tracking(NamedTuple):
+    """What chrony knows of the clock. Each figure is positive for a clock that is ahead or fast."""
+
+    synchronised: bool
+    # What chrony has still to correct, and what it measured last.
+    offset_seconds: float
+    last_offset_seconds: float
+    frequency_ppm: float
+
+
+def parse_tracking(text: str) -> Tracking | None:
+    fields = text.strip().split(",")
+    try:
+        correction, last_offset, frequency = (float(fields[column]) for column in (4, 5, 7))
+    except (IndexError, ValueError):
+        return None
+    if not math.isfinite(correction + last_offset + frequency):
+        return None
+    return Tracking(fields[-1] != "Not synchronised", 0 - correction, last_offset, frequency)
 
 
 class _Timex(ctypes.Structure):
@@ -22,9 +62,9 @@ class _Timex(ctypes.Structure):
 
 
 def offset_seconds() -> float | None:
-    """None where nothing keeps the clock in step. A chronyc that is too slow to answer says nothing of that."""
+    """The clock's offset from NTP, or None where nothing keeps it in step. Raises if chronyc is too slow."""
     try:
-        tracking = chronyc("tracking", seconds=_SECONDS)
+        tracking = run_program([*_CHRONYC, "tracking"], seconds=_SECONDS)
     except ProgramFailed:
         return kernel_offset()
     return chrony_offset(tracking)
@@ -38,8 +78,60 @@ def chrony_offset(text: str) -> float | None:
 
 
 def kernel_offset() -> float | None:
-    """ntpd and systemd-timesyncd hand their offset to the kernel. With no mode bits set, adjtimex only reads."""
+    """The offset that ntpd or systemd-timesyncd gave the kernel. With no mode bits set, adjtimex only reads."""
     state = _Timex()
     if ctypes.CDLL(None).adjtimex(ctypes.byref(state)) < 0 or state.status & _STA_UNSYNC:
         return None
-    return float(state.offset / (1e9 if state.status & _STA_NANO else 1e6))
+    per_second = 1e9 if state.status & _STA_NANO else 1e6
+    return float(state.offset / per_second)
+
+
+def own_kernel_is_in_step() -> bool | None:
+    return kernel_offset() is not None
+
+
+def time_sync(tree: Tree, kernel_is_in_step: Callable[[], bool | None] = own_kernel_is_in_step) -> TimeSync:
+    """Finds the time daemon and its state. `synchronised` is None where neither it nor the kernel can tell."""
+    running = tree.first_lines("/proc/[0-9]*/comm")
+    names = set(running.values())
+    daemon = next((name for comm, name in _DAEMONS.items() if comm in names), None)
+    # With hidepid, other users' processes are not listed.
+    if daemon == "chronyd" or (daemon is None and tree.exists("/run/chrony")):
+        by_chrony = _ask_chrony(tree)
+        if by_chrony:
+            return by_chrony
+    in_step = kernel_is_in_step()
+    # These two set the kernel's flag whenever they are in step. Others do so only if configured to.
+    telling = daemon in (None, "systemd-timesyncd") or (daemon == "ntpd" and not _ntpd_only_slews(tree, running))
+    if not (in_step or telling):
+        in_step = None
+    return {"daemon": daemon, "synchronised": in_step}
+
+
+def _ntpd_only_slews(tree: Tree, running: dict[str, str]) -> bool:
+    """Whether ntpd runs with -x, as some databases demand. It then leaves the kernel's flag alone."""
+    commands = (tree.text(path.replace("/comm", "/cmdline")) for path, name in running.items() if name == "ntpd")
+    return any(_SLEW.fullmatch(word) for command in commands for word in command.split("\0"))
+
+
+def _ask_chrony(tree: Tree) -> TimeSync | None:
+    tracking = parse_tracking(_chronyc(tree, "tracking"))
+    if tracking is None:
+        return None
+    sync = TimeSync(
+        daemon="chronyd",
+        synchronised=tracking.synchronised,
+        offset_seconds=tracking.offset_seconds,
+        frequency_ppm=tracking.frequency_ppm,
+    )
+    if not tracking.synchronised:
+        # It counts sources in every state, those whose name has not resolved included.
+        sync["has_sources"] = set(_chronyc(tree, "activity").strip().split(",")) != {"0"}
+    return sync
+
+
+def _chronyc(tree: Tree, report: str) -> str:
+    try:
+        return tree.machine.run([*_CHRONYC, report], seconds=5)
+    except FleetclockError:
+        return ""

@@ -16,7 +16,7 @@ _UNKNOWN, _VDSO, _SYSCALL = 10, 11, 12
 
 
 def time_path() -> str | None:
-    """`vdso`, `syscall`, or None where it cannot be proved."""
+    """How a reading of the time is served: `vdso`, `syscall`, or None where it cannot be proved."""
     number = _CLOCK_GETTIME.get(os.uname().machine)
     if number is None:
         return None
@@ -31,11 +31,13 @@ def time_path() -> str | None:
         finally:
             os._exit(answer)
     status = os.waitpid(child, 0)[1]
-    return {_VDSO: "vdso", _SYSCALL: "syscall"}.get(os.WEXITSTATUS(status)) if os.WIFEXITED(status) else None
+    if not os.WIFEXITED(status):
+        return None
+    return {_VDSO: "vdso", _SYSCALL: "syscall"}.get(os.WEXITSTATUS(status))
 
 
 def _experiment(number: int) -> int:
-    """With the system call refused, a reading that still succeeds was served by the vDSO."""
+    """Forbids the system call, and reads the time. A reading that still succeeds was served by the vDSO."""
     steps = ((_LOAD_WORD, 0, 0, 0), (_JUMP_IF_EQUAL, 0, 1, number), (_RETURN, 0, 0, _REFUSE), (_RETURN, 0, 0, _ALLOW))
     code = ctypes.create_string_buffer(b"".join(struct.pack("HBBI", *step) for step in steps))
     program = ctypes.create_string_buffer(struct.pack("HP", len(steps), ctypes.addressof(code)))

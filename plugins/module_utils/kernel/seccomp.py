@@ -53,7 +53,7 @@ _SYSTEMCTL_SECONDS = 60
 
 
 class Thread(NamedTuple):
-    """One that runs under seccomp."""
+    """A thread that runs under seccomp."""
 
     pid: int
     tid: int
@@ -89,9 +89,8 @@ def filtered_threads(tree: Tree) -> list[Thread]:
     modes = dict(_modes(tree))
     processes = {pid: _process(tree, pid) for pid in {pid for pid, _tid in modes}}
     services = _service_sandboxes(tree, {one.service for one in processes.values() if one.service})
-    containers = {
-        name: _container_sandbox(tree, name) for name in {one.container for one in processes.values()} if name
-    }
+    names = {one.container for one in processes.values() if one.container}
+    containers = {name: _container_sandbox(tree, name) for name in names}
     inherited = modes[1, 1].filters if (1, 1) in modes else 0
     threads = []
     for (pid, tid), mode in sorted(modes.items()):
@@ -160,7 +159,7 @@ def label(program: str, pid: int, place: str | None = None) -> str:
 
 
 def _container_sandbox(tree: Tree, name: str) -> _Sandbox:
-    """A container whose configuration cannot be found is taken to have the runtime's default profile."""
+    """Reads a container's seccomp profile. One that cannot be found is taken for the runtime's default."""
     paths = [path for pattern in _BUNDLES for path in tree.glob(pattern.format(name))]
     try:
         profile = json.loads(tree.text(paths[0]))["linux"].get("seccomp")
@@ -208,7 +207,7 @@ def _count_filters(chosen: dict[str, str], architectures: int, *, narrows: bool)
 
 
 def _forbidden_call(system_call_filter: str | None) -> str | None:
-    """systemd adds the calls to every list of allowed ones, but a unit can still deny them by name."""
+    """The time call that a unit's filter forbids. systemd allows them unless the unit denies them by name."""
     if system_call_filter is None:
         return None
     denies = system_call_filter.startswith("~")

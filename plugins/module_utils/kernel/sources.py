@@ -6,7 +6,7 @@ from enum import Enum
 from typing import NamedTuple
 
 
-class Reading(Enum):
+class Access(Enum):
     """How the kernel gets the time from a source."""
 
     COUNTER = "the CPU's own counter"
@@ -15,9 +15,9 @@ class Reading(Enum):
     TICK = "a count of timer ticks"
 
 
-class Source(NamedTuple):
+class Clocksource(NamedTuple):
     name: str
-    reading: Reading
+    access: Access
     # Lower is better. A host that moves to a higher one has fallen back.
     rank: int
     # All CPUs queue for one slow bus access, so reading it flat out stalls the host.
@@ -29,32 +29,32 @@ HYPERV_PAGE = "hyperv_clocksource_tsc_page"
 BOOT_STAND_IN = "tsc-early"
 
 SOURCES = (
-    Source("tsc", Reading.COUNTER, 0),
-    Source("kvm-clock", Reading.PARAVIRTUAL, 1),
+    Clocksource("tsc", Access.COUNTER, 0),
+    Clocksource("kvm-clock", Access.PARAVIRTUAL, 1),
     # It has no fast path unless Xen declares its TSC stable.
-    Source("xen", Reading.PARAVIRTUAL, 2),
-    Source(HYPERV_PAGE, Reading.PARAVIRTUAL, 1),
-    Source("arch_sys_counter", Reading.COUNTER, 0),
-    Source("hpet", Reading.TRAP, 3, queues=True),
-    Source("acpi_pm", Reading.TRAP, 4, queues=True),
-    Source("pit", Reading.TRAP, 5),
-    Source("hyperv_clocksource_msr", Reading.TRAP, 2),
+    Clocksource("xen", Access.PARAVIRTUAL, 2),
+    Clocksource(HYPERV_PAGE, Access.PARAVIRTUAL, 1),
+    Clocksource("arch_sys_counter", Access.COUNTER, 0),
+    Clocksource("hpet", Access.TRAP, 3, queues=True),
+    Clocksource("acpi_pm", Access.TRAP, 4, queues=True),
+    Clocksource("pit", Access.TRAP, 5),
+    Clocksource("hyperv_clocksource_msr", Access.TRAP, 2),
     # What old kernels call the one above.
-    Source("hyperv_clocksource", Reading.TRAP, 2),
-    Source("arch_mmio_counter", Reading.TRAP, 3),
-    Source("jiffies", Reading.TICK, 6),
-    Source("refined-jiffies", Reading.TICK, 6),
+    Clocksource("hyperv_clocksource", Access.TRAP, 2),
+    Clocksource("arch_mmio_counter", Access.TRAP, 3),
+    Clocksource("jiffies", Access.TICK, 6),
+    Clocksource("refined-jiffies", Access.TICK, 6),
 )
 
 
-def _read_by(reading: Reading) -> tuple[str, ...]:
-    return tuple(source.name for source in SOURCES if source.reading is reading)
+def _read_by(access: Access) -> tuple[str, ...]:
+    return tuple(source.name for source in SOURCES if source.access is access)
 
 
 KNOWN_SOURCES = tuple(source.name for source in SOURCES)
-COUNTER_SOURCES = _read_by(Reading.COUNTER)
-TRAPPING = _read_by(Reading.TRAP)
-TICKING = _read_by(Reading.TICK)
+COUNTER_SOURCES = _read_by(Access.COUNTER)
+TRAPPING = _read_by(Access.TRAP)
+TICKING = _read_by(Access.TICK)
 SLOW = (*TRAPPING, *TICKING)
 QUEUEING = tuple(source.name for source in SOURCES if source.queues)
 
@@ -62,5 +62,7 @@ _RANKS = {source.name: source.rank for source in SOURCES}
 
 
 def rank_of(name: str | None) -> int:
-    """A source that is not in the table is taken for a paravirtual one."""
-    return _RANKS.get("tsc" if name == BOOT_STAND_IN else name or "", _RANKS["kvm-clock"])
+    """A source's rank. One that is not in the table is taken for a paravirtual one."""
+    if name == BOOT_STAND_IN:
+        name = "tsc"
+    return _RANKS.get(name or "", _RANKS["kvm-clock"])

@@ -40,11 +40,11 @@ class Sysfs:
         return self._read(self.current_path).strip()
 
     def offered(self) -> list[str]:
-        """Best rating first."""
+        """The sources that the kernel offers, best rating first."""
         return self._read(self._available_path).split()
 
     def seen(self) -> Seen:
-        """For those who only look: a sandbox such as gVisor hides the files, and that is no error."""
+        """Reads both files, as far as it can. A sandbox such as gVisor hides them, and that is no error."""
         current, offered = "", []
         with suppress(FleetclockError):
             current = self.current()
@@ -104,4 +104,6 @@ def is_demoted(name: str, in_use: str | None, listed: list[str]) -> bool:
     Such a source is rated 0. With a periodic tick it is listed below jiffies, and stays in use if it was asked for by
     name. Otherwise it is hidden, and stays in use if no other source can drive high-resolution timers.
     """
-    return "jiffies" in listed[: listed.index(name)] if name in listed else name == in_use
+    if name in listed:
+        return "jiffies" in listed[: listed.index(name)]
+    return name == in_use

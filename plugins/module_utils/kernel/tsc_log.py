@@ -19,10 +19,12 @@ VERDICTS = re.compile(
 
 
 def tsc_lines(tree: Tree, *, ask_journal: bool) -> list[str] | None:
-    """None if no log is open to us. The journal keeps what the ring has dropped, and some users may read it."""
+    """The kernel's verdicts on the TSC, or None if no log is open. The journal keeps what the ring has dropped."""
     ring = log.messages(tree)
     found = None if ring is None else verdicts(ring)
-    return found or (ask_journal and verdicts(_journal(tree, "cat"))) or found
+    if ask_journal and not found:
+        return verdicts(_journal(tree, "cat")) or found
+    return found
 
 
 def verdicts(lines: Iterable[str]) -> list[str]:
@@ -31,12 +33,15 @@ def verdicts(lines: Iterable[str]) -> list[str]:
 
 def journal_time(tree: Tree) -> float | None:
     """When the journal took down the first verdict, in seconds since 1970."""
-    entries = (re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line) for line in _journal(tree, "short-unix"))
-    return next((float(entry[1]) for entry in entries if entry and VERDICTS.match(entry[2])), None)
+    for line in _journal(tree, "short-unix"):
+        entry = re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line)
+        if entry and VERDICTS.match(entry[2]):
+            return float(entry[1])
+    return None
 
 
 def ring_time(tree: Tree) -> float | None:
-    """The same by the ring's own clock, which drifts, and stands still while the host is suspended."""
+    """When the first verdict was given by the ring's own clock, which drifts, and stops during a suspend."""
     booted = re.search(r"(?m)^btime (\d{1,10})$", tree.text("/proc/stat"))
     since = next((at for at, line in log.stamped(tree) if VERDICTS.match(line)), None)
     return int(booted[1]) + since if booted and since is not None else None

@@ -50,14 +50,14 @@ _LIBRARY = _any_of(
 _OTHER_VDSO = re.compile("getcpu|getrandom|getentropy|arc4random|chacha|sigreturn|vsyscall|getres|sgx|futex|hwprobe")
 
 
-class Reading(NamedTuple):
+class ClockRead(NamedTuple):
     part: str
     # How many frames, from the innermost, belong to the reading. The next one is its caller.
     depth: int
 
 
-def reading_in(frames: Sequence[Frame], *, at_time_syscall: bool = False) -> Reading | None:
-    """`at_time_syscall`: the program is at an instruction that is known to make time system calls.
+def reading_in(frames: Sequence[Frame], *, at_time_syscall: bool = False) -> ClockRead | None:
+    """Finds a stack's reading of the time. `at_time_syscall` says that the instruction is known to make such calls.
 
     Of the program's frames only the innermost decide, since the rest are guesses without frame pointers.
     """
@@ -69,20 +69,22 @@ def reading_in(frames: Sequence[Frame], *, at_time_syscall: bool = False) -> Rea
     called = makes_time_syscall(frames)
     if called or (called is None and (at_time_syscall or (in_kernel and in_program))):
         part = "cpu_time" if any(_is(_CPU_TIME, frame) for frame in frames[:in_kernel]) else "syscall"
-        return Reading(part, in_kernel + (in_program or in_syscall_wrapper(frames)))
+        return ClockRead(part, in_kernel + (in_program or in_syscall_wrapper(frames)))
     if in_kernel:
         return _kernel_reading(frames[:in_kernel])
-    return Reading("vdso" if _in_vdso(frames[0]) else "library", in_program) if in_program else None
+    if not in_program:
+        return None
+    return ClockRead("vdso" if _in_vdso(frames[0]) else "library", in_program)
 
 
 def makes_time_syscall(frames: Sequence[Frame]) -> bool | None:
-    """None where no system call is named: on the way into or out of the kernel, or outside it."""
+    """Whether the stack's system call reads the time. None if it names none, as on the kernel's way in or out."""
     named = [frame for frame in frames[: kernel_depth(frames)] if _is(_ANY_SYSCALL, frame)]
     return any(_is(_TIME_SYSCALL, frame) for frame in named) if named else None
 
 
 def in_syscall_wrapper(frames: Sequence[Frame]) -> bool:
-    """The C library's syscall(), which does nothing but make the call."""
+    """Whether the program is in the C library's syscall(), which does nothing but make the call."""
     return any(frame.symbol in ("syscall", "syscall@plt") for frame in frames[kernel_depth(frames) :][:1])
 
 
@@ -90,20 +92,22 @@ def kernel_depth(frames: Sequence[Frame]) -> int:
     return next((at for at, frame in enumerate(frames) if not frame.kernel), len(frames))
 
 
-def _interrupted_reading(frames: Sequence[Frame], interrupt: int, at_time_syscall: bool) -> Reading | None:
-    """What an interrupt does is not the work of the code that it stopped."""
+def _interrupted_reading(frames: Sequence[Frame], interrupt: int, at_time_syscall: bool) -> ClockRead | None:
+    """Finds the reading in a stack with an interrupt, whose work is not that of the code that it stopped."""
     if not any(frame.symbol == "__schedule" for frame in frames[:interrupt]):
         return _kernel_reading(frames[:interrupt])
     # But a sample that falls due as a task loses its CPU is taken when the task returns, and is the task's own.
     stopped = reading_in(frames[interrupt + 1 :], at_time_syscall=at_time_syscall)
-    return stopped and Reading(stopped.part, stopped.depth + interrupt + 1)
+    if stopped is None:
+        return None
+    return ClockRead(stopped.part, stopped.depth + interrupt + 1)
 
 
-def _kernel_reading(frames: Sequence[Frame]) -> Reading | None:
+def _kernel_reading(frames: Sequence[Frame]) -> ClockRead | None:
     readers = [at for at, frame in enumerate(frames) if _is(_KERNEL_READER, frame)]
     if not readers or any(_is(_SCHEDULER_CLOCK, frame) for frame in frames[: readers[-1] + 2]):
         return None
-    return Reading("kernel", readers[-1] + 1)
+    return ClockRead("kernel", readers[-1] + 1)
 
 
 def _clock_depth(program: Sequence[Frame]) -> int:

@@ -19,18 +19,19 @@ _MAX_NAME = 160
 
 
 def plain(name: str) -> str:
-    """A name that cannot pass for the format's own punctuation, or for the marker."""
+    """Cleans a name, so that it cannot pass for the format's own punctuation, or for the marker."""
     name = "".join(char if char.isprintable() else "?" for char in name[:_MAX_NAME]).replace(";", ":").strip()
     return "(clock)" if name == CLOCK else name or "?"
 
 
 @lru_cache(maxsize=1 << 16)
 def frame_name(frame: Frame) -> str:
-    return plain(frame.name) + KERNEL_SUFFIX * frame.kernel
+    suffix = KERNEL_SUFFIX if frame.kernel else ""
+    return plain(frame.name) + suffix
 
 
 def fold(stacks: Mapping[Stack, float], max_bytes: int = MAX_BYTES) -> str:
-    """Past the limit, stacks lose their outer frames, and then the rarest lose all. The share stays."""
+    """Writes folded stacks. Past the limit they lose outer frames, and then the rarest lose all. The share stays."""
     for innermost in (None, 24, 8, 3):
         shortened: dict[Stack, float] = defaultdict(float)
         for stack, weight in stacks.items():
@@ -42,12 +43,14 @@ def fold(stacks: Mapping[Stack, float], max_bytes: int = MAX_BYTES) -> str:
     room = max_bytes - 100
     for stack, weight in sorted(shortened.items(), key=lambda entry: -entry[1]):
         room -= len(_line(stack, weight).encode())
-        kept[stack if room >= 0 else (OTHER, CLOCK) if CLOCK in stack else (OTHER,)] += weight
+        if room < 0:
+            stack = (OTHER, CLOCK) if CLOCK in stack else (OTHER,)
+        kept[stack] += weight
     return _text(kept)
 
 
 def unfold(text: str) -> Counter[Stack]:
-    """Lines of another shape are left out."""
+    """Reads folded stacks. Lines of another shape are left out."""
     stacks: Counter[Stack] = Counter()
     for line in text.split("\n"):
         names, _space, count = line.strip().rpartition(" ")

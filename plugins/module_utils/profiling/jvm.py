@@ -18,7 +18,7 @@ _NO_OPTIONS = dict.fromkeys(("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS", "JDK_JAVA_OPT
 
 @contextlib.contextmanager
 def symbol_maps(pids: Sequence[int]) -> Iterator[list[str]]:
-    """Yields why some JVMs have no map. Maps that were there before are used as they are, and stay."""
+    """Has JVMs write symbol maps, and yields why some did not. Maps that were there before are used, and stay."""
     problems = [f"only the {MAX_JVMS} busiest JVMs were asked"] if len(pids) > MAX_JVMS else []
     with contextlib.ExitStack() as cleanup:
         for pid in pids[:MAX_JVMS]:

@@ -1,4 +1,4 @@
-"""Running perf: bounded in time and size, with nothing left behind."""
+"""Runs perf, to sample stacks and count time system calls: bounded in time and size, with nothing left behind."""
 
 from __future__ import annotations
 
@@ -12,7 +12,8 @@ import subprocess
 import tempfile
 import threading
 import time
-from typing import IO, Any, Iterator, NamedTuple, Sequence
+from pathlib import Path
+from typing import IO, Iterator, NamedTuple, Sequence
 
 from ..errors import FleetclockError
 from ..system.process import ProgramFailed, run_program
@@ -29,8 +30,10 @@ ENVIRONMENT = {"LC_ALL": "C", "PERF_CONFIG": "/dev/null", "DEBUGINFOD_URLS": ""}
 _RECORD = ["perf", "record", "--no-buildid", "--no-buildid-cache"]
 _INSTALL = "Install linux-perf (Debian), linux-tools-$(uname -r) (Ubuntu) or perf (Red Hat, Amazon, SUSE)."
 
+_CALLS = ("clock_gettime", "gettimeofday", "time")
 
-class Settings(NamedTuple):
+
+class Sampling(NamedTuple):
     event: str
     hertz: int
     stacks: str
@@ -45,7 +48,7 @@ class Window(NamedTuple):
 
 
 def usable_event() -> str:
-    """Tries perf on a process of our own, so that a refusal comes at once."""
+    """Picks the event to sample. It tries perf on a process of our own, so that a refusal comes at once."""
     if not shutil.which("perf"):
         raise FleetclockError(f"There is no perf on PATH. {_INSTALL}")
     try:
@@ -68,13 +71,13 @@ def can_unwind() -> bool:
 
 
 class Recording:
-    """Its file never has a name, so it is gone even if we are killed."""
+    """One run of perf record. Its file never has a name, so it is gone even if we are killed."""
 
     def __init__(self, file: IO[bytes]) -> None:
         self._file = file
         self._path = f"/proc/self/fd/{file.fileno()}"
 
-    def record(self, target: Target, settings: Settings) -> Window:
+    def record(self, target: Target, settings: Sampling) -> Window:
         # Idle samples would fill the file; `I` leaves them out, and not every hardware counter takes it.
         event = "cpu-clock:I" if settings.event == "cpu-clock" else settings.event
         stacks = f"dwarf,{STACK_BYTES}" if settings.stacks == "dwarf" else "fp"
@@ -87,7 +90,7 @@ class Recording:
             hard_limit = 2 * settings.max_bytes + (os.cpu_count() or 1) * 2**20
             with contextlib.suppress(OSError, ValueError):
                 resource.prlimit(perf.pid, resource.RLIMIT_FSIZE, (hard_limit, hard_limit))
-            capped = self._watch(perf, target, settings)
+            capped = self._wait_for(perf, target, settings)
             elapsed = time.monotonic() - began
             cores = max(target.cpu_seconds() - cpu_before, 0) / elapsed
         return Window(min(elapsed, float(settings.seconds)), cores, capped)
@@ -109,8 +112,8 @@ class Recording:
         with self._running(["perf", "evlist", "-v", "-i", self._path], stdout=subprocess.PIPE) as perf:
             return bytes(perf.communicate(timeout=START_SECONDS)[0]).decode("utf-8", "replace")
 
-    def _watch(self, perf: subprocess.Popen[bytes], target: Target, settings: Settings) -> bool:
-        """True if the size cap ended the recording."""
+    def _wait_for(self, perf: subprocess.Popen[bytes], target: Target, settings: Sampling) -> bool:
+        """Waits for the recording to end. True if the size cap ended it."""
         began = time.monotonic()
         while True:
             finished, spent = perf.poll() is not None, time.monotonic() - began
@@ -129,7 +132,7 @@ class Recording:
             time.sleep(0.1)
 
     @contextlib.contextmanager
-    def _running(self, command: Sequence[str], stdout: Any = subprocess.DEVNULL) -> Iterator[subprocess.Popen[bytes]]:
+    def _running(self, command: Sequence[str], stdout: int = subprocess.DEVNULL) -> Iterator[subprocess.Popen[bytes]]:
         with _nameless() as complaints:
             perf = subprocess.Popen(
                 command,
@@ -162,7 +165,7 @@ def recording() -> Iterator[Recording]:
 
 
 def room_for(max_bytes: int) -> int:
-    """A recording must never be what fills a disk."""
+    """The bytes that a recording may take, so that it is never what fills a disk."""
     folder = tempfile.gettempdir()
     room = min(max_bytes, shutil.disk_usage(folder).free // 4)
     if room < 2**20:
@@ -204,3 +207,33 @@ def _no_permission(what: str) -> FleetclockError:
         f"perf {what} (user {os.geteuid()}, kernel.perf_event_paranoid {level}). Profile as root, with "
         "timer_profile_become. A container also needs CAP_PERFMON; or profile the process from its host."
     )
+
+
+def syscalls_per_second(target: Target, profile_seconds: int) -> float:
+    """Counts time system calls. Tracing slows every system call a little, so it is brief, and apart from sampling."""
+    milliseconds = max(200, 10 * profile_seconds)
+    events = ",".join(_syscall_events())
+    command = ["perf", "stat", "--log-fd", "1", "-x", ",", "-I", str(milliseconds), "-e", events, *target.selection()]
+    sleep = ["--", "sleep", str(milliseconds / 1000 + 0.05)]
+    return rate_in(run_program([*command, *sleep], seconds=START_SECONDS, env=ENVIRONMENT))
+
+
+def rate_in(output: str) -> float:
+    """Reads the rate from perf stat's first interval. A task that never ran in it is `<not counted>`."""
+    rows = [line.strip().split(",") for line in output.splitlines() if ",syscalls:" in line]
+    counts = [row[1].replace("<not counted>", "0") for row in rows if row[0] == rows[0][0]]
+    if not counts or not all(count.isdigit() for count in counts):
+        raise FleetclockError("perf stat gave no counts")
+    return sum(map(int, counts)) / float(rows[0][0])
+
+
+def _syscall_events() -> list[str]:
+    # Left to look for it, perf would mount tracefs and leave it mounted.
+    mounts = (line.split() for line in Tree().text("/proc/mounts").splitlines())
+    folders = [Path(mount[1]) for mount in mounts if mount[2:3] == ["tracefs"]]
+    if not folders:
+        raise FleetclockError("tracefs is not mounted; mount it at /sys/kernel/tracing")
+    calls = [call for call in _CALLS if Tree(folders[0]).text(f"events/syscalls/sys_enter_{call}/id")]
+    if not calls:
+        raise FleetclockError("this kernel has no system call tracepoints, or they need root")
+    return [f"syscalls:sys_enter_{call}" for call in calls]

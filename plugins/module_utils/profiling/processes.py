@@ -21,7 +21,7 @@ class Process(NamedTuple):
 
 
 def read(pid: int, name: str, size: int = -1) -> bytes:
-    """Empty if the process is gone, or closed to us."""
+    """Reads a file of a process. Empty if the process is gone, or closed to us."""
     try:
         with open(f"/proc/{pid}/{name}", "rb") as stream:
             return stream.read(size)
@@ -60,7 +60,10 @@ def family(pid: int) -> list[Process]:
     children: dict[int, list[Process]] = defaultdict(list)
     members: list[Process] = []
     for one in everyone():
-        (members if one.pid == pid else children[one.parent]).append(one)
+        if one.pid == pid:
+            members.append(one)
+        else:
+            children[one.parent].append(one)
     for member in members:
         members.extend(children.pop(member.pid, ()))
     return members

@@ -11,7 +11,7 @@ from ..kernel.sysfs import Sysfs
 from ..records.host_file import Answer, Skip
 from ..records.profile import Profile
 from ..shell.repeats import one_copy_at_a_time
-from . import jvm, perf, processes, syscalls
+from . import jvm, perf, processes
 from .folded import fold
 from .options import ProfileOptions
 from .samples import parse
@@ -27,20 +27,20 @@ _MAX_UNWIND_FAILURES = 0.02
 
 
 class _Taken(NamedTuple):
-    settings: perf.Settings
+    settings: perf.Sampling
     window: perf.Window
     tally: Tally
     jvm_problems: list[str]
 
 
 def longest_seconds(options: ProfileOptions) -> float:
-    """When each step takes its whole limit, and the recording is made twice."""
+    """The time that a profile takes if each step takes its whole limit, and the recording is made twice."""
     once = options["seconds"] + 2 * perf.START_SECONDS + perf.READ_SECONDS + jvm.MAX_JVMS * jvm.ATTACH_SECONDS
     return float(2 * once)
 
 
 def profile_host(options: ProfileOptions) -> Answer:
-    """A failure still returns the host's facts, and never a share."""
+    """Profiles this host. A failure still returns the host's facts, and never a share."""
     facts = gather_host_facts()
     try:
         # A second perf would show in the profile, and the first copy would remove the JVMs' maps under the second.
@@ -56,7 +56,7 @@ def profile_host(options: ProfileOptions) -> Answer:
 
 
 def sampling_rate(asked: int, *, cores: float, seconds: int, stacks: str, max_bytes: int) -> int:
-    """Lower for a workload on many cores, so that the recording spans the whole time and half fills its cap."""
+    """Picks the rate: lower on many cores, so that the recording spans the whole time and half fills its cap."""
     samples = min(_ENOUGH_SAMPLES, max_bytes / 2 / _SAMPLE_BYTES[stacks])
     return max(1, min(asked, int(samples / (max(cores, 1) * seconds))))
 
@@ -66,7 +66,7 @@ def _profile(options: ProfileOptions) -> Answer:
     event = perf.usable_event()
     members = sorted(target.members(), key=lambda member: -member.cpu_seconds)
     jvms = [member.pid for member in members if processes.is_jvm(member.pid)]
-    stacks = _way_to_walk(options["stacks"], target, bool(jvms))
+    stacks = _stack_method(options["stacks"], target, bool(jvms))
     attach = jvms if options["jvm_attach"] else []
     taken = _take(target, options, event, stacks, attach)
     # A stack that could not be unwound lacks even its innermost frame, and might have been reading the time.
@@ -86,14 +86,14 @@ def _profile(options: ProfileOptions) -> Answer:
     profile["clock_cores"] = round(profile["cores"] * profile["clock_cpu_share"], 4)
     profile["jvm"] = not target.is_host and bool(jvms)
     try:
-        profile["syscalls_per_second"] = round(syscalls.per_second(target, options["seconds"]), 1)
+        profile["syscalls_per_second"] = round(perf.syscalls_per_second(target, options["seconds"]), 1)
     except FleetclockError as error:
         skipped.append({"what": "the count of time system calls", "reason": str(error)})
     return {"profile": profile, "skipped": skipped, "folded": fold(taken.tally.stacks)}
 
 
-def _way_to_walk(asked: str, target: Target, has_jvm: bool) -> str:
-    """Unwinding finds callers without frame pointers, but JVMs' and Go's code has no tables for it."""
+def _stack_method(asked: str, target: Target, has_jvm: bool) -> str:
+    """Picks dwarf or fp. Unwinding needs no frame pointers, but JVMs' and Go's code has no tables for it."""
     if asked != "auto":
         return asked
     if target.is_host or has_jvm or any(processes.is_go(member.pid) for member in target.members()):
@@ -104,7 +104,7 @@ def _way_to_walk(asked: str, target: Target, has_jvm: bool) -> str:
 def _take(target: Target, options: ProfileOptions, event: str, stacks: str, jvms: list[int]) -> _Taken:
     seconds, max_bytes = options["seconds"], perf.room_for(options["max_mib"] << 20)
     hertz = sampling_rate(options["hertz"], cores=_glance(target), seconds=seconds, stacks=stacks, max_bytes=max_bytes)
-    settings = perf.Settings(event, hertz, stacks, seconds, max_bytes)
+    settings = perf.Sampling(event, hertz, stacks, seconds, max_bytes)
     with perf.recording() as recording:
         window = recording.record(target, settings)
         names = {member.pid: member.name for member in target.members()}
@@ -114,7 +114,7 @@ def _take(target: Target, options: ProfileOptions, event: str, stacks: str, jvms
 
 
 def _glance(target: Target) -> float:
-    """The cores that it uses now."""
+    """Measures how many cores the target uses now."""
     began, before = time.monotonic(), target.cpu_seconds()
     time.sleep(0.25)
     return (target.cpu_seconds() - before) / (time.monotonic() - began)

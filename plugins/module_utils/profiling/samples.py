@@ -49,8 +49,10 @@ def parse(lines: Iterable[str]) -> Iterator[Sample]:
     for line in _ended(lines):
         found = _frame(line) if header else None
         if found:
-            frames.append(found[1])
-            address = address or (0 if found[1].kernel else found[0])
+            frame_address, frame = found
+            frames.append(frame)
+            if not address and not frame.kernel:
+                address = frame_address
             continue
         following = _HEADER.fullmatch(line)
         if header and (following or not line):
@@ -73,8 +75,10 @@ def _frame(line: str) -> tuple[int, Frame] | None:
     file = os.path.basename(path).replace(" (deleted)", "")
     # A walk without frame pointers also finds "addresses" that are only small negative numbers.
     kernel = bool(_KERNEL_FILE.fullmatch(path)) or _KERNEL_ADDRESSES <= address < 2**64 - 2**20
-    return address, Frame(
-        symbol="" if symbol == UNKNOWN else re.sub(r"@@?(GLIBC|LINUX|SUNW)\w[\w.]*$", "", symbol),
-        file="" if path == UNKNOWN else JIT if _JIT_FILE.fullmatch(file) else file,
-        kernel=kernel,
-    )
+    if symbol == UNKNOWN:
+        symbol = ""
+    if path == UNKNOWN:
+        file = ""
+    elif _JIT_FILE.fullmatch(file):
+        file = JIT
+    return address, Frame(re.sub(r"@@?(GLIBC|LINUX|SUNW)\w[\w.]*$", "", symbol), file, kernel)

@@ -6,14 +6,13 @@ import os
 from pathlib import Path
 
 from ..errors import FleetclockError
+from ..facts.host import INITIAL_PID_NAMESPACE, cpu_seconds
 from ..system.process import ProgramFailed, run_program
 from ..system.tree import Tree
 from . import processes
 from .processes import Process
 
 _CGROUPS = Path("/sys/fs/cgroup")
-# The kernel gives its first pid namespace this fixed number.
-_HOST_PIDS = "pid:[4026531836]"
 
 
 class Target:
@@ -34,8 +33,7 @@ class Target:
         return False
 
     def cpu_seconds(self) -> float:
-        user, nice, system, _idle, _iowait, irq, softirq = map(int, Tree().text("/proc/stat").split(None, 8)[1:8])
-        return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
+        return cpu_seconds(Tree().text("/proc/stat")).busy
 
 
 class _Processes(Target):
@@ -92,7 +90,7 @@ class Unit(_Processes):
         return ["-a", "-G", self._cgroup] if self._unified else super().selection()
 
     def has_ended(self) -> bool:
-        """A restart makes a new cgroup, which perf does not follow."""
+        """Whether the unit's cgroup is gone. A restart makes a new one, which perf does not follow."""
         return self._inode() != self._identity
 
     def cpu_seconds(self) -> float:
@@ -111,7 +109,7 @@ def find_target(pid: int, unit: str) -> Target:
         return Family(pid)
     if unit:
         return Unit(unit)
-    if Tree().link("/proc/self/ns/pid") not in (_HOST_PIDS, ""):
+    if Tree().link("/proc/self/ns/pid") not in (INITIAL_PID_NAMESPACE, ""):
         raise FleetclockError(
             "This is a container, from which the whole host cannot be seen. Set timer_profile_pid, or profile its host."
         )

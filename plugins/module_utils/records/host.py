@@ -59,7 +59,7 @@ class HostFacts(TypedDict, total=False):
 
 
 def type_of(host: HostFacts) -> str | None:
-    """The instance type. A host that does not know its own is at least not taken for one with another CPU."""
+    """The instance type, or else the CPU's model, so that a host is not taken for one with another CPU."""
     return host.get("instance_type") or host.get("cpu_model")
 
 

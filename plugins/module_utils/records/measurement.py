@@ -116,10 +116,10 @@ class CounterHealth(TypedDict, total=False):
 
 
 def is_ours(row: Measurement) -> bool:
-    """By our own harness, and not by one that checks it."""
+    """Whether our own harness measured the row, and not one that checks it."""
     return row.get("harness", "native") == "native"
 
 
 def is_single(row: Measurement) -> bool:
-    """One thread on the default JVM: a call's plain cost."""
+    """Whether the row is of one thread on the default JVM: a call's plain cost."""
     return row["threads"] == 1 and row.get("workers", "threads") == "threads" and not row.get("variant")

@@ -22,7 +22,7 @@ SHARE = {"minimum": 0, "maximum": 1}
 
 
 def one_of(*values: object) -> dict[str, object]:
-    """What this release writes. Readers must expect others from a later one."""
+    """Lists the values that this release writes. Readers must expect others from a later one."""
     return {"enum": list(values)}
 
 

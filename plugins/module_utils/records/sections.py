@@ -8,7 +8,7 @@ from .host_file import Sections
 
 
 def merge_sections(into: Sections, sections: Sections) -> None:
-    """Lists grow and maps gain keys, so a new section needs no code here. What is known already stays."""
+    """Adds sections to a host's: lists grow and maps gain keys. What is known already stays."""
     record = cast(Dict[str, Any], into)
     for name, section in sections.items():
         if isinstance(section, list):

@@ -1,10 +1,14 @@
-"""The shell's side of each question. It judges nothing, and suits dash, bash and BusyBox's ash.
+"""The shell's side of each question, and the scripts that fetch the usual answers ahead in one round trip.
 
-An answer is three fields, each after the mark $T: the question's words, a body and a status. $R is the root, which is
-empty except in tests.
+They judge nothing, and suit dash, bash and BusyBox's ash. An answer is three fields, each after the mark $T: the
+question's words, a body and a status. $R is the root, which is empty except in tests.
 """
 
 from __future__ import annotations
+
+import shlex
+
+from ..kernel.log import OF_INTEREST
 
 LIBRARY = r"""
 nl='
@@ -130,4 +134,30 @@ limited() {
 }
 run() { limit=$1; shift; asked run "$@"; limited "$limit" "$@"; done_ "$result"; }
 make_folder() { asked make_folder "$1" "$2"; LC_ALL=C mkdir -m "$2" "$1" 2>&1 || [ -d "$1" ]; done_ $?; }
+"""
+
+FACTS = r"""
+most=1048577
+text() { for name; do node "$R$name"; content "$R$name" $most; done; }
+nodes() { for name; do node "$R$name"; done; }
+
+identity
+cpus=/sys/devices/system/cpu source=/sys/devices/system/clocksource/clocksource0 dmi=/sys/class/dmi/id
+text /proc/cpuinfo /proc/stat /proc/cmdline /proc/sys/kernel/osrelease /sys/devices/system/node/online \
+  $source/current_clocksource $source/available_clocksource \
+  $dmi/sys_vendor $dmi/product_name $dmi/bios_version $dmi/board_asset_tag $dmi/chassis_asset_tag \
+  /sys/hypervisor/type /sys/hypervisor/guest_type /sys/hypervisor/uuid /proc/self/mounts \
+  /etc/os-release /usr/lib/os-release /etc/machine-id /etc/image-id /etc/cloud/build.info
+nodes /proc/self/ns/pid /run/systemd/container /.dockerenv /run/.containerenv /bin/sh
+content "$R/bin/sh" 4096
+glob "$R/lib/ld-musl-*"
+first_lines "$R$cpus/cpu[0-9]*/topology/physical_package_id"
+first_lines "$R$cpus/cpu[0-9]*/cpufreq/scaling_governor"
+"""
+
+TIME_AND_LOG = rf"""
+first_lines "$R/proc/[0-9]*/comm"
+nodes /run/chrony
+if command -v chronyc >/dev/null; then run 5 chronyc -n -c tracking; fi
+log "$R/dev/kmsg" {shlex.quote(OF_INTEREST)}
 """

@@ -14,12 +14,13 @@ from typing import Sequence
 
 from ..errors import FleetclockError
 from ..kernel.log import OF_INTEREST
-from ..system.machine import FILE, FOLDER, OTHER, Group, Identity, Machine, Status, failure
+from ..system.machine import FILE, FOLDER, OTHER, Identity, Machine, Status, UserGroup, failure
 from ..system.process import ProgramFailed, check_exit, out_of_time
-from .protocol import Answer, Question, Send, call, exchange
+from .protocol import Question, Reply, Send, call, exchange
 
 _KINDS = {"f": FILE, "d": FOLDER, "o": OTHER}
 _MAX_ROUND_TRIPS = 2000
+_ABSENT = Reply(b"", "-")
 # Compiled here, before Ansible forks a worker for each host.
 _HOME = re.compile(r"(?s)~([A-Za-z_][\w.-]*)?(/.*)?", re.ASCII)
 _WILDCARD = re.compile(r"[*?[]")
@@ -33,26 +34,26 @@ class ShellMachine(Machine):
 
     def __init__(self, send: Send, root: str = "/") -> None:
         self._send, self._root = send, root.rstrip("/")
-        self._answers: dict[Question, Answer] = {}
+        self._answers: dict[Question, Reply] = {}
         self._ahead = ""
         self.round_trips = 0
 
     def fetch_ahead(self, script: str) -> None:
-        """It is sent with the next question, and again after each forget()."""
+        """Sets a script to send with the next question, and again after each forget()."""
         self._ahead = script
 
     def forget(self) -> None:
         self._answers.clear()
 
-    def exchange(self, script: str, seconds: float = 0) -> dict[Question, Answer]:
-        """`seconds` is what its programs may take."""
+    def exchange(self, script: str, seconds: float = 0) -> dict[Question, Reply]:
+        """Runs a script on the host, in one round trip. `seconds` is what its programs may take."""
         self.round_trips += 1
         if self.round_trips > _MAX_ROUND_TRIPS:
             raise FleetclockError(f"The host needs over {_MAX_ROUND_TRIPS} round trips. Check what fills its /etc.")
         return exchange(self._send, script, self._root, seconds)
 
-    def ask(self, *question: str, script: str = "", seconds: float = 0) -> Answer:
-        """By default with the shell function that the question's first word names."""
+    def ask(self, *question: str, script: str = "", seconds: float = 0) -> Reply:
+        """Gives a kept answer, or else runs `script`: by default the shell function that the first word names."""
         if not self._answers and self._ahead:
             self._answers.update(self.exchange(self._ahead))
         if question not in self._answers:
@@ -99,17 +100,20 @@ class ShellMachine(Machine):
 
     def first_lines(self, pattern: str) -> dict[str, str]:
         fixed = _WILDCARD.split(pattern)[0]
-        lines = (
-            line[len(fixed) :] for line in self.ask("first_lines", pattern).text.split("\n") if line.startswith(fixed)
-        )
-        return {fixed + name: text for name, _colon, text in (line.partition(":") for line in lines)}
+        found = {}
+        for line in self.ask("first_lines", pattern).text.split("\n"):
+            if line.startswith(fixed):
+                name, _colon, text = line[len(fixed) :].partition(":")
+                found[fixed + name] = text
+        return found
 
     def status(self, path: str) -> Status:
         try:
             device, inode, mode, user, group, written = self.ask("status", path).text.split()
             return Status(int(device), int(inode), int(mode, 16), int(user), int(group), int(written) * 10**9)
         except ValueError:
-            raise failure(errno.EACCES if self._node(path).status[:1] == "!" else errno.ENOENT) from None
+            is_closed = self._node(path).status.startswith("!")
+            raise failure(errno.EACCES if is_closed else errno.ENOENT) from None
 
     def log_records(self, device: str) -> list[str] | None:
         answer = self.ask("log", device, OF_INTEREST)
@@ -124,7 +128,7 @@ class ShellMachine(Machine):
         return answer.path.rstrip("\n") if answer.succeeded else None
 
     def variable(self, name: str) -> str:
-        """The name is one of our own, since the shell evaluates it."""
+        """Reads an environment variable. The name is one of our own, since the shell evaluates it."""
         return self.ask("variable", name).path
 
     def expand_home(self, path: str) -> str:
@@ -141,7 +145,7 @@ class ShellMachine(Machine):
         question = ("make_folder", path, f"{mode:o}")
         # Someone else may have made it first, so what is there now is fetched too.
         answers = self.exchange("\n".join([call(*question), call("node", path), call("status", path)]))
-        answer = answers.pop(question, Answer(b"", "1"))
+        answer = answers.pop(question, Reply(b"", "1"))
         self._answers.update(answers)
         if not answer.succeeded:
             raise error_in(answer.text)
@@ -149,15 +153,17 @@ class ShellMachine(Machine):
     def user_name(self) -> str | None:
         return self.ask("user_name").text.strip() or None
 
-    def group(self, number: int) -> Group | None:
+    def group(self, number: int) -> UserGroup | None:
         fields = self.ask("group", str(number)).text.strip().split(":")
-        return Group(fields[0], [name for name in fields[3].split(",") if name]) if len(fields) == 4 else None
+        if len(fields) != 4:
+            return None
+        return UserGroup(fields[0], [name for name in fields[3].split(",") if name])
 
     def has_acl(self, path: str) -> bool:
-        """BusyBox's ls does not show one."""
+        """Whether the path has an access control list. BusyBox's ls does not show one."""
         return self.ask("mode_text", path).text[10:11] == "+"
 
-    def _node(self, path: str) -> Answer:
+    def _node(self, path: str) -> Reply:
         known = self._answers.get(("node", path))
         if known:
             return known
@@ -169,7 +175,7 @@ class ShellMachine(Machine):
         while ("node", path) not in self._answers and below != folder:
             node, names = self._answers.get(("node", folder)), self._answers.get(("names", folder))
             if node and node.status[:1] != "d":
-                return Answer(b"", "!") if node.status[:1] == "!" else _ABSENT
+                return Reply(b"", "!") if node.status[:1] == "!" else _ABSENT
             name = posixpath.basename(below).encode(errors="surrogateescape")
             if names and name.strip(b".") and b"\0%b\0" % name not in b"\0" + names.body:
                 return _ABSENT
@@ -186,38 +192,39 @@ class ShellMachine(Machine):
             raise failure(errno.ENOENT if status[:1] == "-" else errno.EACCES)
 
 
-_ABSENT = Answer(b"", "-")
-
-
-def _is_enough(content: Answer, most: int) -> bool:
-    """Its status ends in the number of bytes that were asked for."""
+def _is_enough(content: Reply, most: int) -> bool:
+    """Whether a kept answer holds `most` bytes, or the whole file. Its status ends in the number asked for."""
     asked = content.status.rpartition(" ")[2]
     return len(content.body) >= most or (asked.isdecimal() and len(content.body) < int(asked[:12]))
 
 
 def _as_record(line: str) -> str:
-    """From the form that dmesg prints."""
+    """Turns a line of dmesg into a record as /dev/kmsg gives it."""
     found = _DMESG_LINE.fullmatch(line)
     if not found:
         return line
-    return f"{found[1]},0,{int(found[2] + found[3]) if found[2] else ''},-;{found[4]}"
+    level, seconds, fraction, message = found.groups()
+    microseconds = int(seconds + fraction) if seconds else ""
+    return f"{level},0,{microseconds},-;{message}"
 
 
 def error_in(said: str) -> OSError:
-    """From a program's last words, in the C locale."""
+    """Makes an OSError from a program's last words, in the C locale."""
     words = said.strip().rpartition(": ")[2]
-    number = next((number for number in errno.errorcode if os.strerror(number) == words), None)
+    for number in errno.errorcode:
+        if os.strerror(number) == words:
+            return failure(number)
     # musl has its own wording for a quota.
-    return failure(number) if number else OSError(errno.EDQUOT if "uota" in words else errno.EIO, words[-200:])
+    return OSError(errno.EDQUOT if "uota" in words else errno.EIO, words[-200:])
 
 
-def seconds_of(answer: Answer) -> float:
+def seconds_of(answer: Reply) -> float:
     found = _TIMES.match(answer.status)
     return float(found[2]) - float(found[1]) if found else 0
 
 
-def output_of(answer: Answer, name: str, seconds: float) -> str:
-    """Of a program that the shell ran. Raises as run_program does."""
+def output_of(answer: Reply, name: str, seconds: float) -> str:
+    """Returns the output of a program that the shell ran. Raises as run_program does."""
     found = _EXIT.fullmatch(answer.status)
     if not found:
         raise ProgramFailed(f"{name} could not be started: {answer.status[-200:]}")
@@ -227,5 +234,8 @@ def output_of(answer: Answer, name: str, seconds: float) -> str:
         raise out_of_time(name, seconds)
     if code in (126, 127):
         raise ProgramFailed(f"{name} could not be started: {complaints.strip().rpartition(': ')[2][-200:]}")
-    check_exit(name, 128 - code if 128 < code <= 128 + 64 else code, answer.text, complaints)
+    if 128 < code <= 128 + 64:
+        # The shell reports a signal as 128 plus its number.
+        code = 128 - code
+    check_exit(name, code, answer.text, complaints)
     return answer.text

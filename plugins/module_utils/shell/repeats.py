@@ -1,4 +1,4 @@
-"""For a module that is sent again while its first copy still runs, as ssh and aws_ssm do when they lose a session."""
+"""Keeps two copies of a module apart. ssh and aws_ssm send one again when they lose a session."""
 
 from __future__ import annotations
 

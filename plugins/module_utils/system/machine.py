@@ -18,6 +18,7 @@ from typing import NamedTuple, Sequence
 from .process import run_program
 
 FILE, FOLDER, OTHER = "file", "folder", "other"
+_KINDS = {stat.S_IFREG: FILE, stat.S_IFDIR: FOLDER}
 # /proc/sys allocates all that one read asks for, and answers a large one with ENOMEM.
 _READ_BYTES = 16 * 1024
 _MAX_LOG_RECORDS = 1_000_000
@@ -39,13 +40,13 @@ class Status(NamedTuple):
     written_ns: int
 
 
-class Group(NamedTuple):
+class UserGroup(NamedTuple):
     name: str
     members: list[str]
 
 
 def failure(number: int) -> OSError:
-    """Of the subclass that suits the number."""
+    """Makes the OSError of that number, of the subclass that suits it."""
     return OSError(number, os.strerror(number))
 
 
@@ -63,12 +64,12 @@ class Machine:
         return Identity(os.uname().machine, os.uname().release, os.geteuid(), glibc)
 
     def kind(self, path: str) -> str | None:
-        """Of what a link leads to. None if nothing is there, or the way to it is closed."""
+        """The kind of file that a path leads to. None if nothing is there, or the way to it is closed."""
         try:
             mode = os.stat(path).st_mode
         except (OSError, ValueError):
             return None
-        return FILE if stat.S_ISREG(mode) else FOLDER if stat.S_ISDIR(mode) else OTHER
+        return _KINDS.get(stat.S_IFMT(mode), OTHER)
 
     def link(self, path: str) -> str | None:
         try:
@@ -96,7 +97,7 @@ class Machine:
         return sorted(glob.glob(pattern))
 
     def first_lines(self, pattern: str) -> dict[str, str]:
-        """Of each small file that matches and can be read, by its path."""
+        """The first line of each small file that matches and can be read, by its path."""
         found = {}
         for path in self.glob(pattern):
             with suppress(OSError):
@@ -104,7 +105,7 @@ class Machine:
         return found
 
     def status(self, path: str) -> Status:
-        """Of a link itself."""
+        """The status of a path. A link is not followed."""
         found = os.lstat(path)
         return Status(found.st_dev, found.st_ino, found.st_mode, found.st_uid, found.st_gid, found.st_mtime_ns)
 
@@ -134,17 +135,8 @@ class Machine:
     def which(self, program: str) -> str | None:
         return shutil.which(program)
 
-    def variable(self, name: str) -> str:
-        return os.environ.get(name, "")
-
-    def expand_home(self, path: str) -> str:
-        return os.path.expanduser(path)
-
-    def real_path(self, path: str) -> str:
-        return os.path.realpath(path)
-
     def make_folder(self, path: str, mode: int) -> None:
-        """One that is there already is no error."""
+        """Makes one folder. One that is there already is no error."""
         with suppress(FileExistsError):
             os.mkdir(path, mode)
 
@@ -153,9 +145,9 @@ class Machine:
             return pwd.getpwuid(os.geteuid()).pw_name
         return None
 
-    def group(self, number: int) -> Group | None:
+    def group(self, number: int) -> UserGroup | None:
         with suppress(KeyError):
-            return Group(grp.getgrgid(number).gr_name, grp.getgrgid(number).gr_mem)
+            return UserGroup(grp.getgrgid(number).gr_name, grp.getgrgid(number).gr_mem)
         return None
 
     def has_acl(self, path: str) -> bool:

@@ -9,10 +9,10 @@ _ASSIGNMENT = re.compile(r"""^\ufeff?[ \t]*(\w+)[ \t]*[=:][ \t]*(["']?)(.*?)\2[ 
 
 
 def os_release(read: Callable[[str], str | None]) -> dict[str, str]:
-    """`read` gives the text of a path in the system that is asked about."""
+    """Reads os-release. `read` gives the text of a path in the system that is asked about."""
     return assignments(read("/etc/os-release")) or assignments(read("/usr/lib/os-release"))
 
 
 def assignments(text: str | None) -> dict[str, str]:
-    """The NAME=value or `name: value` lines."""
+    """Parses the NAME=value or `name: value` lines."""
     return {key: value for key, _quote, value in _ASSIGNMENT.findall(text or "")}

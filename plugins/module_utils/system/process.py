@@ -15,11 +15,11 @@ _QUOTED_CHARACTERS = 600
 
 
 class ProgramFailed(FleetclockError):
-    """It could not start, crashed, or ended with an error of its own."""
+    """A program could not start, crashed, or ended with an error of its own."""
 
 
 class ProgramStopped(FleetclockError):
-    """It ran into its time limit, or something else on the host killed it."""
+    """A program ran into its time limit, or something else on the host killed it."""
 
 
 def run_program(
@@ -69,7 +69,7 @@ def out_of_time(name: str, seconds: float) -> ProgramStopped:
 
 
 def check_exit(name: str, status: int, output: str, complaints: str) -> None:
-    """A negative status is a signal."""
+    """Raises unless the program succeeded. A negative status is a signal."""
     last_words = (complaints.strip() or output.strip())[-_QUOTED_CHARACTERS:]
     said = f": {last_words}" if last_words else ""
     if status > 0:

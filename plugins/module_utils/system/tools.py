@@ -15,25 +15,13 @@ _INSTALL = {
 }
 # Where a package is not named after its program. The RPM names are capabilities that every JDK provides.
 _PACKAGES = {
-    "java": {
-        "apt-get": "default-jre-headless",
-        "dnf": "java-headless",
-        "yum": "java-headless",
-        "zypper": "java-headless",
-        "apk": "openjdk17-jre-headless",
-    },
-    "javac": {
-        "apt-get": "default-jdk-headless",
-        "dnf": "java-devel",
-        "yum": "java-devel",
-        "zypper": "java-devel",
-        "apk": "openjdk17-jdk",
-    },
+    "java": {"apt-get": "default-jre-headless", "rpm": "java-headless", "apk": "openjdk17-jre-headless"},
+    "javac": {"apt-get": "default-jdk-headless", "rpm": "java-devel", "apk": "openjdk17-jdk"},
 }
 
 
 class ToolMissing(FleetclockError):
-    pass
+    """An optional tool is not there, and cannot be installed."""
 
 
 def find_tool(program: str, *, may_install: bool, machine: Machine = LOCAL) -> str:
@@ -52,7 +40,8 @@ def _install(program: str, machine: Machine) -> None:
     manager = next((name for name in _INSTALL if machine.which(name)), None)
     if not manager:
         raise ToolMissing(f"no {program} on PATH, and no known package manager to install it with")
-    package = _PACKAGES.get(program, {}).get(manager, program)
+    family = "rpm" if manager in ("dnf", "yum", "zypper") else manager
+    package = _PACKAGES.get(program, {}).get(family, program)
     as_root = [] if machine.identity().user_id == 0 else ["sudo", "-n"]
     if as_root and not _succeeds([*as_root, "true"], machine):
         raise ToolMissing(f"no {program} on PATH, and installing {package} needs root or sudo without a password")

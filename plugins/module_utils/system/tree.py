@@ -23,7 +23,7 @@ class Tree:
         return self.machine.kind(self.outside(name)) is not None
 
     def head(self, name: str, most: int) -> bytes:
-        """Empty if the file cannot be read."""
+        """The first bytes of a file; empty if it cannot be read."""
         try:
             return self.machine.read(self.outside(name), most)
         except OSError:
@@ -40,7 +40,7 @@ class Tree:
         return [path[len(self._prefix) :] for path in self.machine.glob(self.outside(pattern))]
 
     def first_lines(self, pattern: str) -> dict[str, str]:
-        """By name, for files that hold one word or number. Empty ones are left out."""
+        """The word or number in each file that matches, by its name. Empty files are left out."""
         found = self.machine.first_lines(self.outside(pattern))
         return {path[len(self._prefix) :]: line.strip() for path, line in found.items() if line.strip()}
 

@@ -13,7 +13,7 @@ _MAX_SYMLINKS = 40
 
 
 def make_trusted_folder(folder: Path, variable: str, machine: Machine = LOCAL) -> None:
-    """Walks down from `/` as the kernel will, and makes each missing folder only inside one that has passed."""
+    """Makes a folder, and refuses one that others could replace. Each step from `/` is checked before the next."""
     here, todo, links = Path("/"), list(reversed(folder.parts[1:])), 0
     while todo:
         name = todo.pop()
@@ -35,8 +35,9 @@ def make_trusted_folder(folder: Path, variable: str, machine: Machine = LOCAL) -
         if links > _MAX_SYMLINKS:
             raise failure(errno.ELOOP)
         leads_to = Path(machine.link(str(path)) or "")
-        here = Path("/") if leads_to.is_absolute() else here
-        todo.extend(reversed(leads_to.parts[leads_to.is_absolute() :]))
+        if leads_to.is_absolute():
+            here, leads_to = Path("/"), leads_to.relative_to(leads_to.anchor)
+        todo.extend(reversed(leads_to.parts))
 
 
 def flaw_of(path: Path, status: Status, machine: Machine = LOCAL) -> str | None:
@@ -53,7 +54,7 @@ def flaw_of(path: Path, status: Status, machine: Machine = LOCAL) -> str | None:
 
 
 def _is_own_group(number: int, machine: Machine) -> bool:
-    """Many distributions give each user a group of one, and a umask that lets it write."""
+    """Whether the group is root's, or this user's alone, as many distributions give each user one."""
     if number == 0:
         return True
     user, group = machine.user_name(), machine.group(number)

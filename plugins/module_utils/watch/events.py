@@ -14,7 +14,7 @@ _MAX_EVENTS, _MAX_CHARACTERS = 80, 400
 
 
 def watch_events(tree: Tree) -> list[WatchEvent]:
-    """Oldest first. A line that is damaged is passed over."""
+    """Reads the events, oldest first. A line that is damaged is passed over."""
     lines, boot = tree.text(f"{STATE_FOLDER}/changes").splitlines()[-_MAX_EVENTS:], tree.boot_id()
     return [event for event in (_event(line, boot) for line in lines) if event]
 

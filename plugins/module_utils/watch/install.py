@@ -11,8 +11,7 @@ from ..boot.files.root import Root
 from ..errors import FleetclockError
 from ..system.process import ProgramFailed, run_program
 from ..system.tree import Tree
-from . import schedule
-from .plan import RECORD, WatchPlan
+from .plan import PROGRAM, RECORD, SERVICE, TIMER, WatchPlan
 
 _SECONDS = 90
 
@@ -35,11 +34,11 @@ def apply(root: Root, plan: WatchPlan) -> None:
     if reloads:
         _systemctl("daemon-reload")
         with suppress(ProgramFailed):
-            _systemctl("reset-failed", schedule.SERVICE)
+            _systemctl("reset-failed", SERVICE)
 
 
 def _write(root: Root, plan: WatchPlan, *, stop: bool) -> None:
-    program, record = root.resolve(schedule.PROGRAM), root.resolve(RECORD)
+    program, record = root.resolve(PROGRAM), root.resolve(RECORD)
     for path in plan.files.leftovers:
         writer.remove(root, path)
     try:
@@ -49,9 +48,10 @@ def _write(root: Root, plan: WatchPlan, *, stop: bool) -> None:
         for change in plan.files.changes:
             writer.unstage(root, change)
         raise
-    for name in (schedule.TIMER, schedule.SERVICE) if stop else ():
-        with suppress(ProgramFailed):
-            _systemctl("stop", name)
+    if stop:
+        for name in (TIMER, SERVICE):
+            with suppress(ProgramFailed):
+                _systemctl("stop", name)
     for change in plan.files.changes:
         # Only the record says where the figures are, so they go before it changes.
         if change.path == record:
@@ -70,7 +70,7 @@ def _remove_traces(root: Root, plan: WatchPlan) -> None:
 
 def is_stopped(plan: WatchPlan) -> bool:
     try:
-        return plan.uses_systemd and _systemctl("is-active", schedule.TIMER).strip() != "active"
+        return plan.uses_systemd and _systemctl("is-active", TIMER).strip() != "active"
     except ProgramFailed:
         return True
 
@@ -78,18 +78,18 @@ def is_stopped(plan: WatchPlan) -> bool:
 def start(plan: WatchPlan, textfile_dir: str) -> None:
     """Runs one check in the way that all later ones will run."""
     if plan.uses_systemd:
-        _systemctl("start", schedule.TIMER)
+        _systemctl("start", TIMER)
         with suppress(ProgramFailed):
-            _systemctl("start", schedule.SERVICE)
+            _systemctl("start", SERVICE)
             return
     # After the unit has failed, this says why: its own words may not have reached the journal yet.
     try:
-        run_program([schedule.PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="its check")
+        run_program([PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="its check")
     except ProgramFailed as error:
         raise FleetclockError(f"The watch is installed, but {error}") from error
     if plan.uses_systemd:
         raise FleetclockError(
-            f"The watch is installed, but its check fails inside its unit. See journalctl -u {schedule.SERVICE}."
+            f"The watch is installed, but its check fails inside its unit. See journalctl -u {SERVICE}."
         )
 
 
@@ -98,16 +98,16 @@ def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
     warnings = set()
     for line in map(tree.text, tree.glob("/proc/[0-9]*/cmdline")):
         name = os.path.basename(line.partition("\0")[0])
-        given = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]*)", line)
-        # Debian's build has a default of its own, which is ours too.
-        folders = given or (["/var/lib/prometheus/node-exporter"] if name == "prometheus-node-exporter" else [])
-        is_read = os.path.realpath(textfile_dir) in map(os.path.realpath, folders)
-        if name in ("node_exporter", "prometheus-node-exporter") and not is_read:
-            fix = (
-                f"Set timer_watch_textfile_dir to {folders[0]}."
-                if folders
-                else "Give it --collector.textfile.directory."
-            )
+        if name not in ("node_exporter", "prometheus-node-exporter"):
+            continue
+        folders = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]*)", line)
+        if not folders and name == "prometheus-node-exporter":
+            # Debian's build has a default of its own, which is ours too.
+            folders = ["/var/lib/prometheus/node-exporter"]
+        if os.path.realpath(textfile_dir) not in map(os.path.realpath, folders):
+            fix = "Give it --collector.textfile.directory."
+            if folders:
+                fix = f"Set timer_watch_textfile_dir to {folders[0]}."
             warnings.add(f"The running {name} does not read {textfile_dir}. {fix}")
     return sorted(warnings)
 

@@ -11,14 +11,13 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import BUILDS
 from ...module_utils.system.process import run_program
 from ..libraries import missing_library
-from .archive import members_of, write_tar
-from .cache import BUILD_SECONDS, SOURCES, BuildCache
+from .cache import BUILD_SECONDS, SOURCES, BuildCache, members_of, write_tar
 
 FOLDER = SOURCES / "c"
 
 
 def zig_cc(build: str) -> list[str]:
-    """For an architecture, with `-musl` after it for that libc, which zig would otherwise link in.
+    """The compiler's command for a build. It links dynamically, which for musl zig would not do by itself.
 
     glibc 2.17 is the oldest in service (RHEL 7), and what links against it runs on all that are newer.
     """
@@ -34,17 +33,22 @@ def zig_version() -> str:
         raise missing_library("ziglang") from error
 
 
-def build_c(cache: BuildCache, architecture: str) -> Path:
-    def command(output: Path) -> list[str]:
-        # Without debug information the bytes do not depend on where the sources are.
-        return [*zig_cc(architecture), "-g0", *c_steps.compiler_arguments(FOLDER, output)]
-
+def cross_build(cache: BuildCache, name: str, build: str, arguments: list[str], inputs: list[Path], cwd: Path) -> Path:
+    """Compiles a program with zig, unless the cache has it."""
+    command = [*zig_cc(build), *arguments, "-o"]
     return cache.get(
-        c_steps.program_name(architecture),
-        inputs=_sources(),
-        recipe=[zig_version(), *command(Path("output"))[1:]],
-        make=lambda output: run_program(command(output), seconds=BUILD_SECONDS, name="zig cc", cwd=FOLDER),
+        name,
+        inputs=inputs,
+        recipe=[zig_version(), *command[1:]],
+        make=lambda output: run_program([*command, output], seconds=BUILD_SECONDS, name="zig cc", cwd=cwd),
     )
+
+
+def build_c(cache: BuildCache, architecture: str) -> Path:
+    sources = [f"src/{path.name}" for path in sorted(FOLDER.glob("src/*.c"))]
+    # Without debug information the bytes do not depend on where the sources are.
+    arguments = ["-g0", *c_steps.COMPILER_FLAGS, *sources, "-lm"]
+    return cross_build(cache, c_steps.program_name(architecture), architecture, arguments, _sources(), FOLDER)
 
 
 def build_watch(cache: BuildCache, build: str) -> Path:
@@ -56,18 +60,14 @@ def build_probe(cache: BuildCache, build: str) -> Path:
 
 
 def _build_small(cache: BuildCache, name: str, build: str, shared: tuple[str, ...]) -> Path:
-    """A program in a folder of its own, which borrows some of the benchmark's files."""
+    """Builds a program that has a folder of its own, and borrows some of the benchmark's files."""
     if build not in BUILDS:
         raise FleetclockError(f"The host asked for a build that does not exist: {build[:40]!r}.")
     inputs = [*sorted(FOLDER.glob(f"{name}/*.[ch]")), *(FOLDER / f"src/{part}.c" for part in shared)]
     sources = [str(path.relative_to(FOLDER)) for path in inputs if path.suffix == ".c"]
-    command = [*zig_cc(build), "-s", *c_steps.COMPILER_FLAGS, *sources, "-lm", "-o"]
-    return cache.get(
-        f"fleetclock-{name}-{build}",
-        inputs=[*inputs, *FOLDER.glob("include/*.h")],
-        recipe=[zig_version(), *command[1:]],
-        make=lambda output: run_program([*command, output], seconds=BUILD_SECONDS, name="zig cc", cwd=FOLDER),
-    )
+    arguments = ["-s", *c_steps.COMPILER_FLAGS, *sources, "-lm"]
+    inputs += FOLDER.glob("include/*.h")
+    return cross_build(cache, f"fleetclock-{name}-{build}", build, arguments, inputs, FOLDER)
 
 
 def pack_c_sources(cache: BuildCache) -> Path:

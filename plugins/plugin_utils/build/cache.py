@@ -1,15 +1,21 @@
-"""The controller's cache of built programs, keyed by everything that goes into them."""
+"""The controller's cache of built programs, keyed by everything that goes into them.
+
+Its archives' bytes depend on their contents alone, so that a rebuild ships nothing new to the hosts.
+"""
 
 from __future__ import annotations
 
 import fcntl
 import hashlib
+import io
 import os
 import stat
+import tarfile
 import tempfile
+import zipfile
 from contextlib import suppress
 from pathlib import Path
-from typing import Callable, Iterable
+from typing import Callable, Iterable, Mapping
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.system.machine import LOCAL
@@ -48,7 +54,7 @@ class BuildCache:
 
 
 def _build_once(program: Path, make: Callable[[Path], object]) -> None:
-    """Of all the workers that want it at once, the first builds it."""
+    """Builds a program under a lock: of all the workers that want it at once, only the first builds it."""
     lock = os.open(program.parent, os.O_RDONLY)
     try:
         # A file system that cannot lock a folder only costs a second build.
@@ -87,3 +93,22 @@ def _digest(program: Path) -> bytes:
 
 def _digest_path(program: Path) -> Path:
     return program.with_name(f"{program.name}.sha256")
+
+
+def write_zip(path: Path, members: Mapping[str, bytes]) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, content in members.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+
+
+def write_tar(path: Path, members: Mapping[str, bytes]) -> None:
+    """Writes a tar archive, since every host has tar, and few have unzip."""
+    with tarfile.open(path, "w", format=tarfile.USTAR_FORMAT) as archive:
+        for name, content in members.items():
+            member = tarfile.TarInfo(name)
+            member.size = len(content)
+            archive.addfile(member, io.BytesIO(content))
+
+
+def members_of(folder: Path, files: list[Path]) -> dict[str, bytes]:
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in sorted(files)}

@@ -10,7 +10,7 @@ from ...module_utils.bench.java_steps import jni_library
 from ...module_utils.bench.jmh import JMH_JAR
 from ...module_utils.errors import FleetclockError
 from ...module_utils.system.process import run_program
-from .c_program import zig_cc, zig_version
+from .c_program import cross_build
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild
 
 _CALLS = SOURCES / "hyperfine/calls.c"
@@ -18,11 +18,11 @@ _CALLS = SOURCES / "hyperfine/calls.c"
 
 def build_jni_library(cache: BuildCache, architecture: str) -> Path:
     source = SOURCES / "java/native/clocks.c"
-    return _cross_build(cache, jni_library(architecture), architecture, source, "-shared", "-fPIC")
+    return _build_optional(cache, jni_library(architecture), architecture, source, "-shared", "-fPIC")
 
 
 def build_calls_program(cache: BuildCache, architecture: str) -> Path:
-    return _cross_build(cache, calls_program(architecture), architecture, _CALLS)
+    return _build_optional(cache, calls_program(architecture), architecture, _CALLS)
 
 
 def copy_calls_source(cache: BuildCache) -> Path:
@@ -47,16 +47,8 @@ def build_jmh(cache: BuildCache) -> Path:
     return cache.get(JMH_JAR, inputs=[project / "pom.xml", *project.glob("src/**/*.java")], recipe=[], make=make)
 
 
-def _cross_build(cache: BuildCache, name: str, architecture: str, source: Path, *flags: str) -> Path:
-    command = [*zig_cc(architecture), "-O2", "-g0", *flags, source.name]
+def _build_optional(cache: BuildCache, name: str, architecture: str, source: Path, *flags: str) -> Path:
     try:
-        return cache.get(
-            name,
-            inputs=[source],
-            recipe=[zig_version(), *command[1:]],
-            make=lambda output: run_program(
-                [*command, "-o", output], seconds=BUILD_SECONDS, name="zig cc", cwd=source.parent
-            ),
-        )
+        return cross_build(cache, name, architecture, ["-O2", "-g0", *flags, source.name], [source], source.parent)
     except FleetclockError as error:
         raise CannotBuild(f"the controller cannot build {name}: {error}") from error

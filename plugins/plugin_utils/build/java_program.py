@@ -7,8 +7,7 @@ from pathlib import Path
 from ...module_utils.bench.java_steps import JAR
 from ...module_utils.system.process import ProgramFailed, run_program
 from ...module_utils.system.tools import ToolMissing, find_tool
-from .archive import members_of, write_zip
-from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild
+from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild, members_of, write_zip
 
 _MANIFEST = b"Manifest-Version: 1.0\r\nMain-Class: fleetclock.Main\r\n\r\n"
 

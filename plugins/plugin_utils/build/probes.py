@@ -11,7 +11,7 @@ from .cache import BuildCache
 
 
 class Probes:
-    """`folder` is shared by the workers of one run. Looking into the cache for each host would cost more."""
+    """Keeps the builds in `folder`, which a run's workers share. Asking the cache for each host would cost more."""
 
     def __init__(self, folder: Path, cache_dir: str) -> None:
         self._folder, self._cache_dir = folder, cache_dir
@@ -21,11 +21,6 @@ class Probes:
 
     def get(self, build: str) -> bytes:
         program = build_probe(BuildCache(self._cache_dir), build).read_bytes()
-        replace_file(
-            self._folder / f"probe.{build}",
-            program,
-            draft=self._folder / f"new-probe-{os.getpid()}",
-            mode=0o600,
-            sync=False,
-        )
+        draft = self._folder / f"new-probe-{os.getpid()}"
+        replace_file(self._folder / f"probe.{build}", program, draft=draft, mode=0o600, sync=False)
         return program

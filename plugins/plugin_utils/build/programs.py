@@ -20,7 +20,7 @@ Builder = Callable[[BuildCache], Path]
 
 
 def build_programs(cache: BuildCache, host_options: Iterable[BenchOptions], *, may_install: bool) -> dict[str, Program]:
-    """`may_install` is about the controller."""
+    """Builds all that the hosts' options need. `may_install` allows installing a tool on the controller."""
     builders: dict[str, Builder] = {}
     for options in host_options:
         builders.update(_builders(options, may_install=may_install))
@@ -28,48 +28,44 @@ def build_programs(cache: BuildCache, host_options: Iterable[BenchOptions], *, m
 
 
 class WithMusl(dict[str, Program]):
-    """Few fleets have a host with musl, so those builds are made when one first asks."""
+    """The built programs, and their builds for musl, which are made when a host first asks, as few do."""
 
     def __init__(self, programs: Mapping[str, Program], cache_dir: Callable[[], str]) -> None:
         super().__init__(programs)
         self._cache_dir = cache_dir
 
     def __missing__(self, name: str) -> Program:
-        kinds = ((c_steps.program_name, build_c), (hyperfine.calls_program, java_extras.build_calls_program))
-        builds = [f"{architecture}-musl" for architecture in ARCHITECTURES]
-        builders = {named(build): partial(make, architecture=build) for named, make in kinds for build in builds}
+        builders = _c_builders([f"{architecture}-musl" for architecture in ARCHITECTURES], with_calls=True)
         self[name] = _built(builders[name], BuildCache(self._cache_dir()))
         return self[name]
 
 
 def _builders(options: BenchOptions, *, may_install: bool) -> dict[str, Builder]:
+    """What one host's options need. Only the profiles that run a program pay for building it."""
     builders: dict[str, Builder] = {}
+    is_full = options["profile"] == "full"
     if "c" in options["languages"] and options["build"] == "host":
         builders[c_steps.SOURCES] = pack_c_sources
+        if is_full:
+            builders[hyperfine.CALLS_SOURCE] = java_extras.copy_calls_source
     elif "c" in options["languages"]:
-        for architecture in ARCHITECTURES:
-            builders[c_steps.program_name(architecture)] = partial(build_c, architecture=architecture)
+        builders.update(_c_builders(ARCHITECTURES, with_calls=is_full))
     if "java" in options["languages"]:
         builders[java_steps.JAR] = partial(build_jar, may_install=may_install)
-    return {**builders, **_extra_builders(options)}
+        if options["profile"] != "smoke":
+            for build in ARCHITECTURES:
+                builders[java_steps.jni_library(build)] = partial(java_extras.build_jni_library, architecture=build)
+        if is_full:
+            builders[jmh.JMH_JAR] = java_extras.build_jmh
+    return builders
 
 
-def _extra_builders(options: BenchOptions) -> dict[str, Builder]:
-    """Only the profiles that run them pay for them."""
+def _c_builders(builds: Iterable[str], *, with_calls: bool) -> dict[str, Builder]:
     builders: dict[str, Builder] = {}
-    c, java = ("c" in options["languages"], "java" in options["languages"])
-    full, on_host = options["profile"] == "full", options["build"] == "host"
-    for architecture in ARCHITECTURES:
-        if java and options["profile"] != "smoke":
-            library = java_steps.jni_library(architecture)
-            builders[library] = partial(java_extras.build_jni_library, architecture=architecture)
-        if c and full and not on_host:
-            program = hyperfine.calls_program(architecture)
-            builders[program] = partial(java_extras.build_calls_program, architecture=architecture)
-    if c and full and on_host:
-        builders[hyperfine.CALLS_SOURCE] = java_extras.copy_calls_source
-    if java and full:
-        builders[jmh.JMH_JAR] = java_extras.build_jmh
+    for build in builds:
+        builders[c_steps.program_name(build)] = partial(build_c, architecture=build)
+        if with_calls:
+            builders[hyperfine.calls_program(build)] = partial(java_extras.build_calls_program, architecture=build)
     return builders
 
 

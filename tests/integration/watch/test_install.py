@@ -11,7 +11,8 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root 
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.facts.userland import build_for
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
-from ansible_collections.fleetclock.timers.plugins.module_utils.watch import install, schedule
+from ansible_collections.fleetclock.timers.plugins.module_utils.watch import install
+from ansible_collections.fleetclock.timers.plugins.module_utils.watch import plan as watch_plan
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch.plan import RECORD, plan_install, plan_removal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.values import BadValue, checked
 
@@ -53,7 +54,7 @@ def test_check_mode_shows_it_bake_puts_it_in_and_absent_leaves_no_trace(image):
 
     baked = run_playbook("bake", clocksource_root=image, clocksource_name="tsc", timer_watch_state="present")
     assert baked.returncode == 0, baked.stdout
-    program = image / schedule.PROGRAM[1:]
+    program = image / watch_plan.PROGRAM[1:]
     assert (program.read_bytes(), program.stat().st_mode & 0o777) == (watch_program().read_bytes(), 0o755)
     assert not plan_install(Root.image(image), program.read_bytes(), checked("timer_watch_textfile_dir", None)).changed
 
@@ -83,10 +84,10 @@ def test_removal_takes_what_the_check_wrote_and_nothing_else(image):
 
 def test_systemd_reads_the_units_and_an_odd_folder(image):
     put(image, ODD_FOLDER)
-    service = image / schedule.SERVICE_PATH[1:]
-    service.write_text(service.read_text().replace(schedule.PROGRAM, "/bin/true"))
+    service = image / watch_plan.SERVICE_PATH[1:]
+    service.write_text(service.read_text().replace(watch_plan.PROGRAM, "/bin/true"))
 
-    command = ["systemd-analyze", "verify", "--man=no", service, image / schedule.TIMER_PATH[1:]]
+    command = ["systemd-analyze", "verify", "--man=no", service, image / watch_plan.TIMER_PATH[1:]]
     done = subprocess.run(command, capture_output=True, text=True, env={"SYSTEMD_LOG_LEVEL": "debug"})
 
     assert done.returncode == 0 and f"{service}:" not in done.stderr
@@ -102,14 +103,14 @@ def test_without_systemd_cron_runs_it(image):
 
     put(image, ODD_FOLDER)
 
-    line = (image / schedule.CRON_PATH[1:]).read_text().splitlines()[-1]
-    assert shlex.split(line.replace(r"\%", "%"))[5:9] == ["root", schedule.PROGRAM, "--textfile-dir", ODD_FOLDER]
-    assert not (image / schedule.TIMER_PATH[1:]).exists()
+    line = (image / watch_plan.CRON_PATH[1:]).read_text().splitlines()[-1]
+    assert shlex.split(line.replace(r"\%", "%"))[5:9] == ["root", watch_plan.PROGRAM, "--textfile-dir", ODD_FOLDER]
+    assert not (image / watch_plan.TIMER_PATH[1:]).exists()
 
 
 def test_what_is_not_ours_is_left_alone(image):
     put(image)
-    timer = image / schedule.TIMER_PATH[1:]
+    timer = image / watch_plan.TIMER_PATH[1:]
     timer.unlink()
     timer.symlink_to("/dev/null")
     with pytest.raises(FleetclockError, match="is masked"):

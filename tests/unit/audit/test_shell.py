@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit import by_shell, gather
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import scripts
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import work_dir
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell import protocol
@@ -186,7 +186,7 @@ def test_the_package_that_brings_python_is_named(release, command):
 
 
 def test_shellcheck_finds_the_scripts_sound():
-    text = protocol.script_for("\n".join([by_shell.script({}), scripts.FUNCTIONS, scripts.AHEAD]), "mark")
+    text = protocol.script_for("\n".join([by_shell.script({}), work_dir.FUNCTIONS, work_dir.AHEAD]), "mark")
     # Patterns are left unquoted on purpose, with no IFS. Functions are called by name, and subshells share nothing.
     allowed = "--exclude=SC2086,SC2317,SC2030,SC2031,SC2015"
 

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import chrony, time_sync, tsc_log
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp, tsc_log
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from hypothesis import given
@@ -52,8 +52,8 @@ def test_synchronisation(
 ):
     build(tmp_path, {"proc/7/comm": f"{daemon}\n"})
     program("chronyc", f'if [ "$3" = tracking ]; then echo {tracking}; else echo {activity}; fi')
-    monkeypatch.setattr(time_sync.ntp, "kernel_offset", lambda: kernel_offset)
-    audit = {"kernel_log": [], "time": time_sync.time_sync(Tree(tmp_path))}
+    monkeypatch.setattr(ntp, "kernel_offset", lambda: kernel_offset)
+    audit = {"kernel_log": [], "time": ntp.time_sync(Tree(tmp_path))}
     found = findings_for({"host": {"platform": platform}, "measurements": [], "audit": audit})
     assert [(one["id"], one["severity"]) for one in found] == ([("time-unsynchronised", severity)] if severity else [])
     assert words in "".join(text for one in found for text in one.values())
@@ -62,13 +62,13 @@ def test_synchronisation(
 @pytest.mark.parametrize(("options", "synchronised"), [("-g", False), ("-gx", None), ("--slew", None)])
 def test_an_ntpd_that_only_slews_is_not_judged_by_the_kernels_flag(options, synchronised, tmp_path, monkeypatch):
     build(tmp_path, {"proc/7/comm": "ntpd\n", "proc/7/cmdline": f"/usr/sbin/ntpd\0{options}\0"})
-    monkeypatch.setattr(time_sync.ntp, "kernel_offset", lambda: None)
-    assert time_sync.time_sync(Tree(tmp_path)) == {"daemon": "ntpd", "synchronised": synchronised}
+    monkeypatch.setattr(ntp, "kernel_offset", lambda: None)
+    assert ntp.time_sync(Tree(tmp_path)) == {"daemon": "ntpd", "synchronised": synchronised}
 
 
 @given(st.lists(st.sampled_from(["", "1.5", "nan", "inf", "-0", "x", "Normal"])).map(",".join))
 def test_any_answer_from_chronyc_gives_finite_figures_or_nothing(text):
-    tracking = chrony.parse_tracking(text)
+    tracking = ntp.parse_tracking(text)
     assert tracking is None or abs(tracking.offset_seconds) + abs(tracking.frequency_ppm) <= 3
 
 

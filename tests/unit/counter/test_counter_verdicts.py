@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.advise import advise, risk_of
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation import situation_of
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import counter_context
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
@@ -91,7 +91,7 @@ def test_a_comparison_leaves_out_a_faulty_tsc():
 
 
 def test_drift_against_ntp_needs_a_synchronised_chrony():
-    figures = counter_context.ntp_figures
+    figures = c_steps.ntp_figures
     sync = {"synchronised": True, "frequency_ppm": -13.5}
     assert figures({"drift_ppm": 2.0}, sync) == {"kernel_ntp_ppm": -13.5, "ntp_drift_ppm": -11.5}
     assert figures({}, sync) == {"kernel_ntp_ppm": -13.5}
@@ -110,5 +110,5 @@ def test_the_hpets_frequency_comes_from_the_log(tmp_path, log, offered, hz, skip
     for name, text in {"dev/kmsg": log, f"{SYSFS}/available_clocksource": offered}.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_text(text)
-    sections = counter_context.with_counter_context({"counter": counter(), "skipped": []}, Tree(tmp_path))
+    sections = c_steps.with_counter_context({"counter": counter(), "skipped": []}, Tree(tmp_path))
     assert (sections["counter"].get("hpet_hz"), len(sections["skipped"])) == (hz, skips)

@@ -1,12 +1,11 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.conditions import (
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.workbench import (
     Interval,
-    Reading,
+    Snapshot,
     conditions_during,
     weaknesses,
 )
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.cpu import cpu_seconds
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import gather_host_facts
+from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import cpu_seconds, gather_host_facts
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
 
 DMI = "/sys/class/dmi/id"
@@ -115,5 +114,7 @@ def test_a_pid_namespace_is_a_container(tmp_path):
     ],
 )
 def test_weak_figures(stat, source, extra, expected):
-    interval = Interval(Reading(cpu_seconds("cpu 0 0 0 0 0 0 0 0"), "tsc"), Reading(cpu_seconds(stat), source), 5, 0.1)
+    interval = Interval(
+        Snapshot(cpu_seconds("cpu 0 0 0 0 0 0 0 0"), "tsc"), Snapshot(cpu_seconds(stat), source), 5, 0.1
+    )
     assert weaknesses({**conditions_during([interval]), **extra}, emulated=False) == expected

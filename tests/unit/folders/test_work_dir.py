@@ -5,7 +5,7 @@ import os
 from contextlib import contextmanager
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.scripts import FUNCTIONS
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import FUNCTIONS
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 
 from tests.support.workbench import work_dir

@@ -2,15 +2,14 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jvms
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.system.machine import Machine
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tools import ToolMissing
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
 
 from tests.support.own_shell import to_own_shell
 
 
-@pytest.fixture(params=["python", "shell"])
-def host(request, tmp_path, monkeypatch):
+@pytest.fixture
+def host(tmp_path, monkeypatch):
     """Three JVMs, a second name for one of them, and a folder that is not a JVM. `old` is on PATH."""
     for name in ("old", "new", "other"):
         (tmp_path / name / "bin").mkdir(parents=True)
@@ -20,11 +19,9 @@ def host(request, tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "old/bin"))
     monkeypatch.delenv("JAVA_HOME", raising=False)
 
-    machine = Machine if request.param == "python" else lambda: ShellMachine(to_own_shell)
-
     def find(*entries):
         listed = [entry if entry == "all" else f"{tmp_path}/{entry}" for entry in entries]
-        found = jvms.find_jvms({"jvms": listed, "install_tools": False}, machine(), [f"{tmp_path}/*"])
+        found = jvms.find_jvms({"jvms": listed, "install_tools": False}, ShellMachine(to_own_shell), [f"{tmp_path}/*"])
         assert [jvm.is_default for jvm in found] == [True] + [False] * (len(found) - 1)
         return [jvm.java.removeprefix(f"{tmp_path}/").removesuffix("/bin/java") for jvm in found]
 

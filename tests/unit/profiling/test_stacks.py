@@ -3,9 +3,9 @@ from collections import Counter
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.folded import CLOCK, fold, unfold
+from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.perf import rate_in
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.profiler import sampling_rate
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.samples import parse
-from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.syscalls import rate_in
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.tally import Tally, wilson_interval
 from hypothesis import given
 from hypothesis import strategies as st

@@ -270,15 +270,8 @@ class Invocation:
         saved = shaped(_Saved, json.loads((folder.path / _FILE).read_bytes()))
         if saved["version"] > _VERSION or not (saved["playbooks"] or saved["our_tune"]):
             raise ValueError("It is from a later release, or damaged.")
-        return cls(
-            saved["folder"],
-            saved["environment"],
-            saved["options"],
-            saved["playbooks"],
-            saved["our_tune"],
-            saved["list_file"],
-            saved["set_by_playbook"],
-        )
+        command = saved["folder"], saved["environment"], saved["options"], saved["playbooks"], saved["our_tune"]
+        return cls(*command, list_file=saved["list_file"], set_by_playbook=saved["set_by_playbook"])
 
     @classmethod
     def _read_from_0_1(cls, folder: RunFolder) -> Invocation:

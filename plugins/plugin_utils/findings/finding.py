@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Callable, Iterator, Literal
+from dataclasses import asdict, dataclass
+from typing import Callable, Iterator, Literal, cast
 
 from ...module_utils.records.host_file import SEVERITIES, FindingRecord, HostFile
 
@@ -20,9 +20,7 @@ class Finding:
     fix: str
 
     def record(self) -> FindingRecord:
-        return FindingRecord(
-            id=self.id, severity=self.severity, message=self.message, evidence=self.evidence, fix=self.fix
-        )
+        return cast(FindingRecord, asdict(self))
 
 
 @dataclass(frozen=True)
@@ -49,4 +47,5 @@ def rule(*ids: str) -> Callable[[Callable[[HostFile], Iterator[Finding]]], Rule]
 
 def rank(severity: str) -> int:
     """How bad a severity is, from 0 for info. One from a later release counts as a warning."""
-    return SEVERITIES.index(severity if severity in SEVERITIES else "warning")
+    known = severity if severity in SEVERITIES else "warning"
+    return SEVERITIES.index(known)

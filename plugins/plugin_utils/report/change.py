@@ -42,12 +42,8 @@ class ChangeRow(NamedTuple):
         return str(self.change["outcome"]) if self.change.get("outcome") in OUTCOMES else "failed"
 
     @property
-    def words(self) -> str:
-        return OUTCOMES[self.outcome].words
-
-    @property
-    def level(self) -> str:
-        return OUTCOMES[self.outcome].level
+    def label(self) -> OutcomeLabel:
+        return OUTCOMES[self.outcome]
 
     @property
     def drained(self) -> bool:
@@ -90,7 +86,7 @@ def remaining_hosts(fleet: FleetView) -> list[str]:
 
 def level(fleet: FleetView) -> str:
     rows = _rows(fleet)
-    if fleet.unreadable or any(row.drained or row.level in ("failed", "unreachable") for row in rows):
+    if fleet.unreadable or any(row.drained or row.outcome in ("failed", "unreachable") for row in rows):
         return "failed"
     return "warning" if any(row.remains or row.change.get("sick") for row in rows) else "ok"
 
@@ -112,7 +108,7 @@ def table_lines(changes: Mapping[str, ChangeRecord]) -> list[str]:
 
 
 def _cells(row: ChangeRow) -> list[str]:
-    outcome = f"{row.words}, still drained" if row.drained else row.words
+    outcome = f"{row.label.words}, still drained" if row.drained else row.label.words
     return [
         row.name,
         outcome,
@@ -127,7 +123,7 @@ def _cells(row: ChangeRow) -> list[str]:
 def _next_step(fleet: FleetView, rows: list[ChangeRow]) -> str:
     if any(row.drained for row in rows):
         return "Mend the hosts that are still drained, and run the same command again to put them back in service."
-    if any(row.level in ("failed", "unreachable") for row in rows):
+    if any(row.outcome in ("failed", "unreachable") for row in rows):
         return "Mend what the first notes name, and run the same command again. It goes on where this run stopped."
     if any(row.remains for row in rows):
         return "See the notes for why hosts remain, and run the same command again. It goes on where this run stopped."

@@ -108,9 +108,11 @@ def all_digests(root: Path, own: Digest) -> list[Digest]:
     budget = MAX_CATCHING_UP
     unread = {folder: _bare(folder) for folder in folders if not cached[folder]}
     for folder, bare in sorted(unread.items(), key=lambda item: age(item[1]), reverse=True):
-        if bare["hosts"]:
-            digests.append(_made(folder, bare) if budget > 0 else bare)
-            budget -= bare["hosts"]
+        if budget > 0 and bare["hosts"]:
+            digests.append(_made(folder, bare))
+        elif bare["hosts"]:
+            digests.append(bare)
+        budget -= bare["hosts"]
     return sorted(digests, key=age, reverse=True)
 
 

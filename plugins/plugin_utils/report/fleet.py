@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from statistics import median
-from typing import Iterable, NamedTuple, Sequence, TypeVar
+from typing import Callable, Iterable, NamedTuple, Sequence, TypeVar
 
 from ...module_utils.advice.advise import Advice
 from ...module_utils.kernel.sources import KNOWN_SOURCES
@@ -290,8 +290,10 @@ def shared_path(paths: set[str | None]) -> str | None:
     return next(iter(paths), None)
 
 
-def first_of(items: Sequence[_Item], most: int, name: str = "groups") -> Context | None:
-    """A section's variables: the first items as `name`, and how many are `left_out`. None if there are no items."""
+def first_of(
+    items: Sequence[_Item], most: int, describe: Callable[[_Item], object] = lambda item: item
+) -> Context | None:
+    """A section's variables: the first items as `groups`, and how many are `left_out`. None if there are no items."""
     if not items:
         return None
-    return {name: items[:most], "left_out": len(items[most:])}
+    return {"groups": [describe(item) for item in items[:most]], "left_out": len(items[most:])}

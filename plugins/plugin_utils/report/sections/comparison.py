@@ -11,7 +11,7 @@ from ...runs.headline import headline, own_rows, single
 from ...text.formats import ABSENT, millions, nanoseconds
 from ...text.printing import and_more, table
 from ...text.ranges import merged, pattern_of
-from ..fleet import Context, FleetView, Gap, HostView, shared_path, source_gaps
+from ..fleet import Context, FleetView, Gap, GroupView, HostView, shared_path, source_gaps
 from . import costs
 
 MAX_GROUPS = 8
@@ -66,16 +66,13 @@ def section(fleet: FleetView) -> Context | None:
     gaps = _shared_gaps(fleet.hosts)
     if not compared and not gaps:
         return None
-    groups = [
-        {
-            "label": group.label,
-            "sources": found,
-            "calls": _calls(group.studied),
-            "charts": _charts(group.studied, found),
-        }
-        for group, found in compared[:MAX_GROUPS]
-    ]
+    groups = [_of_group(group, found) for group, found in compared[:MAX_GROUPS]]
     return {"groups": groups, "left_out": len(compared[MAX_GROUPS:]), "gaps": gaps, "most": MAX_GAPS}
+
+
+def _of_group(group: GroupView, found: list[SourceCost]) -> Context:
+    hosts = group.studied
+    return {"label": group.label, "sources": found, "calls": _calls(hosts), "charts": _charts(hosts, found)}
 
 
 def terminal_lines(fleet: FleetView) -> list[str]:

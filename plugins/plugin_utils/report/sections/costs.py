@@ -63,12 +63,7 @@ def _cell(rows: list[Measurement]) -> Cell:
 def scaling_section(fleet: FleetView) -> Context | None:
     groups = [(group, curves(row for host in group.studied for row in own_rows(host.record))) for group in fleet.groups]
     scaled = [(group, found) for group, found in groups if found]
-    if not scaled:
-        return None
-    return {
-        "groups": [(group, charts(found)) for group, found in scaled[:MAX_SCALED_GROUPS]],
-        "left_out": len(scaled[MAX_SCALED_GROUPS:]),
-    }
+    return first_of(scaled, MAX_SCALED_GROUPS, lambda pair: (pair[0], charts(pair[1])))
 
 
 def curves(measurements: Iterable[Measurement]) -> Curves:
@@ -125,4 +120,4 @@ def neighbours_section(fleet: FleetView) -> Context | None:
         for benchmark, rows in rows_having(group.studied, "neighbours").items():
             figures = {name: typical(rows, "neighbours", name) for name in names}
             lines.append({"label": group.label, "benchmark": benchmark, **figures})
-    return first_of(lines, MAX_NEIGHBOUR_LINES, "lines")
+    return first_of(lines, MAX_NEIGHBOUR_LINES)

@@ -8,7 +8,7 @@ from typing import Any, Mapping, Sequence
 from ....module_utils.records.measurement import Measurement, Tail
 from ...text.formats import duration
 from ..charts import as_svg, line_chart, new_chart
-from ..fleet import Context, FleetView, GroupView, figures_of, rows_having, typical
+from ..fleet import Context, FleetView, GroupView, figures_of, first_of, rows_having, typical
 
 MAX_GROUPS = 8
 AGES = {"error_fresh_ns": 0, "error_10ms_ns": 0.01, "error_100ms_ns": 0.1, "error_1s_ns": 1, "error_10s_ns": 10}
@@ -23,16 +23,12 @@ Rows = Sequence[Measurement]
 
 
 def section(fleet: FleetView) -> Context | None:
-    groups = [(group, timers) for group in fleet.groups if (timers := rows_having(group.studied, "span"))]
-    if not groups:
-        return None
-    return {
-        "groups": [
-            (group, [_line(name, rows) for name, rows in timers.items()], _error_chart(timers))
-            for group, timers in groups[:MAX_GROUPS]
-        ],
-        "left_out": len(groups[MAX_GROUPS:]),
-    }
+    return first_of([group for group in fleet.groups if rows_having(group.studied, "span")], MAX_GROUPS, _spans_of)
+
+
+def _spans_of(group: GroupView) -> tuple[GroupView, list[Context], str | None]:
+    timers = rows_having(group.studied, "span")
+    return group, [_line(name, rows) for name, rows in timers.items()], _error_chart(timers)
 
 
 def _line(benchmark: str, rows: Rows) -> Context:
@@ -64,18 +60,11 @@ def _error_chart(timers: Mapping[str, Rows]) -> str | None:
 
 
 def tails_section(fleet: FleetView) -> Context | None:
-    groups = [(group, calls) for group in fleet.groups if (calls := rows_having(group.studied, "tail"))]
-    if not groups:
-        return None
-    return {
-        "ranks": RANKS,
-        "groups": [_tails_of(group, calls) for group, calls in groups[:MAX_TAIL_GROUPS]],
-        "left_out": len(groups[MAX_TAIL_GROUPS:]),
-    }
+    return first_of([group for group in fleet.groups if rows_having(group.studied, "tail")], MAX_TAIL_GROUPS, _tails_of)
 
 
-def _tails_of(group: GroupView, calls: Mapping[str, Rows]) -> Context:
-    lines = {name: _tail_figures(rows) for name, rows in calls.items()}
+def _tails_of(group: GroupView) -> Context:
+    lines = {name: _tail_figures(rows) for name, rows in rows_having(group.studied, "tail").items()}
     measured = [host for host in group.studied if rows_having([host], "tail")]
     example = measured[len(measured) // 2]
     own = rows_having([example], "tail")
@@ -85,6 +74,7 @@ def _tails_of(group: GroupView, calls: Mapping[str, Rows]) -> Context:
     )
     return {
         "label": group.label,
+        "ranks": RANKS,
         "lines": lines,
         "has_events": any(line["instructions"] for line in lines.values()),
         "example": example,

@@ -10,7 +10,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import summaries
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.history import summaries
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.perf._overhead import timed

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import again
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judge import judge
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
 
 from tests.support.synthetic import CALLS, Noise, fleet, host_file, run_record

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judge import judge
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
 
 from tests.support.synthetic import USUAL_NOISE, Noise, changed, fleet, host_file, run_record

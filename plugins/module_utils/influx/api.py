@@ -1,26 +1,81 @@
-"""Administrative requests to an InfluxDB, made from a host."""
+"""Requests to an InfluxDB. Every one goes through `send`, from a host or from the controller."""
 
 from __future__ import annotations
 
 import json
+import socket
+import ssl
 import time
 from dataclasses import dataclass
-from typing import Any, Mapping
+from http.client import HTTPException
+from typing import Any, Mapping, NamedTuple
+from urllib.error import HTTPError, URLError
 from urllib.parse import urlencode
 
+from ansible.module_utils.urls import open_url
+
 from ..errors import FleetclockError
-from .connection import Reply, Unreachable, send
 from .server import Server
 
+TIMEOUT_SECONDS = 30
 _JSON, _FORM = "application/json", "application/x-www-form-urlencoded"
+
+
+class Reply(NamedTuple):
+    status: int
+    body: bytes
+    # With their names in lower case.
+    headers: dict[str, str]
+
+
+class Unreachable(FleetclockError):
+    """No answer came. The message has no advice, since that depends on who asks."""
+
+    def __init__(self, server: Server, cause: object) -> None:
+        reason = "timed out" if isinstance(cause, socket.timeout) else server.quote(str(cause))
+        super().__init__(f"Cannot reach InfluxDB at {server.url}: {reason}.")
+        self.by_tls = isinstance(cause, ssl.SSLError)
+
+
+def send(
+    server: Server,
+    method: str,
+    path: str,
+    *,
+    query: Mapping[str, str] | None = None,
+    body: bytes | None = None,
+    headers: Mapping[str, str] | None = None,
+) -> Reply:
+    """Sends a request. Any status is a reply. No redirect or proxy is followed, since it would get the credentials."""
+    url = f"{server.url}{path}?{urlencode(query)}" if query else server.url + path
+    try:
+        try:
+            response = open_url(
+                url,
+                method=method,
+                data=body,
+                headers={**(headers or {}), **server.authorization()},
+                timeout=TIMEOUT_SECONDS,
+                validate_certs=server.validate_certs,
+                ca_path=server.ca_path(),
+                follow_redirects="none",
+                use_proxy=False,
+                use_netrc=False,
+            )
+        except HTTPError as refusal:
+            response = refusal
+        with response:
+            lower_case = {name.lower(): text for name, text in response.headers.items()}
+            return Reply(response.code, response.read(), lower_case)
+    except (OSError, HTTPException) as error:
+        cause = error.reason if isinstance(error, URLError) else error
+        raise Unreachable(server, cause) from None
 
 
 class Refused(FleetclockError):
     def __init__(self, server: Server, status: int, reason: str) -> None:
-        advice = (
-            "Check the administrator's credentials." if status in (401, 403) else "Check the URL and the server's log."
-        )
-        super().__init__(f"InfluxDB at {server.url} answered {status}: {reason}. {advice}")
+        suspect = "the administrator's credentials" if status in (401, 403) else "the URL and the server's log"
+        super().__init__(f"InfluxDB at {server.url} answered {status}: {reason}. Check {suspect}.")
         self.status, self.reason = status, reason
 
 
@@ -30,10 +85,12 @@ class _NotUp(FleetclockError):
 
 @dataclass(frozen=True)
 class Api:
+    """The administrative requests, which are made from a host."""
+
     server: Server
 
     def major_version(self, wait_seconds: float) -> int:
-        """Waits, since a server that has just been started opens its port only after reading its data."""
+        """Asks which InfluxDB it is. It waits, since a server opens its port only after reading its data."""
         deadline = time.monotonic() + wait_seconds
         while True:
             try:
@@ -61,7 +118,7 @@ class Api:
         return self._parsed(self._send(method, path, query, data, _JSON).body)
 
     def influxql(self, statement: str) -> list[dict[str, Any]]:
-        """The statement goes in the body, where no access log sees a password in it."""
+        """Runs a statement, and returns its rows. It goes in the body, where no access log sees a password in it."""
         result = self._parsed(self._send("POST", "/query", {}, urlencode({"q": statement}), _FORM).body)["results"][0]
         if "error" in result:
             raise Refused(self.server, 200, self.server.quote(result["error"]))

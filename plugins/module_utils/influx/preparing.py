@@ -1,18 +1,28 @@
-"""Brings an InfluxDB to the state that publishing and Grafana need."""
+"""Brings an InfluxDB to the state that publishing and Grafana need.
+
+Shortening a retention deletes data, so one that exists changes only when the operator has named a number of days.
+"""
 
 from __future__ import annotations
 
-from typing import Mapping, Sequence
+import re
+from dataclasses import replace
+from functools import partial
+from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
 
-from .api import Api
-from .storage import storage_changes
-from .users import first_admin, user_changes
+from ..errors import FleetclockError
+from .api import Api, Refused
+
+DEFAULT_RETENTION_DAYS = 730
+MAX_RETENTION_DAYS = 36500
+_DAY = 86400
+_UNIT_SECONDS = {"h": 3600, "m": 60, "s": 1}
 
 
 def set_up(
     api: Api, *, retention_days: int | None, users: Sequence[Mapping[str, str]], wait_seconds: float, dry_run: bool
 ) -> list[str]:
-    """Returns what was changed, or would be."""
+    """Makes the database and its users. Returns what was changed, or would be."""
     major = api.major_version(wait_seconds)
     admin = first_admin(api) if major == 1 else None
     if admin and dry_run:
@@ -20,7 +30,144 @@ def set_up(
         return [admin.description, f"create {api.server.bucket} and its users"]
     if admin:
         admin.make()
-    changes = [*storage_changes(api, major, retention_days), *(user_changes(api, users) if major == 1 else ())]
-    for change in () if dry_run else changes:
-        change.make()
+    changes = list(storage_changes(api, major, retention_days))
+    if major == 1:
+        changes += user_changes(api, users)
+    if not dry_run:
+        for change in changes:
+            change.make()
     return [change.description for change in (admin, *changes) if change]
+
+
+class SetUpStep(NamedTuple):
+    description: str
+    make: Callable[[], object]
+
+
+def storage_changes(api: Api, major: int, retention_days: int | None) -> Iterator[SetUpStep]:
+    if retention_days is not None and not 0 <= retention_days <= MAX_RETENTION_DAYS:
+        raise FleetclockError(f"timer_monitoring_retention_days must be from 0 (for ever) to {MAX_RETENTION_DAYS}.")
+    return {1: _database_1x, 2: _bucket_2x, 3: _database_3x}[major](api, retention_days)
+
+
+def identifier(name: str) -> str:
+    return _quoted(name, '"')
+
+
+def literal(text: str) -> str:
+    return _quoted(text, "'")
+
+
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
+
+
+def _database_1x(api: Api, days: int | None) -> Iterator[SetUpStep]:
+    name = identifier(api.server.bucket)
+    if api.server.bucket not in {row["name"] for row in api.influxql("SHOW DATABASES")}:
+        yield _statement(api, _creating(api, days), f"CREATE DATABASE {name} WITH {_duration_1x(days)}")
+    elif days is not None:
+        for policy in api.influxql(f"SHOW RETENTION POLICIES ON {name}"):
+            if policy["default"] and _seconds(policy["duration"]) != days * _DAY:
+                statement = f"ALTER RETENTION POLICY {identifier(policy['name'])} ON {name} {_duration_1x(days)}"
+                yield _statement(api, _keeping(days), statement)
+
+
+def _duration_1x(days: int | None) -> str:
+    days = _or_default(days)
+    duration = f"{days}d" if days else "INF"
+    # Runs are sparse, so the usual shard a week would hold a single run.
+    return f"DURATION {duration} SHARD DURATION {min(days or 28, 28)}d"
+
+
+def _seconds(duration: str) -> int:
+    return sum(int(number) * _UNIT_SECONDS[unit] for number, unit in re.findall(r"(\d+)([hms])", duration))
+
+
+def _bucket_2x(api: Api, days: int | None) -> Iterator[SetUpStep]:
+    server = api.server
+    if not (server.org and server.token):
+        raise FleetclockError("InfluxDB 2.x needs timer_results_influxdb_org and timer_monitoring_admin_token.")
+    [org] = api.call("GET", "/api/v2/orgs", org=server.org)["orgs"]
+    rules = [{"type": "expire", "everySeconds": _or_default(days) * _DAY}]
+    try:
+        buckets = api.call("GET", "/api/v2/buckets", orgID=org["id"], name=server.bucket)["buckets"]
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        buckets = []
+    if not buckets:
+        bucket = {"orgID": org["id"], "name": server.bucket, "retentionRules": rules}
+        yield SetUpStep(_creating(api, days), partial(api.call, "POST", "/api/v2/buckets", bucket))
+    elif days is not None and sum(rule["everySeconds"] for rule in buckets[0]["retentionRules"]) != days * _DAY:
+        path = f"/api/v2/buckets/{buckets[0]['id']}"
+        yield SetUpStep(_keeping(days), partial(api.call, "PATCH", path, {"retentionRules": rules}))
+
+
+def _database_3x(api: Api, days: int | None) -> Iterator[SetUpStep]:
+    """Creates the database if it is missing. Core fixes its retention when it is made."""
+    path = "/api/v3/configure/database"
+    if api.server.bucket not in {name for row in api.call("GET", path, format="json") for name in row.values()}:
+        period = {"retention_period": f"{_or_default(days)}d"} if days != 0 else {}
+        yield SetUpStep(_creating(api, days), partial(api.call, "POST", path, {"db": api.server.bucket, **period}))
+
+
+def _or_default(days: int | None) -> int:
+    return DEFAULT_RETENTION_DAYS if days is None else days
+
+
+def _creating(api: Api, days: int | None) -> str:
+    return f"create {api.server.bucket}, and {_keeping(_or_default(days))}"
+
+
+def _keeping(days: int) -> str:
+    return f"keep results for {days} days" if days else "keep results for ever"
+
+
+def first_admin(api: Api) -> SetUpStep | None:
+    """The step that creates the administrator, if the server requires a login and has no user yet."""
+    try:
+        api.influxql("SHOW DATABASES")
+    except Refused as refusal:
+        if "create admin user first" not in refusal.reason or not api.server.password:
+            raise
+        name, password = api.server.username, api.server.password
+        statement = f"CREATE USER {identifier(name)} WITH PASSWORD {literal(password)} WITH ALL PRIVILEGES"
+        return _statement(api, f"create the administrator {name}", statement)
+    return None
+
+
+def user_changes(api: Api, users: Sequence[Mapping[str, str]]) -> Iterator[SetUpStep]:
+    """The steps that give a 1.x its users. Later versions use tokens, which only the server can make."""
+    wanted = [user for user in users if user["name"] and user["password"]]
+    names = [api.server.username, *(user["name"] for user in wanted)]
+    if len(set(names)) < len(names):
+        raise FleetclockError("The administrator, the writer and the reader need three different names. Rename one.")
+    existing = {row["user"] for row in api.influxql("SHOW USERS")}
+    for user in wanted:
+        name, password, privilege = identifier(user["name"]), literal(user["password"]), user["privilege"].upper()
+        held = None
+        if user["name"] not in existing:
+            yield _statement(api, f"create the user {user['name']}", f"CREATE USER {name} WITH PASSWORD {password}")
+        else:
+            grants = api.influxql(f"SHOW GRANTS FOR {name}")
+            held = next((row["privilege"] for row in grants if row["database"] == api.server.bucket), None)
+            if not _can_log_in(api, user):
+                yield _statement(api, f"set the password of {user['name']}", f"SET PASSWORD FOR {name} = {password}")
+        if held not in (privilege, "ALL PRIVILEGES"):
+            # A grant replaces the earlier one, and the other right is not ours to take.
+            granted = "ALL" if held in ("READ", "WRITE") else privilege
+            statement = f"GRANT {granted} ON {identifier(api.server.bucket)} TO {name}"
+            yield _statement(api, f"let {user['name']} {user['privilege'].replace('all', 'read and write')}", statement)
+
+
+def _statement(api: Api, description: str, statement: str) -> SetUpStep:
+    return SetUpStep(description, partial(api.influxql, statement))
+
+
+def _can_log_in(api: Api, user: Mapping[str, str]) -> bool:
+    try:
+        Api(replace(api.server, username=user["name"], password=user["password"], token="")).influxql("SHOW DATABASES")
+    except Refused as refusal:
+        return refusal.status != 401
+    return True

@@ -27,7 +27,7 @@ class Server:
 
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, Any]) -> Server:
-        """A user and password in the URL move out of it, so that `url` is safe to show."""
+        """Makes a server from a task's arguments. A login in the URL moves out of it, so that `url` is safe to show."""
         parts = _split(arguments.get("url") or "")
         server = cls(
             url=f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path.rstrip('/')}",
@@ -55,8 +55,9 @@ class Server:
         """The gist of an answer, on one line. A proxy may echo the request, so secrets are blanked."""
         text = answer.decode(errors="replace") if isinstance(answer, bytes) else answer or ""
         text = _reason(text)
-        for secret in (self.token, self.password and self._basic(), self.password):
-            text = text.replace(secret, "********") if secret else text
+        secrets = [self.token, self._basic(), self.password] if self.password else [self.token]
+        for secret in filter(None, secrets):
+            text = text.replace(secret, "********")
         return " ".join(text.split())[:_MAX_QUOTED]
 
     def _basic(self) -> str:

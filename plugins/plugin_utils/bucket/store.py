@@ -42,7 +42,7 @@ class Store:
         return [entry["Prefix"][len(self._prefix) : -1] for entry in found]
 
     def objects(self, folder: str) -> dict[str, Stored]:
-        """By their names within the folder."""
+        """The objects in a folder, by their names within it."""
         start = len(f"{self._prefix}{folder}/")
         found = self._pages(f"{folder}/", "Contents")
         return {entry["Key"][start:]: Stored(entry["ETag"].strip('"'), entry["Size"]) for entry in found}
@@ -58,7 +58,7 @@ class Store:
             self._client.put_object(Bucket=self._bucket, Key=self._prefix + name, Body=content, **kind)
 
     def put_if_absent(self, name: str, content: bytes) -> bytes:
-        """Of several writers one wins. All get back what the winner wrote."""
+        """Writes an object unless it exists. Of several writers one wins, and all get back what the winner wrote."""
         for _attempt in range(5):
             # Reading first also protects the object on a server that ignores the condition.
             present = self.get(name)

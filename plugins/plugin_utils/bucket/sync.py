@@ -33,7 +33,7 @@ def claim(store: Store, run: Run, owner: str) -> Run | None:
 
 
 def runs_in(store: Store, newest: int | None = None) -> list[str]:
-    """Oldest first. Tunes and reverts have a share of `newest` to themselves, so that they crowd out no history."""
+    """The runs' ids, oldest first. Tunes and reverts have their own share of `newest`, and crowd out no history."""
 
     def section(run_id: str) -> Run:
         run = _parsed(store.get(f"{run_id}/{RUN_OBJECT}")).get("run")
@@ -57,7 +57,7 @@ def _place(run: Run) -> float:
 
 
 def pull(store: Store, folder: RunFolder) -> int:
-    """Returns how many files it wrote."""
+    """Fetches what the folder lacks. Returns how many files it wrote."""
     objects = store.objects(folder.id)
 
     def copy(name: str) -> bool:
@@ -95,8 +95,9 @@ def push(store: Store, folder: RunFolder, paths: Iterable[Path] | None = None) -
         store.put(f"{folder.id}/{name}", ours)
         return True
 
-    files = (path for path in (folder.path.rglob("*") if paths is None else paths) if path.is_file())
-    return sum(_each(copy, filter(_travels, (path.relative_to(folder.path).as_posix() for path in files))))
+    paths = folder.path.rglob("*") if paths is None else paths
+    names = [path.relative_to(folder.path).as_posix() for path in paths if path.is_file()]
+    return sum(_each(copy, filter(_travels, names)))
 
 
 _DAMAGED, _PENDING, _FAILED, _FINISHED = range(4)
@@ -133,7 +134,7 @@ def _content(path: Path) -> bytes | None:
 
 
 def _matches(content: bytes, stored: Stored) -> bool:
-    """Under some encryption an ETag is no MD5. That costs a copy, and no more."""
+    """Whether the bucket has this content. Under some encryption an ETag is no MD5, which only costs a copy."""
     return hashlib.md5(content, usedforsecurity=False).hexdigest() == stored.etag
 
 
@@ -142,7 +143,7 @@ def _is_host_file(name: str) -> bool:
 
 
 def _travels(name: str) -> bool:
-    """A bucket never forgets a file, so it would bring back a to-do list that has been emptied."""
+    """Whether a file is copied. A to-do list is not: a bucket would bring back one that has been emptied."""
     return _stays_inside(name) and not name.startswith(f"{todo_lists.FOLDER}/")
 
 

@@ -11,7 +11,7 @@ from .line import fingerprint
 
 
 def in_use(record: HostFile, measurement: Measurement) -> bool:
-    """False for the sources that a comparison only tried."""
+    """Whether a measurement is of the source that the host runs on, and not one that a comparison only tried."""
     current = current_clocksource(record)
     if current is None:
         return bool(record["run"].get("kind", "benchmark") == "benchmark")
@@ -25,17 +25,17 @@ def switched(record: HostFile) -> bool:
 
 
 def state(record: HostFile) -> dict[str, int]:
-    """What this run could not tell is left out, so that the last known value stands."""
+    """A host's state as numbers. What this run could not tell is left out, so that the last known value stands."""
     current = current_clocksource(record)
     known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record)}
     # A change run does not read the kernel's log, so on any other source it cannot tell whether the TSC was lost.
     if current and (not is_change(record["run"]) or current == "tsc" or current in SLOW):
         known["fell_back"] = current in SLOW or _lost_the_tsc(record)
     # InfluxQL finds a change only in a number.
-    watched = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
+    texts = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
     return {
         **{name: int(value) for name, value in known.items() if value is not None},
-        **{f"{name}_crc": fingerprint(str(text)) for name, text in watched.items() if text},
+        **{f"{name}_crc": fingerprint(str(text)) for name, text in texts.items() if text},
     }
 
 

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
+from functools import cached_property
+from pathlib import Path
 from typing import Iterable, Iterator, Mapping, NamedTuple
 
-from ...module_utils.records.host_file import FindingRecord, HostFile, Run
+from ...module_utils.records.host_file import ChangeRecord, FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement, is_ours, is_single
-from ..regressions.verdicts import Entry, FactChange
+from ..regressions.verdicts import Entry, FactChange, read_verdicts
 from ..runs.host_file import is_change, parse_time
 from ..runs.measurement import figures, flatten, identity
 from ..runs.run_folder import file_stem
-from .change import change_fields
 from .host_state import in_use, state, switched
 from .line import EXACT, line, needs_exact_copy, tag_text
-from .verdict import Verdict
 
 UNKNOWN = "unknown"
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
@@ -23,7 +24,31 @@ _GROUPING = ("instance_type", "image")
 _REGRESSION_TAGS = ("host", "group", "kind", "subject")
 
 
-class Row(NamedTuple):
+@dataclass(frozen=True)
+class Verdict:
+    """The outcome of the regression check on one run, with the counts that each host's point carries."""
+
+    word: str
+    regressions: list[Entry]
+    acknowledged: list[Entry]
+    # The names, less .json, of the host files that came after it.
+    unjudged: frozenset[str] = frozenset()
+
+    @cached_property
+    def per_host(self) -> Counter[str | None]:
+        return Counter(entry.get("host") or None for entry in self.regressions)
+
+
+def read_verdict(run_path: Path) -> Verdict | None:
+    """Reads a run's verdict, or None if it has not been checked."""
+    content = read_verdicts(run_path)
+    if not content:
+        return None
+    late = frozenset(name.removesuffix(".json") for name in content.get("unjudged", ()))
+    return Verdict(content["verdict"], content["regressions"], content["acknowledged"], late)
+
+
+class PointParts(NamedTuple):
     measurement: str
     tags: Mapping[str, object]
     fields: dict[str, object]
@@ -53,10 +78,12 @@ def run_kind(run: Run) -> str:
 
 
 def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
-    """Dashboards and alerts read a host's state from its last timer_host point. Only a new source is news to them."""
+    """The lines of a tune or a revert. Only a new source makes a timer_host point, which is a host's last state."""
     change = record.get("change") or {}
     rows = [
-        Row("timer_change", dict(host_tags), change_fields(run_kind(record["run"]), record["host"]["name"], change))
+        PointParts(
+            "timer_change", dict(host_tags), change_fields(run_kind(record["run"]), record["host"]["name"], change)
+        )
     ]
     if switched(record):
         rows.append(_host_row(record, None))
@@ -67,7 +94,7 @@ def _microseconds(time: str) -> int:
     return (parse_time(time) - _EPOCH) // timedelta(microseconds=1)
 
 
-def _lines(run: Run, rows: Iterable[Row], at: str | None = None) -> Iterator[str]:
+def _lines(run: Run, rows: Iterable[PointParts], at: str | None = None) -> Iterator[str]:
     moment = _microseconds(at or run["started"])
     run_tags = {f"label_{name}": value for name, value in (run.get("labels") or {}).items()}
     run_tags["run_kind"] = run_kind(run)
@@ -80,7 +107,7 @@ def _lines(run: Run, rows: Iterable[Row], at: str | None = None) -> Iterator[str
         yield line(measurement, {**tags, **run_tags, **repeat}, {**fields, "run_id": run["id"]}, moment)
 
 
-def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str, str]) -> Row:
+def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str, str]) -> PointParts:
     taken = (*host_tags, "run_kind", "repeat")
     tags = {f"variant_{name}" if name in taken else name: value for name, value in identity(measurement).items()}
     fields = {
@@ -91,11 +118,11 @@ def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str
         # A query could not leave out variants whose names it does not know.
         "basic": is_single(measurement) and is_ours(measurement),
     }
-    return Row("timer_call", {**tags, **host_tags}, fields)
+    return PointParts("timer_call", {**tags, **host_tags}, fields)
 
 
-def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
-    """Only the name is a tag, so that a resumed run overwrites the point of a host that had failed."""
+def _host_row(record: HostFile, verdict: Verdict | None) -> PointParts:
+    """A timer_host point. Only the name is a tag, so that a resumed run overwrites that of a host that had failed."""
     host = record["host"]
     sections = {name: value for name, value in record.items() if isinstance(value, Mapping) and name != "host"}
     sections["run"] = {name: value for name, value in record["run"].items() if name not in ("labels", "kind")}
@@ -114,15 +141,15 @@ def _host_row(record: HostFile, verdict: Verdict | None) -> Row:
         fields["regressions"] = verdict.per_host[host["name"]]
         fields["run_regressions"] = len(verdict.regressions)
         fields["run_verdict"] = verdict.word
-    return Row("timer_host", {"host": host["name"]}, fields)
+    return PointParts("timer_host", {"host": host["name"]}, fields)
 
 
-def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str]) -> Row:
+def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str]) -> PointParts:
     tags = {**host_tags, "id": finding["id"], "severity": finding["severity"]}
-    return Row("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
+    return PointParts("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
 
 
-def _regression_row(entry: Entry, *, acknowledged: bool) -> Row:
+def _regression_row(entry: Entry, *, acknowledged: bool) -> PointParts:
     tags = {**{name: entry.get(name) or None for name in _REGRESSION_TAGS}, **_grouping(entry)}
     fields = {
         "changes": "; ".join(_change(change) for change in entry.get("changes", ())),
@@ -131,7 +158,7 @@ def _regression_row(entry: Entry, *, acknowledged: bool) -> Row:
         "acknowledged": acknowledged,
         "whole_group": not entry.get("host"),
     }
-    return Row("timer_regression", tags, fields)
+    return PointParts("timer_regression", tags, fields)
 
 
 def _change(change: FactChange) -> str:
@@ -145,3 +172,16 @@ def _grouping(source: Mapping[str, object]) -> dict[str, str]:
 def _without(fields: Mapping[str, object], names: Iterable[str]) -> dict[str, object]:
     left_out = set(names)
     return {name: value for name, value in fields.items() if name not in left_out}
+
+
+def change_fields(kind: str, host: str, change: ChangeRecord) -> dict[str, object]:
+    before, after, outcome = change.get("before"), change.get("after"), change.get("outcome")
+    # A host can fail and be left on the new source.
+    moved = bool(before and after and before != after)
+    title = kind if outcome == "changed" else f"{kind} {outcome}"
+    if outcome == "changed" and after and before == after:
+        summary = f"{title}: {after} (boot settings only)"
+    else:
+        summary = f"{title}: {before or 'unknown'} → {after or 'unknown'}"
+    # InfluxQL can neither compare two fields nor join texts, so a mark's condition and title are made here.
+    return {**flatten(change), "name": tag_text(host), "altered": outcome == "changed" or moved, "summary": summary}

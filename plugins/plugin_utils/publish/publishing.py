@@ -8,22 +8,21 @@ from typing import Callable, Iterable, Iterator, Sequence
 from ...module_utils.errors import FleetclockError
 from ..runs.host_file import parse_time
 from ..runs.run_folder import RunFolder
-from .points import host_lines, regression_lines, run_kind
-from .verdict import Verdict, read_verdict
+from .points import host_lines, read_verdict, regression_lines, run_kind
 from .writer import PointsRefused, batches
 
 
 @dataclass
-class Outcome:
+class Publication:
     runs: int = 0
     points: int = 0
     problems: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
-def publish(runs: Iterable[RunFolder], write: Callable[[Sequence[bytes]], None]) -> Outcome:
-    """Raises FleetclockError as soon as the server cannot be written to at all."""
-    outcome = Outcome()
+def publish(runs: Iterable[RunFolder], write: Callable[[Sequence[bytes]], None]) -> Publication:
+    """Writes the runs' points. Raises FleetclockError as soon as the server cannot be written to at all."""
+    outcome = Publication()
     twins = _Twins(outcome.warnings)
     for run in runs:
         outcome.runs += 1
@@ -58,8 +57,11 @@ class _Twins:
 
 
 def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[str]:
-    verdict = _verdict(run, problems)
-    details = None
+    verdict = details = None
+    try:
+        verdict = read_verdict(run.path)
+    except FleetclockError as error:
+        problems.append(str(error))
     for record in run.hosts(problems):
         details = details or record["run"]
         if record["host"].get("pending"):
@@ -69,14 +71,6 @@ def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[s
         yield from host_lines(record, verdict)
     if verdict and details:
         yield from regression_lines(details, verdict)
-
-
-def _verdict(run: RunFolder, problems: list[str]) -> Verdict | None:
-    try:
-        return read_verdict(run.path)
-    except FleetclockError as error:
-        problems.append(str(error))
-        return None
 
 
 def _note(messages: list[str], message: str) -> None:

@@ -9,7 +9,7 @@ import time
 from typing import Iterable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.influx.connection import Reply, Unreachable, send
+from ...module_utils.influx.api import Reply, Unreachable, send
 from ...module_utils.influx.server import Server
 
 BATCH_LINES = 5000
@@ -42,7 +42,9 @@ class PointsRefused(FleetclockError):
         super().__init__(message)
         found = _TOO_OLD.match(reason.partition("partial write: ")[2] or reason)
         # What the points' time lies outside of, if that is all that is wrong.
-        self.outside = found and "retention" + " or its write window" * bool(found["window"])
+        self.outside = None
+        if found:
+            self.outside = "retention or its write window" if found["window"] else "retention"
 
 
 class Writer:
@@ -66,7 +68,7 @@ class Writer:
             raise self._refusal(status, self._server.quote(answer))
 
     def _post(self, batch: Sequence[bytes]) -> tuple[int, str]:
-        """Sending a batch twice is harmless, as its points overwrite themselves."""
+        """Posts a batch, with retries. Sending it twice is harmless, as its points overwrite themselves."""
         body = gzip.compress(b"\n".join(batch), compresslevel=1)
         retries = failed_connections = 0
         while True:
@@ -76,25 +78,23 @@ class Writer:
             except Unreachable as error:
                 failed_connections += 1
                 if error.by_tls or failed_connections > CONNECTION_RETRIES or retries == RETRIES:
-                    raise FleetclockError(f"{error} {_TLS_ADVICE if error.by_tls else _DOWN_ADVICE}") from None
+                    advice = _TLS_ADVICE if error.by_tls else _DOWN_ADVICE
+                    raise FleetclockError(f"{error} {advice}") from None
             else:
                 if reply.status not in _PASSING_FAULTS or retries == RETRIES:
                     return reply.status, reply.body.decode(errors="replace")
                 asked = _retry_after(reply)
-            time.sleep(asked or self._backoff_seconds * 2**retries * bool(retries))
+            backoff = self._backoff_seconds * 2**retries if retries else 0
+            time.sleep(asked or backoff)
             retries += 1
 
     def _post_once(self, body: bytes) -> Reply:
         server = self._server
-        target = {"org": server.org, "bucket": server.bucket} if self._use_v2 else {"db": server.bucket}
-        return send(
-            server,
-            "POST",
-            "/api/v2/write" if self._use_v2 else "/write",
-            query={**target, "precision": "ns"},
-            body=body,
-            headers={"Content-Type": "text/plain; charset=utf-8", "Content-Encoding": "gzip"},
-        )
+        path, target = "/write", {"db": server.bucket}
+        if self._use_v2:
+            path, target = "/api/v2/write", {"org": server.org, "bucket": server.bucket}
+        headers = {"Content-Type": "text/plain; charset=utf-8", "Content-Encoding": "gzip"}
+        return send(server, "POST", path, query={**target, "precision": "ns"}, body=body, headers=headers)
 
     def _refusal(self, status: int, reason: str) -> FleetclockError:
         said = f"InfluxDB at {self._server.url} answered {status}: {reason or 'no reason given'}."
@@ -119,7 +119,7 @@ def batches(lines: Iterable[str]) -> Iterator[list[bytes]]:
 
 
 def _retry_after(reply: Reply) -> float | None:
-    """In seconds, which is how InfluxDB gives it."""
+    """How many seconds the server asks us to wait, if it does."""
     asked = reply.headers.get("retry-after", "").strip()
     return min(float(asked), MAX_RETRY_AFTER_SECONDS) if asked.isdecimal() else None
 

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from typing import NamedTuple
+from typing import Iterable, NamedTuple
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import HostFile
 from ..runs.headline import headline
-from ..runs.run_folder import RunFolder, find_run, list_runs
+from ..runs.run_folder import find_run, list_runs
 
 
 class Incumbent(NamedTuple):
@@ -18,19 +18,24 @@ class Incumbent(NamedTuple):
     hosts: list[HostFile]
 
 
-def type_name(record: HostFile) -> str:
-    return type_of(record["host"]) or "unknown"
+def by_type(records: Iterable[HostFile]) -> dict[str, list[HostFile]]:
+    types = defaultdict(list)
+    for record in records:
+        types[type_of(record["host"]) or "unknown"].append(record)
+    return types
 
 
 def find_incumbent(results_dir: str, *, run_id: str, instance_type: str, but_not: str = "") -> Incumbent | None:
-    """A run alone must hold one type. For a type alone, the newest run that measured it counts."""
+    """Finds the incumbent's hosts. A run alone must hold one type. For a type alone, its newest run counts."""
     if not run_id and not instance_type:
         return None
     runs = [find_run(results_dir, run_id)] if run_id else list_runs(results_dir)[::-1]
     seen: set[str] = set()
     for run in (run for run in runs if run.id != but_not):
-        types = _measured(run)
-        name = instance_type or (next(iter(types)) if len(types) == 1 else "")
+        types = by_type(one for one in run.hosts([]) if one["host"]["status"] == "ok" and headline(one))
+        name = instance_type
+        if not name and len(types) == 1:
+            (name,) = types
         if name in types:
             return Incumbent(name, run.id, types[name])
         seen.update(types)
@@ -41,11 +46,3 @@ def find_incumbent(results_dir: str, *, run_id: str, instance_type: str, but_not
     raise FleetclockError(
         f"{where} figures for {'; '.join(sorted(seen)[:20])}{lacking}. Name one of these in clocksource_incumbent_type."
     )
-
-
-def _measured(run: RunFolder) -> dict[str, list[HostFile]]:
-    types: dict[str, list[HostFile]] = defaultdict(list)
-    for record in run.hosts([]):
-        if record["host"]["status"] == "ok" and headline(record):
-            types[type_name(record)].append(record)
-    return types

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from statistics import median
 from typing import Iterable, Iterator, Sequence
 
@@ -10,10 +9,10 @@ from ...module_utils.advice.advise import advise
 from ...module_utils.advice.boot_rule import source_at_boot
 from ...module_utils.advice.situation import situation_of
 from ...module_utils.records.host_file import HostFile
-from ..regressions.comparisons import against_baseline
+from ..regressions.comparing.comparisons import against_baseline
 from ..regressions.samples import sample_of
 from ..runs.headline import headline
-from .incumbent import Incumbent, type_name
+from .incumbent import Incumbent, by_type
 from .outcome import TypeVerdict
 
 # Worst first. A type's verdict is the worst of its reasons.
@@ -22,10 +21,7 @@ Reason = tuple[str, str]
 
 
 def judge_types(records: Iterable[HostFile], incumbent: Incumbent | None) -> list[TypeVerdict]:
-    types: dict[str, list[HostFile]] = defaultdict(list)
-    for record in records:
-        types[type_name(record)].append(record)
-    judged = [_judge(name, hosts, incumbent) for name, hosts in sorted(types.items())]
+    judged = [_judge(name, hosts, incumbent) for name, hosts in sorted(by_type(records).items())]
     return sorted(judged, key=lambda entry: VERDICTS.index(entry["verdict"]))
 
 
@@ -57,8 +53,8 @@ def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> Typ
 def _unfinished(record: HostFile) -> Reason:
     host = record["host"]
     # A host that was audited and then broke says something about its type. One that was never reached does not.
-    broke = bool(record.get("audit") and record["measurements"])
-    return "fail" if broke else "inconclusive", f"{host['name']} did not finish: {host['error'] or 'no second audit.'}"
+    verdict = "fail" if record.get("audit") and record["measurements"] else "inconclusive"
+    return verdict, f"{host['name']} did not finish: {host['error'] or 'no second audit.'}"
 
 
 def _faults(record: HostFile) -> Iterator[Reason]:
@@ -87,12 +83,17 @@ def _figures(hosts: Sequence[HostFile], incumbent: Incumbent | None) -> Iterator
     main = comparison.main
     if main is None:
         weak = ", ".join(sorted({word for sample in (*ours, *theirs) for word in sample.weak}))
-        yield "inconclusive", f"There is no sound figure in common with {against}{f' (weak: {weak})' if weak else ''}."
+        why = f" (weak: {weak})" if weak else ""
+        yield "inconclusive", f"There is no sound figure in common with {against}{why}."
         return
     # Other hardware is always slower at something, so only the calls that read the clocksource decide.
-    verdict = "fail" if main.slower else "pass" if main.shift.steady or main.shift.slower else "inconclusive"
-    doubt = " That is too near the noise to call: use more instances." if verdict == "inconclusive" else ""
-    yield verdict, f"Reading the time costs {main.ratio:.2f} times what it does on {against}.{doubt}"
+    cost = f"Reading the time costs {main.ratio:.2f} times what it does on {against}."
+    if main.slower:
+        yield "fail", cost
+    elif main.shift.steady or main.shift.slower:
+        yield "pass", cost
+    else:
+        yield "inconclusive", f"{cost} That is too near the noise to call: use more instances."
     others = [f"{one.subject.name} ({one.ratio:.1f}x)" for one in comparison.slowdowns if one is not main]
     if others:
         yield "pass", f"Slower besides, which does not decide the verdict: {', '.join(others[:8])}."

@@ -61,9 +61,13 @@ def read_with_content(path: Path) -> tuple[list[Acknowledgement], bytes]:
 
 
 def parse_acknowledgements(content: bytes) -> list[Acknowledgement]:
-    """Works on YAML's nodes: they know their line, and an image named 2026.10 stays text."""
+    """Parses the file from YAML's nodes: they know their line, and an image named 2026.10 stays text."""
     try:
-        documents = list(yaml.compose_all(_decode(content), Loader=yaml.BaseLoader))
+        text = _ODD_SPACES.sub(" ", content.decode("utf-8-sig"))
+        documents = list(yaml.compose_all(text, Loader=yaml.BaseLoader))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise ValueError(f"line {line} is not UTF-8. Save the file as UTF-8") from error
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = f"line {mark.line + 1} is" if mark else "it is"
@@ -92,15 +96,6 @@ def set_aside(
     return standing, accepted, [one for one in acknowledgements if id(one) not in used]
 
 
-def _decode(content: bytes) -> str:
-    try:
-        text = content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise ValueError(f"line {line} is not UTF-8. Save the file as UTF-8") from error
-    return _ODD_SPACES.sub(" ", text)
-
-
 def _items(node: Any) -> list[Any]:
     if isinstance(node, yaml.MappingNode) and [name.value for name, _value in node.value] == [_LIST_KEY]:
         node = node.value[0][1]
@@ -112,26 +107,24 @@ def _items(node: Any) -> list[Any]:
 
 
 def _acknowledgement(node: Any) -> Acknowledgement:
-    fields = _fields(node)
-    reason, finding, until = (fields.pop(name, None) for name in ("reason", "finding", "until"))
+    fields, entry = _fields(node), f"the entry at line {_line(node)}"
+    reason, finding, until = (fields.pop(name, "") for name in ("reason", "finding", "until"))
     if not reason:
-        raise ValueError(f"the entry at line {_line(node)} has no reason. Say why the change is accepted")
+        raise ValueError(f"{entry} has no reason. Say why the change is accepted")
     if not fields.keys() & set(_NARROWING):
-        raise ValueError(f"the entry at line {_line(node)} would match the whole fleet. Add {_either(_NARROWING)}")
-    if finding and (odd := [name for name in _OF_REGRESSIONS if name in fields]):
-        raise ValueError(f"the entry at line {_line(node)} names a finding, but {odd[0]} is for regressions. Drop one")
+        raise ValueError(f"{entry} would match the whole fleet. Add {_either(_NARROWING)}")
+    for name in _OF_REGRESSIONS:
+        if finding and name in fields:
+            raise ValueError(f"{entry} names a finding, but {name} is for regressions. Drop one")
     if "kind" in fields:
         fields["kind"] = fields["kind"].lower()
         if fields["kind"] not in KINDS:
-            raise ValueError(f"the entry at line {_line(node)} has the kind {fields['kind']!r}. Use {_either(KINDS)}")
-    return Acknowledgement(_line(node), reason, fields, finding and finding.lower(), _day(until, _line(node)))
-
-
-def _day(text: str | None, line: int) -> date | None:
+            raise ValueError(f"{entry} has the kind {fields['kind']!r}. Use {_either(KINDS)}")
     try:
-        return None if text is None else date.fromisoformat(text)
+        last_day = date.fromisoformat(until) if until else None
     except ValueError:
-        raise ValueError(f"the entry at line {line} ends on {text!r}. Write the day as in 2027-03-31") from None
+        raise ValueError(f"{entry} ends on {until!r}. Write the day as in 2027-03-31") from None
+    return Acknowledgement(_line(node), reason, fields, finding.lower() or None, last_day)
 
 
 def _fields(node: Any) -> dict[str, str]:
@@ -140,7 +133,6 @@ def _fields(node: Any) -> dict[str, str]:
     fields: dict[str, str] = {}
     for key, value in node.value:
         name = re.sub(r"[ -]", "_", key.value.lower()) if isinstance(key, yaml.ScalarNode) else "?"
-        name = "finding" if name == "id" else name
         if name not in _KEYS:
             raise ValueError(f"line {_line(key)} has the key {name!r}. Use {_either(_KEYS)}")
         if name in fields:

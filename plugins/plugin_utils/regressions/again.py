@@ -10,8 +10,8 @@ from typing import Iterable, Sequence, TypedDict
 import numpy as np
 
 from ..runs.run_folder import RunFolder
-from .judgement import Accusation
-from .samples import Call, Costs, Sample, sample_of, table
+from .judging.judgement import Accusation
+from .samples import Call, Costs, Sample, all_by_floors, sample_of, table
 
 # If one run in 20 is disturbed, a fleet of 10,000 has a host that is disturbed in five visits once in 300 runs.
 MOST_VISITS = 4
@@ -50,27 +50,27 @@ def suspects_of(accusations: Iterable[Accusation]) -> dict[str, Suspect]:
 
 def is_as_before(visit: Sample, suspect: Suspect) -> bool:
     calls = tuple(Call(*limit["call"]) for limit in suspect["limits"])
-    (costs,) = table([(visit.by_floors() if suspect["under_load"] else None) or visit], calls)
+    if suspect["under_load"]:
+        visit = visit.by_floors() or visit
+    (costs,) = table([visit], calls)
     return bool((costs < np.log([limit["ns"] for limit in suspect["limits"]])).all())
 
 
 def later_visits(run: RunFolder, problems: list[str]) -> dict[str, list[Sample]]:
     visits = defaultdict(list)
-    for record in (record for folder in visit_folders(run) for record in folder.hosts(problems)):
-        if record["measurements"]:
-            visits[record["host"]["name"]].append(sample_of(record, despite_load=True))
+    for folder in visit_folders(run):
+        for record in folder.hosts(problems):
+            if record["measurements"]:
+                visits[record["host"]["name"]].append(sample_of(record, despite_load=True))
     return dict(visits)
 
 
 def combined(first: Sample, later: Sequence[Sample]) -> Sample:
     """The mean of the undisturbed visits. The cheapest alone would make every suspect look faster than it is."""
     visits = [first, *(one for one in later if one.facts == first.facts)]
-    floors = [floors for one in visits if (floors := one.by_floors())]
-    return replace(
-        first,
-        costs=np.where(np.isnan(first.costs), math.nan, _undisturbed(visits, first.calls)),
-        floors=None if first.floors is None else _undisturbed(floors, first.calls),
-    )
+    costs = np.where(np.isnan(first.costs), math.nan, _undisturbed(visits, first.calls))
+    floors = None if first.floors is None else _undisturbed(all_by_floors(visits), first.calls)
+    return replace(first, costs=costs, floors=floors)
 
 
 def _undisturbed(visits: Sequence[Sample], calls: tuple[Call, ...]) -> Costs:

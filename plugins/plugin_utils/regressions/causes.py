@@ -1,4 +1,4 @@
-"""One cause, one entry: regressions that share a recorded change, or that are their group's, are told together."""
+"""Sorts regressions by cause: those that share a recorded change, or that are their group's, are reported as one."""
 
 from __future__ import annotations
 
@@ -16,13 +16,15 @@ _Key = tuple[object, ...]
 
 
 def causes_of(regressions: Sequence[Entry]) -> list[Cause]:
-    """Those with the most hosts first."""
+    """The causes of these regressions, with the one that has the most hosts first."""
     of_group = {_group(entry): entry for entry in reversed(regressions) if entry.get("host") is None}
     together: dict[_Key, list[Entry]] = defaultdict(list)
     for entry in regressions:
         # Noise can misdate one host's slowdown by a run, and it then shows no change.
         whole = of_group.get(_group(entry))
-        together[_key(whole if whole and entry.get("host") and not _telling(entry) else entry)].append(entry)
+        follows_its_group = entry.get("host") and not _telling(entry)
+        key = _key(whole) if whole and follows_its_group else _key(entry)
+        together[key].append(entry)
     return sorted(map(_cause, together.values()), key=lambda cause: -cause["count"])
 
 
@@ -43,15 +45,22 @@ def _key(entry: Entry) -> _Key:
 
 def _cause(entries: list[Entry]) -> Cause:
     hosts = sorted({name for entry in entries for name in entry.get("hosts") or [entry.get("host") or ""] if name})
-    subjects = {entry.get("host") or _group(entry) for entry in entries}
-    first = entries[0]
-    if len(subjects) == 1 and first.get("host"):
-        message = " ".join(entry["message"] for entry in entries)
-    else:
-        change, ratios = _telling(first), [entry["ratio"] or 0 for entry in entries if entry.get("ratio")]
-        shared = f" with the {change.get('what')} {change.get('after')}" if change else ""
-        cost = f", at {median(ratios):.2f} times the cost" if ratios and len(subjects) > 1 else ""
-        who = f"{counted(len(hosts), 'host')}{shared}{cost} ({some(hosts)}). " if hosts else ""
-        message = who + ("For example, " if len(subjects) > 1 else "") + first["message"]
     kinds = sorted({entry["kind"] for entry in entries})
-    return {"message": message, "kinds": kinds, "count": len(hosts), "hosts": hosts}
+    return {"message": _message(entries, hosts), "kinds": kinds, "count": len(hosts), "hosts": hosts}
+
+
+def _message(entries: list[Entry], hosts: list[str]) -> str:
+    first = entries[0]
+    are_several = len({entry.get("host") or _group(entry) for entry in entries}) > 1
+    if first.get("host") and not are_several:
+        return " ".join(entry["message"] for entry in entries)
+    example = f"For example, {first['message']}" if are_several else first["message"]
+    if not hosts:
+        return example
+    who = counted(len(hosts), "host")
+    if change := _telling(first):
+        who += f" with the {change.get('what')} {change.get('after')}"
+    ratios = [entry["ratio"] or 0 for entry in entries if entry.get("ratio")]
+    if ratios and are_several:
+        who += f", at {median(ratios):.2f} times the cost"
+    return f"{who} ({some(hosts)}). {example}"

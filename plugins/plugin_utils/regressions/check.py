@@ -1,4 +1,8 @@
-"""The regression check, from a results folder to its verdicts."""
+"""The regression check, from a results folder to its verdicts.
+
+`history/` finds the runs, and `samples` reduces each host file to its costs. `judging/` decides which comparisons each
+host and group gets, `comparing/` makes them, and `stats/` has their arithmetic. The rest stores and shows the verdicts.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +18,13 @@ from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
 from .again import Suspect, combined, later_visits, suspects_of
-from .archive import Archive
 from .causes import causes_of
-from .cohorts import Baseline
-from .judge import judge
+from .history.archive import Archive
+from .judging.judge import judge
 from .junit import junit_xml
 from .policy import DEFAULT_POLICY, Policy
 from .published import Published
-from .samples import Sample
-from .summaries import ArchivedRun
+from .samples import ArchivedRun, Baseline, Sample
 from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, Entry, Verdicts
 
 
@@ -40,7 +42,7 @@ class Outcome:
 
 @contextmanager
 def _without_cycle_collection() -> Iterator[None]:
-    """History is up to a million objects that all stay alive, and the collector would walk them again and again."""
+    """Pauses the garbage collector, which would walk a history's million live objects again and again."""
     gc.disable()
     try:
         yield
@@ -61,25 +63,31 @@ def check(
     published: Published | None = None,
     keep: bool = False,
 ) -> Outcome:
-    """With `keep`, it writes the summaries that are missing."""
+    """Judges a run against its history, or a baseline. With `keep`, it writes the summaries that are missing."""
     if baseline_run and baseline_image:
         raise FleetclockError("Both timer_results_baseline_run and timer_results_baseline_image are set. Keep one.")
     accepted = read_acknowledgements(Path(acknowledgements).expanduser()) if acknowledgements else []
     archive = Archive(results_dir, run_id, published=published, keep=keep)
     run, history, unread_visits = archive.run, archive.history(), list[str]()
     visits = later_visits(archive.folder, unread_visits)
-    run.samples = [combined(one, visits[one.name]) if one.name in visits else one for one in run.samples]
-    baseline = archive.baseline_run(baseline_run) if baseline_run else None
-    baseline = archive.baseline_image(baseline_image) if baseline_image else baseline
+    for place, first in enumerate(run.samples):
+        if first.name in visits:
+            run.samples[place] = combined(first, visits[first.name])
+    baseline = None
+    if baseline_run:
+        baseline = archive.baseline_run(baseline_run)
+    elif baseline_image:
+        baseline = archive.baseline_image(baseline_image)
 
     judgement = judge(run.samples, history, baseline, policy)
     regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
     inconclusive = [*_gaps(archive, baseline), *_lost_languages(run, history), *judgement.inconclusive]
     accused = {name for one in judgement.accusations for name in one.hosts}
+    verdict = "inconclusive" if inconclusive or run.problems else "pass"
     verdicts: Verdicts = {
         "schema": SCHEMA,
         "run": {"id": run.record["id"], "started": run.record["started"], "kind": run.record.get("kind")},
-        "verdict": "fail" if regressions else "inconclusive" if inconclusive or run.problems else "pass",
+        "verdict": "fail" if regressions else verdict,
         "strict": strict,
         "baseline": baseline.name if baseline else None,
         "hosts": len(judgement.hosts),
@@ -117,7 +125,7 @@ def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[Entry]:
 
 
 def _lost_languages(run: ArchivedRun, history: Sequence[Sample]) -> Iterator[Entry]:
-    """A host that never had a JVM is not in doubt, and one whose JVM has begun to crash is."""
+    """Names the hosts that skipped a language which they measured last time, as when a JVM has begun to crash."""
     last = {one.name: one for one in history if one.name in run.skips and one.calls}
     for host in (one for one in run.samples if one.name in last):
         lost = {call.language for call in last[host.name].calls} - {call.language for call in host.calls}

@@ -19,6 +19,7 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
         for entry in verdicts[section]:
             cases.setdefault(_case_of(entry), {}).setdefault(section, []).append(entry)
 
+    in_doubt = "failure" if verdicts["strict"] else "skipped"
     root = ElementTree.Element("testsuites")
     suite = _add(root, "testsuite", name=f"fleetclock {verdicts['run']['id']}")
     for (scope, name), entries in cases.items():
@@ -26,9 +27,10 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
         if "regressions" in entries:
             _outcome(case, "failure", entries["regressions"])
         elif "inconclusive" in entries:
-            _outcome(case, "failure" if verdicts["strict"] else "skipped", entries["inconclusive"])
+            _outcome(case, in_doubt, entries["inconclusive"])
         lines = [f"{one['message']} Acknowledged: {one['reason']}" for one in entries.get("acknowledged", ())]
-        if lines := lines + [f"{one['message']} {one['reason']}" for one in entries.get("noted", ())]:
+        lines += [f"{one['message']} {one['reason']}" for one in entries.get("noted", ())]
+        if lines:
             _add(case, "system-out", "\n".join(lines))
     if verdicts["unreadable"]:
         case = _add(suite, "testcase", classname="fleetclock.run", name="host files")

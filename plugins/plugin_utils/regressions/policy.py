@@ -18,14 +18,14 @@ class Policy(NamedTuple):
     groups_only: bool = False
 
 
-class Hurdle(NamedTuple):
-    """What one host or group must clear to be accused."""
+class Sensitivity(NamedTuple):
+    """How readily one comparison reports a slowdown: its chance of a false alarm, and the smallest ratio."""
 
     false_alarms: float = 0.006
     smallest: float = USUAL_SMALLEST
 
 
-DEFAULT_POLICY, DEFAULT_HURDLE = Policy(), Hurdle()
+DEFAULT_POLICY, DEFAULT_SENSITIVITY = Policy(), Sensitivity()
 
 
 def policy_of(min_slowdown_percent: float, bad_runs: int, *, groups_only: bool) -> Policy:

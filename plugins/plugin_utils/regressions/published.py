@@ -11,14 +11,14 @@ from typing import Any, Callable, ContextManager, Iterable, Iterator, cast
 from urllib.parse import urlencode
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.influx.connection import send
+from ...module_utils.influx.api import send
 from ...module_utils.influx.server import Server
 from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import HostFile, Run
 from ...module_utils.records.measurement import Measurement
 from ..runs.host_file import CHANGE_KINDS, new_host_file, parse_time
 from ..runs.measurement import IDENTITY_FIELDS
-from .summaries import ArchivedRun
+from .samples import ArchivedRun
 
 _MOST_RUNS, _HOSTS_A_QUERY = 1000, 100
 _FACTS = ("kernel", "cpu_model", "instance_id", "libc", "governor")
@@ -35,7 +35,7 @@ class Published:
     limit: Callable[[], ContextManager[None]] = nullcontext
 
     def runs_before(self, run: Run, but_not: Iterable[Run]) -> list[Run]:
-        """Newest first. `but_not` are those that are at hand."""
+        """The runs that started before this one, newest first, less those of `but_not`."""
         at_hand = {_milliseconds(one["started"]) for one in but_not if one}
         before = f"time < {_milliseconds(run['started'])}ms AND time < now()"
         kinds = " AND ".join(f"run_kind != '{kind}'" for kind in CHANGE_KINDS)
@@ -70,7 +70,7 @@ class Published:
             yield from (_record(run, row, calls[row["host"]]) for row in some)
 
     def _query(self, statement: str, **parameters: str) -> list[_Row]:
-        """Each row with its series' tags, and without what is empty."""
+        """Runs a query. Each row has its series' tags, and no empty values."""
         server, form = self.server, {"q": statement, "params": json.dumps(parameters)}
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         try:

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
-from typing import Any, Iterable, Mapping, NamedTuple, Sequence, TypeVar
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ...module_utils.records.host_file import HostFile
-from ...module_utils.records.measurement import Measurement
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import HostFile, Run
+from ...module_utils.records.measurement import LANGUAGES, Measurement
 from ..runs.clocks import READ_THE_SOURCE
-from ..runs.host_file import current_clocksource
+from ..runs.host_file import MEASURING_KINDS, current_clocksource
 from ..runs.measurement import key
 
 Values = NDArray[np.float64]
@@ -79,14 +80,59 @@ class Sample:
         return None if self.floors is None else replace(self, costs=self.floors, usable=True)
 
 
+class Baseline(NamedTuple):
+    name: str
+    samples: Sequence[Sample]
+    # Hosts that run the baseline's own image are no candidates while others are.
+    image: str | None = None
+
+
+@dataclass
+class ArchivedRun:
+    """One run, as its samples."""
+
+    record: Run = field(default_factory=Run)
+    samples: list[Sample] = field(default_factory=list)
+    # Their names, statuses and errors.
+    failures: list[HostFacts] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    # The languages that each host skipped, and why. Only a run that was read from its files has this.
+    skips: dict[str, dict[str, str]] = field(default_factory=dict)
+
+    @property
+    def has_figures(self) -> bool:
+        return any(sample.calls for sample in self.samples)
+
+    @property
+    def meant_to_measure(self) -> bool:
+        """Whether it measured, or tried to. An older run must not pass in place of one that failed everywhere."""
+        return self.has_figures or (is_measuring(self.record) and bool(self.failures or self.problems))
+
+    def add(self, run_id: str, records: Iterable[HostFile]) -> ArchivedRun:
+        for record in records:
+            # A folder may have been copied or renamed, and its name is what operators type.
+            record["run"] = {**record["run"], "id": run_id}
+            self.record, host = self.record or record["run"], record["host"]
+            self.samples.append(sample_of(record))
+            if skips := {one["what"]: one["reason"] for one in record["skipped"] if one["what"] in LANGUAGES}:
+                self.skips[host["name"]] = skips
+            if host["status"] != "ok":
+                self.failures.append({"name": host["name"], "status": host["status"], "error": host.get("error")})
+        return self
+
+
+def is_measuring(run: Run | None) -> bool:
+    return ((run or {}).get("kind") or "benchmark") in MEASURING_KINDS
+
+
 def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
-    """Load only ever slows a call. `despite_load` is for a visit that may clear a host, and cannot accuse it."""
+    """Reduces a host file to a sample. `despite_load` is for a visit that may clear a host, and cannot accuse it."""
     harmless = _LOAD if despite_load else frozenset()
     host, run = record["host"], record["run"]
     rows = {call: row for row in _rows_in_service(record) if (call := _call(key(row))).benchmark != "empty_loop"}
-    sound = (row if harmless.issuperset(row.get("weak") or ()) else None for row in rows.values())
-    costs = _logarithms(row["ns_per_call"]["median"] if row else None for row in sound)
+    costs = _logarithms(_sound_median(row, harmless) for row in rows.values())
     weak = shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split()))
+    is_under_load = (weak or despite_load) and weak <= _LOAD
     return Sample(
         name=host["name"],
         instance_id=_text(host.get("instance_id")),
@@ -100,7 +146,7 @@ def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
         by_syscall=_taking("syscall", rows),
         weak=weak,
         usable=not np.isnan(costs).all(),
-        floors=_floors(rows) if (weak or despite_load) and weak <= _LOAD else None,
+        floors=_floors(rows) if is_under_load else None,
     )
 
 
@@ -119,6 +165,17 @@ def merged(samples: Sequence[Sample]) -> Sample:
     )
 
 
+def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, list[Sample]]:
+    groups: dict[T, list[Sample]] = defaultdict(list)
+    for sample in samples:
+        groups[by(sample)].append(sample)
+    return dict(groups)
+
+
+def all_by_floors(samples: Iterable[Sample]) -> list[Sample]:
+    return list(filter(None, map(Sample.by_floors, samples)))
+
+
 def all_calls(samples: Iterable[Sample]) -> tuple[Call, ...]:
     # Equal tuples are mostly one object, and hashing each would take most of a check's time.
     distinct = {id(one.calls): one.calls for one in samples}.values()
@@ -129,9 +186,10 @@ def table(samples: Sequence[Sample], calls: tuple[Call, ...]) -> Values:
     """A row for each sample and a column for each call, with NaN where one was not measured."""
     others = {id(one.calls): one.calls for one in samples if one.calls is not calls}
     places = {number: _positions(own, calls) for number, own in others.items()}
-    rows = [
-        one.costs if one.calls is calls else np.append(one.costs, math.nan)[places[id(one.calls)]] for one in samples
-    ]
+    rows = []
+    for one in samples:
+        row = one.costs if one.calls is calls else np.append(one.costs, math.nan)[places[id(one.calls)]]
+        rows.append(row)
     return np.array(rows, dtype=float).reshape(len(samples), len(calls))
 
 
@@ -151,7 +209,7 @@ def row_medians(values: Values) -> Values:
 
 
 def _rows_in_service(record: HostFile) -> list[Measurement]:
-    """A comparison of clocksources also holds figures of sources that the host does not run on."""
+    """The measurements of the source that the host runs on. A comparison of clocksources also holds others."""
     current = current_clocksource(record)
     rows = [row for row in record["measurements"] if row["ns_per_call"]["median"] > 0]
     if record["run"].get("kind") != "compare" and len({str(row.get("clocksource")) for row in rows}) == 1:
@@ -194,16 +252,22 @@ def _commonest(values: Iterable[T], counts: Iterable[int]) -> T:
     return totals.most_common(1)[0][0]
 
 
-def _logarithms(costs: Iterable[float | None]) -> Costs:
-    return np.array([math.log(cost) if cost and cost > 0 else math.nan for cost in costs], dtype=np.float32)
+def _sound_median(row: Measurement, harmless: frozenset[str]) -> float:
+    return row["ns_per_call"]["median"] if harmless.issuperset(row.get("weak") or ()) else math.nan
+
+
+def _floor(call: Call, row: Measurement) -> float:
+    fastest = row["ns_per_call"].get("min") or 0
+    # A busy sibling thread slows every batch, and the shortest calls by too much to judge them.
+    return fastest if fastest > 0 and call.threads == 1 and call.benchmark in READ_THE_SOURCE else math.nan
+
+
+def _logarithms(costs: Iterable[float]) -> Costs:
+    return np.array(list(map(math.log, costs)), dtype=np.float32)
 
 
 def _floors(rows: Mapping[Call, Measurement]) -> Costs | None:
-    # A busy sibling thread slows every batch, and the shortest calls by too much to judge them.
-    floors = _logarithms(
-        row["ns_per_call"].get("min") if call.threads == 1 and call.benchmark in READ_THE_SOURCE else None
-        for call, row in rows.items()
-    )
+    floors = _logarithms(_floor(call, row) for call, row in rows.items())
     return None if np.isnan(floors).all() else floors
 
 
@@ -221,7 +285,8 @@ def _call(identity: tuple[tuple[str, str], ...]) -> Call:
     details = ", ".join(
         value for name, value in names.items() if name != "clocksource" and (name, value) != ("harness", "native")
     )
-    return Call(language, benchmark, f"{language} {benchmark}" + (f" ({details})" if details else ""), threads, layout)
+    title = f"{language} {benchmark} ({details})" if details else f"{language} {benchmark}"
+    return Call(language, benchmark, title, threads, layout)
 
 
 @lru_cache(maxsize=1024)

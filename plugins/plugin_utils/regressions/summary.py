@@ -20,7 +20,8 @@ def headline(verdicts: Verdicts) -> str:
         where = [counted(len(names), noun) for names, noun in ((groups, "group"), (hosts, "host")) if names]
         return f"{counted(len(causes), 'regression')} in {' and '.join(where)}."
     if late := verdicts.get("unjudged"):
-        return f"{counted(len(late), 'host')} {'is' if len(late) == 1 else 'are'} not judged yet."
+        verb = "is" if len(late) == 1 else "are"
+        return f"{counted(len(late), 'host')} {verb} not judged yet."
     if verdicts["verdict"] == "inconclusive":
         return "No regression was found, but the check is inconclusive."
     return f"No regressions in {counted(verdicts['hosts'], 'host')}." if verdicts.get("hosts") else "No regressions."
@@ -39,7 +40,11 @@ def terminal_text(verdicts: Verdicts) -> str:
     if unused := verdicts["unused_acknowledgements"]:
         lines.append(f"Acknowledgements that match nothing in this run, by line: {', '.join(map(str, unused))}")
     lines.append(headline(verdicts))
-    return "\n".join("".join(letter if letter.isprintable() else " " for letter in line) for line in lines)
+    return "\n".join(map(_printable, lines))
+
+
+def _printable(line: str) -> str:
+    return line.translate({ord(letter): " " for letter in line if not letter.isprintable()})
 
 
 def failure(verdicts: Verdicts) -> str | None:

@@ -105,7 +105,7 @@ class Verdicts(TypedDict, total=False):
 
 
 def read_verdicts(run_path: Path) -> Verdicts | None:
-    """None for a run that has not been checked. Otherwise the verdict and the three lists of entries are there."""
+    """Reads a run's verdicts, or None if it has not been checked. The three lists of entries are always there."""
     path = run_path / FILE_NAME
     try:
         if path.stat().st_size > MAX_BYTES:
@@ -120,7 +120,7 @@ def read_verdicts(run_path: Path) -> Verdicts | None:
 
 
 def _up_to_date(verdicts: Verdicts, folder: RunFolder) -> Verdicts:
-    """A late slice or a resume brings hosts of which the verdict says nothing."""
+    """Marks the hosts that a late slice or a resume has brought, of which the verdict says nothing."""
     judged = verdicts.get("judged")
     late = {name for name, checksum in folder.checksums().items() if judged.get(name) != checksum} if judged else ()
     if late:
@@ -143,5 +143,6 @@ def _completed(path: Path, content: object) -> Verdicts:
     verdicts = shaped(Verdicts, content)
     verdicts.setdefault("acknowledged", [])
     verdicts.setdefault("inconclusive", [])
-    verdicts.setdefault("verdict", "fail" if verdicts["regressions"] else "pass")
+    if "verdict" not in verdicts:
+        verdicts["verdict"] = "fail" if verdicts["regressions"] else "pass"
     return verdicts

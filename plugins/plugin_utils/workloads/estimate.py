@@ -23,12 +23,12 @@ def share_of(record: HostFile) -> float | None:
 
 
 def weaknesses_of(record: HostFile) -> list[str]:
-    """Of its profile. An emulator's costs are its own, so shares and cores say nothing about hardware."""
+    """What makes a host's profile weak. An emulator's costs are its own, and say nothing about hardware."""
     return ["emulated"] if share_of(record) is not None and record["host"].get("emulated") else []
 
 
 def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> Estimate | None:
-    """For a switch to `source`, or else to the best that was compared. None if the comparison cannot tell."""
+    """Estimates a switch to `source`, or else to the best that was compared. None if the comparison cannot tell."""
     profile, current = profiled.get("profile", {}), current_clocksource(profiled)
     share, cores = share_of(profiled), profile.get("cores")
     calls = _calls_by_source(compared, current, java=bool(profile.get("jvm")))
@@ -66,7 +66,8 @@ def measured_gain(before: HostFile, after: HostFile) -> float | None:
 
 def _calls_by_source(compared: HostFile, current: str | None, *, java: bool) -> dict[str, Measurement]:
     """One call, as measured on each source."""
-    call = (java and single(compared, "java", "current_time_millis", current)) or headline(compared, current)
+    java_call = single(compared, "java", "current_time_millis", current) if java else None
+    call = java_call or headline(compared, current)
     if not call:
         return {}
     sources = {str(row.get("clocksource")) for row in compared["measurements"]}
@@ -81,6 +82,6 @@ def _best(current: str, costs: Mapping[str, float], safe: tuple[str, ...]) -> st
 
 
 def _affected_share(profile: Profile, share: float, path: str | None) -> float:
-    """No source changes the CPU-time clocks, nor system calls that are made although the vDSO works."""
+    """The share of CPU that a switch affects: not CPU-time clocks, nor system calls made although the vDSO works."""
     untouched = ("cpu_time", "syscall") if path == "vdso" else ("cpu_time",)
     return max(share - sum(profile.get("parts", {}).get(name) or 0 for name in untouched), 0)

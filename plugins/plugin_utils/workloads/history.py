@@ -49,7 +49,7 @@ def newest_estimate(profiled: HostFile, comparisons: Iterable[RunFolder], source
 
 
 def find_before(record: HostFile, runs: Iterable[RunFolder], *, named: bool) -> tuple[RunFolder, HostFile] | None:
-    """Unless the operator named the run, it is the newest of the same target on another clocksource."""
+    """Finds the profile to compare with: the named one, or the newest of the same target on another clocksource."""
     for folder, earlier in _records(record, runs):
         same_target = earlier.get("profile", {}).get("target") == record["profile"]["target"]
         switched = current_clocksource(earlier) != current_clocksource(record)
@@ -75,11 +75,12 @@ def before_section(earlier: HostFile, record: HostFile, comparisons: Sequence[Ru
 
 
 def stacks_path(folder: RunFolder, host: str, *, before: bool = False) -> Path:
-    return folder.path / ("stacks/before" if before else "stacks") / f"{file_stem(host)}.folded"
+    below = "stacks/before" if before else "stacks"
+    return folder.path / below / f"{file_stem(host)}.folded"
 
 
 def read_stacks(path: Path) -> str:
-    """Empty if there are none: the figures stand without them."""
+    """Reads a file of stacks. It is empty if there are none, since the figures stand without them."""
     try:
         with path.open("rb") as stream:
             return stream.read(_MAX_STACKS_BYTES).decode("utf-8-sig", "replace")

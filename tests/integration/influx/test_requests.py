@@ -8,7 +8,7 @@ import time
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.influx import connection
+from ansible_collections.fleetclock.timers.plugins.module_utils.influx import api
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish import writer
 
 from tests.support.influxdb import publish_folder, running_influxdb, scripted_server, self_signed_certificate
@@ -113,7 +113,7 @@ def test_a_batch_that_is_too_large_is_split(results):
 
 
 def test_a_server_that_never_answers_is_given_up(results, monkeypatch):
-    monkeypatch.setattr(connection, "TIMEOUT_SECONDS", 0.1)
+    monkeypatch.setattr(api, "TIMEOUT_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent, pytest.raises(FleetclockError, match="timed out"):
         publish_folder(results, f"http://127.0.0.1:{silent.getsockname()[1]}", "b")
 

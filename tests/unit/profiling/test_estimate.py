@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.archive import Archive
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.history.archive import Archive
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import terminal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections.profile import MAX_FRAMES, flame_tree

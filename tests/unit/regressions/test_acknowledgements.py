@@ -23,7 +23,6 @@ def meaning(content):
     [
         CLEAN.encode(),
         CLEAN.encode("utf-8-sig"),
-        CLEAN.encode("utf-16"),
         CLEAN.replace("\n", " \r\n\r\n").encode(),
         CLEAN.replace(" ", "\u00a0").encode(),
         CLEAN.replace("host", "Host").replace("db1", "'db1'  # the primary").encode(),
@@ -55,6 +54,8 @@ def test_a_file_may_be_empty(text):
         (b"- db1\n", "should be pairs"),
         ("- host: “a”\n  reason: x\n".encode(), "curly quotes"),
         ("- host: a\n  reason: café\n".encode("cp1252"), "line 2 is not UTF-8"),
+        (CLEAN.encode("utf-16"), "line 1 is not UTF-8. Save the file as UTF-8"),
+        (b"- id: slow-clocksource\n  host: a\n  reason: x\n", "line 1 has the key 'id'"),
         pytest.param(b"[" * 5000, "not valid YAML", id="deep"),
         pytest.param(b"#" * (MAX_BYTES + 1), "larger than the limit", id="huge"),
     ],

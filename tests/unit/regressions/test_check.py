@@ -5,8 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import archive
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.history import archive
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.summary import failure, terminal_text
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 

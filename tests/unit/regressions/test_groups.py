@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.cohorts import Baseline
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.comparisons import against_baseline
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.comparing.comparisons import (
+    against_baseline,
+)
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import Baseline
 
 from tests.support.regression_trials import NOISES, gate_verdict, judged, samples
 from tests.support.synthetic import Host, changed, fleet, run_record

@@ -3,9 +3,9 @@
 from dataclasses import replace
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judge import judge
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.comparing.subjects import subjects_of
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import Call, sample_of
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.subjects import subjects_of
 
 from tests.support.regression_trials import NOISES, history, host_rates, judged, samples
 from tests.support.synthetic import CALLS, Host, Noise, changed, fleet, host_file, run_record

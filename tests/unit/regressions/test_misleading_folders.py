@@ -8,8 +8,9 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.publishing import publish
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import archive, summaries
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import samples
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.history import archive, summaries
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.summary import failure, terminal_text
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
@@ -115,8 +116,8 @@ def summarised(tmp_path):
 def test_summaries_give_the_same_verdicts_without_the_files_even_in_a_copy(summarised, tmp_path, monkeypatch):
     runs, from_files = summarised
     shutil.copytree(runs[0].parent, tmp_path / "copy", copy_function=shutil.copyfile)
-    parsed, sample_of = set(), summaries.sample_of
-    monkeypatch.setattr(summaries, "sample_of", lambda record: parsed.add(record["run"]["id"]) or sample_of(record))
+    parsed, sample_of = set(), samples.sample_of
+    monkeypatch.setattr(samples, "sample_of", lambda record: parsed.add(record["run"]["id"]) or sample_of(record))
     assert verdicts(runs[0].parent) == verdicts(tmp_path / "copy") == from_files
     assert "busy" in accused(from_files) and parsed == {runs[-1].name}
 

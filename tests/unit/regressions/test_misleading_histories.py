@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.causes import causes_of
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judge import judge
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.policy import Policy, policy_of
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
 

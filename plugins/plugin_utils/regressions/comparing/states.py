@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Callable, NamedTuple, Sequence
 
-from ...module_utils.kernel.sources import rank_of
-from .samples import Sample
+from ....module_utils.kernel.sources import rank_of
+from ...text.formats import counted
+from ..samples import Sample
 
 
 class StateChange(NamedTuple):
@@ -16,7 +17,7 @@ class StateChange(NamedTuple):
 
 
 def state_changes(latest: Sample, past: Sequence[Sample]) -> list[StateChange]:
-    """`past` is oldest first. A change is reported for as long as it lasts."""
+    """What is worse now than in `past`, which is oldest first. A change is reported for as long as it lasts."""
     return [change for change in (_fallback(latest, past), _system_calls(latest, past)) if change]
 
 
@@ -45,7 +46,7 @@ def _system_calls(latest: Sample, past: Sequence[Sample]) -> StateChange | None:
 
 
 def with_others(name: str, others: int) -> str:
-    return f"{name} and {others} other call{'s' if others > 1 else ''}" if others else name
+    return f"{name} and {counted(others, 'other call')}" if others else name
 
 
 def _edge(latest: Sample, past: Sequence[Sample], is_good: Callable[[Sample], bool]) -> tuple[Sample, Sample] | None:

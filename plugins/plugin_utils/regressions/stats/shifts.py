@@ -103,7 +103,9 @@ def noise_of_history(past: Sequence[float], threshold: Threshold) -> Noise:
         # A step inflates the spread about the median, and two modes the differences of neighbours as well.
         differences = [(later - earlier) / math.sqrt(2) for earlier, later in zip(recent, recent[1:])]
         in_modes = noise_within(_halves(recent), threshold)
-        own = min(own, _noise(differences, 0, threshold), *([in_modes] * (in_modes.deviation <= ordinary)))
+        own = min(own, _noise(differences, 0, threshold))
+        if in_modes.deviation <= ordinary:
+            own = min(own, in_modes)
     return pooled if pooled and own.deviation <= ordinary else own
 
 

@@ -10,20 +10,16 @@ import sys
 import zipfile
 import zlib
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import Any, Iterable
+from typing import Any
 
 import numpy as np
 
-from ...module_utils.errors import FleetclockError
-from ...module_utils.records.host import HostFacts
-from ...module_utils.records.host_file import HostFile, Run
-from ...module_utils.records.measurement import LANGUAGES
-from ..collection import version
-from ..runs.files import write_atomically
-from ..runs.host_file import MEASURING_KINDS
-from ..runs.run_folder import RunFolder
-from .samples import Call, Facts, Sample, sample_of, shared
+from ....module_utils.errors import FleetclockError
+from ....module_utils.records.host_file import Run
+from ...collection import version
+from ...runs.files import write_atomically
+from ...runs.run_folder import RunFolder
+from ..samples import ArchivedRun, Call, Facts, Sample, shared
 
 NAME = "summary.npz"
 # Raise it when a sample is made differently.
@@ -31,44 +27,8 @@ _FORMAT = 1
 _MAX_BYTES = 256 * 1024 * 1024
 
 
-@dataclass
-class ArchivedRun:
-    record: Run = field(default_factory=Run)
-    samples: list[Sample] = field(default_factory=list)
-    # Their names, statuses and errors.
-    failures: list[HostFacts] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)
-    # The languages that each host skipped, and why. Only a run that was read from its files has this.
-    skips: dict[str, dict[str, str]] = field(default_factory=dict)
-
-    @property
-    def has_figures(self) -> bool:
-        return any(sample.calls for sample in self.samples)
-
-    @property
-    def meant_to_measure(self) -> bool:
-        """A benchmark that failed everywhere is still the newest one: an older run must not pass in its place."""
-        return self.has_figures or (is_measuring(self.record) and bool(self.failures or self.problems))
-
-    def add(self, run_id: str, records: Iterable[HostFile]) -> ArchivedRun:
-        for record in records:
-            # A folder may have been copied or renamed, and its name is what operators type.
-            record["run"] = {**record["run"], "id": run_id}
-            self.record, host = self.record or record["run"], record["host"]
-            self.samples.append(sample_of(record))
-            if skips := {one["what"]: one["reason"] for one in record["skipped"] if one["what"] in LANGUAGES}:
-                self.skips[host["name"]] = skips
-            if host["status"] != "ok":
-                self.failures.append({"name": host["name"], "status": host["status"], "error": host.get("error")})
-        return self
-
-
-def is_measuring(run: Run | None) -> bool:
-    return ((run or {}).get("kind") or "benchmark") in MEASURING_KINDS
-
-
 def read_files(folder: RunFolder, *, keep: bool) -> tuple[ArchivedRun, dict[str, int]]:
-    """Also gives the files' checksums, from before they were read."""
+    """Reads a run from its host files. Also gives their checksums, from before they were read."""
     stamp, checksums, run = stamp_of(folder), folder.checksums(), ArchivedRun()
     run.add(folder.id, folder.hosts(run.problems))
     if keep:
@@ -77,7 +37,7 @@ def read_files(folder: RunFolder, *, keep: bool) -> tuple[ArchivedRun, dict[str,
 
 
 def read_run(folder: RunFolder, *, keep: bool) -> ArchivedRun:
-    """From its summary, unless that is missing, damaged or out of date."""
+    """Reads a run from its summary or, if that is missing, damaged or out of date, from its files."""
     with suppress(OSError, ValueError, LookupError, TypeError, EOFError, zipfile.BadZipFile):
         stamp, (head, rows, costs) = stamp_of(folder), _load(folder)
         if head["made_by"] == [_FORMAT, version()]:
@@ -95,7 +55,7 @@ def read_run(folder: RunFolder, *, keep: bool) -> ArchivedRun:
 
 
 def write_summary(folder: RunFolder, run: ArchivedRun, stamp: str, content: str) -> None:
-    """What hosts have in common is stored once, as a shape."""
+    """Writes a run's summary. What hosts have in common is stored once, as a shape."""
     shapes: dict[tuple[Any, ...], int] = {}
     calls = {id(one.calls): one.calls for one in run.samples}
     places = {number: place for place, number in enumerate(calls)}
@@ -143,10 +103,11 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
     for (name, instance_id), (shape, usable, has_floors) in zip(head["hosts"], rows):
         started, profile, facts, own, by_vdso, by_syscall, weak = shapes[shape]
         end = start + len(own)
-        floors = costs[end : end + len(own)] if has_floors else None
+        following = end + len(own) if has_floors else end
+        floors = costs[end:following] if has_floors else None
         names = sys.intern(name), instance_id and sys.intern(instance_id), run_id, started, profile
         samples.append(Sample(*names, facts, own, costs[start:end], by_vdso, by_syscall, weak, bool(usable), floors))
-        start = end + len(own) * has_floors
+        start = following
     if start != len(costs) or len(samples) != len(head["hosts"]):
         raise ValueError("its parts do not match")
     record: Run = head["record"] | {"id": run_id} if samples else {}
@@ -154,7 +115,7 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
 
 
 def stamp_of(folder: RunFolder) -> str:
-    """It moves whenever a host file comes, goes or is written."""
+    """A number that changes whenever a host file comes, goes or is written."""
     stamp = 0
     for entry in folder.host_files():
         with suppress(OSError):

@@ -7,23 +7,19 @@ from functools import partial
 from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 
 import numpy as np
+from scipy.stats import false_discovery_control
 
-from .cohorts import ENOUGH_HOSTS, Baseline, Cohort
-from .comparisons import ENOUGH_RUNS, against_history, grouped
-from .discoveries import discover
-from .entries import Judged
-from .judgement import Judgement
-from .movement import Comparison, Movement
-from .noise import Pool
-from .past import Past
-from .peers import Peers
-from .policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Hurdle, Policy
-from .samples import Sample
-from .states import state_changes
-from .subjects import subjects_of
+from ..comparing.comparisons import ENOUGH_RUNS, Comparison, Movement, Peers, against_history
+from ..comparing.pool import Pool
+from ..comparing.states import state_changes
+from ..comparing.subjects import subjects_of
+from ..policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Policy, Sensitivity
+from ..samples import Baseline, Sample, all_by_floors, grouped
+from .cohorts import ENOUGH_HOSTS, Cohort, Past
+from .judgement import Judged, Judgement
 
 T = TypeVar("T")
-_Compare = Callable[[Hurdle], Comparison]
+_Compare = Callable[[Sensitivity], Comparison]
 # From this many runs on, a host's own noise is known, and a rise that a fleet shows by chance leaves no doubt.
 _SETTLED_RUNS = 6
 
@@ -34,7 +30,7 @@ def judge(
     baseline: Baseline | None = None,
     policy: Policy = DEFAULT_POLICY,
 ) -> Judgement:
-    """`earlier` is oldest first. A named baseline takes the place of each group's own past."""
+    """Judges a run's samples. `earlier` is oldest first. A named baseline takes the place of each group's own past."""
     usable = [host for host in current if host.usable]
     if baseline and baseline.image and all(host.facts.image == baseline.image for host in usable):
         baseline = Baseline(baseline.name, [one for one in baseline.samples if one.run != current[0].run])
@@ -91,12 +87,13 @@ class _Run:
             for host in cohort.hosts:
                 self._record_host(host, histories[host], peers[host], whole, is_baseline=cohort.is_baseline)
         for host, floors in self.weak.items():
-            self._record_weak(floors or host, histories[floors] if floors else Comparison(), histories.get(host))
+            by_floors = histories[floors] if floors else Comparison()
+            self._record_weak(floors or host, by_floors, histories.get(host))
 
     def _gather_weak(self, hosts: Sequence[Sample]) -> None:
         histories: dict[Sample, list[Sample]] = {}
         for host in hosts:
-            floors, past = host.by_floors(), list(filter(None, map(Sample.by_floors, self.past.of_host(host))))
+            floors, past = host.by_floors(), all_by_floors(self.past.of_host(host))
             # A named baseline asks how this host compares with others, which its own past cannot tell.
             self.weak[host] = floors = floors if len(past) >= ENOUGH_RUNS and not self.baseline else None
             if floors:
@@ -105,9 +102,21 @@ class _Run:
             pool = _pool(histories, alike)
             self.with_history |= {host: partial(against_history, host, histories[host], pool) for host in alike}
 
-    def _found(self, comparisons: Mapping[T, _Compare], rate: float) -> dict[T, Comparison]:
-        tests = [partial(_at, compare, self.judgement.policy.smallest) for compare in comparisons.values()]
-        return dict(zip(comparisons, discover(tests, rate)))
+    def _found(self, tests: Mapping[T, _Compare], rate: float) -> dict[T, Comparison]:
+        """Makes the comparisons so that, however many they are, any raises a false alarm with at most that chance.
+
+        This is Benjamini and Hochberg's procedure: the more that have slowed, the less evidence each needs.
+        """
+        if not tests:
+            return {}
+        smallest = self.judgement.policy.smallest
+        results = {judged: test(Sensitivity(rate / len(tests), smallest)) for judged, test in tests.items()}
+        found = int((false_discovery_control([one.chance for one in results.values()]) <= rate).sum())
+        cutoff = rate * found / len(tests)
+        for judged, test in tests.items():
+            if found > 1 and results[judged].near_miss <= cutoff:
+                results[judged] = test(Sensitivity(cutoff, smallest))
+        return results
 
     def _record_host(
         self, host: Sample, history: Comparison, peers: Comparison, cohort: Comparison, *, is_baseline: bool
@@ -125,7 +134,8 @@ class _Run:
         suspect = history.main and history.verdict != "pass" and history.main.shift.matters
         if suspect or all(one.verdict == "inconclusive" for one in (history, peers, cohort)):
             closest = next((one for one in (history, cohort, peers) if one.main), history)
-            judgement.add_question(judged, closest, "its peers" if closest is peers else "earlier runs")
+            against = "its peers" if closest is peers else "earlier runs"
+            judgement.add_question(judged, closest, against)
 
     def _record_weak(self, host: Sample, floors: Comparison, sound: Comparison | None) -> None:
         judged = Judged(host)
@@ -135,10 +145,6 @@ class _Run:
         elif floors.verdict != "pass" and not _is_settled(floors):
             text = f"figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
             self.judgement.inconclusive.append(judged.entry("weak", text))
-
-
-def _at(compare: _Compare, smallest: float, false_alarms: float) -> Comparison:
-    return compare(Hurdle(false_alarms, smallest))
 
 
 def _pool(histories: Mapping[Sample, list[Sample]], hosts: Iterable[Sample], wider: Pool | None = None) -> Pool:

@@ -6,14 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Callable
 
-from ...module_utils.errors import FleetclockError
-from ...module_utils.records.host_file import Run
-from ..runs.host_file import is_ahead, is_change, place_in_time
-from ..runs.run_folder import RunFolder, check_run_id, find_run, run_sections
-from .cohorts import Baseline
-from .published import Published
-from .samples import Sample
-from .summaries import ArchivedRun, is_measuring, read_files, read_run
+from ....module_utils.errors import FleetclockError
+from ....module_utils.records.host_file import Run
+from ...runs.host_file import is_ahead, is_change, place_in_time
+from ...runs.run_folder import RunFolder, check_run_id, find_run, run_sections
+from ..published import Published
+from ..samples import ArchivedRun, Baseline, Sample, is_measuring
+from .summaries import read_files, read_run
 
 # History ends at whichever comes first, so that a check takes bounded time in a folder that only grows.
 MAX_HISTORY_RUNS = 400
@@ -37,7 +36,7 @@ class _Stored:
 
 
 class Archive:
-    """With `keep`, it writes the summaries that are missing."""
+    """The runs that one check can see. With `keep`, it writes the summaries that are missing."""
 
     def __init__(
         self, results_dir: str, run_id: str | None, *, published: Published | None = None, keep: bool = False
@@ -63,19 +62,20 @@ class Archive:
     def left_out(self) -> list[str]:
         """What could not serve as history."""
         others = [one for folder, one in self._stored.items() if folder != self.folder]
-        ahead = [
+        reasons = [
             f"Run {one.id} is dated {one.section['started']}, which is in the future. Correct the clock of the "
             "controller that made it, and remove that run."
             for one in others
             if _is_ahead(one.section)
         ]
-        damaged = [problem for one in others if "content" in vars(one) for problem in one.content.problems]
         # A login that may only write is no fault where the folder has history enough.
-        wanted = self._unavailable and sum(is_measuring(one.section) for one in others) < BASELINE_RUNS
-        return [*ahead, *([self._unavailable] if wanted else []), *damaged]
+        if self._unavailable and sum(is_measuring(one.section) for one in others) < BASELINE_RUNS:
+            reasons.append(self._unavailable)
+        already_read = [one.content for one in others if "content" in vars(one)]
+        return reasons + [problem for run in already_read for problem in run.problems]
 
     def history(self) -> list[Sample]:
-        """Oldest first. Of the runs without figures, only the newest few are worth their share of the limits."""
+        """The earlier runs' samples, oldest first. Of the runs without figures, only the newest few count."""
         runs: list[ArchivedRun] = []
         files = published = measured = 0
         for stored in self._earlier:
@@ -85,7 +85,8 @@ class Archive:
             if is_measuring(stored.section) or len(runs) - measured < LEAST_HISTORY_RUNS:
                 runs.append(stored.content)
                 files += len(runs[-1].samples)
-                published += len(runs[-1].samples) * stored.is_published
+                if stored.is_published:
+                    published += len(runs[-1].samples)
                 measured += runs[-1].has_figures
         return [sample for run in reversed(runs) for sample in run.samples]
 
@@ -94,8 +95,8 @@ class Archive:
             raise FleetclockError(
                 f"Run {run_id} cannot be its own baseline. Measure the candidate, or name it in timer_results_run_id."
             )
-        found = next((one for one in (*self._stored.values(), *self._earlier) if one.id == run_id), None)
-        return Baseline(f"run {run_id}", found.content.samples if found else [])
+        found = (one.content for one in (*self._stored.values(), *self._earlier) if one.id == run_id)
+        return Baseline(f"run {run_id}", next(found, ArchivedRun()).samples)
 
     def baseline_image(self, image: str) -> Baseline:
         """The image's hosts in the latest runs that have any, the judged run included."""
@@ -110,7 +111,7 @@ class Archive:
 
     @cached_property
     def _earlier(self) -> list[_Stored]:
-        """Newest first."""
+        """The runs before the judged one, newest first."""
         folders = list(self._stored)
         if not _is_ahead(self.run.record):
             folders = folders[: folders.index(self.folder)]
@@ -136,7 +137,7 @@ class Archive:
         return runs
 
     def _fetch(self, section: Run, name: str) -> ArchivedRun:
-        """After one failure it asks no more, since each could take the whole time limit."""
+        """Reads a run from InfluxDB. After one failure it asks no more, since each could take the whole time limit."""
         try:
             if self._published and not self._unavailable:
                 return self._published.read(section, name)
@@ -154,8 +155,8 @@ class Archive:
         measuring = (folder for folder in reversed(folders) if self._meant_to_measure(folder))
         newest = next(measuring, folders[-1])
         # A run with no readable file has no known start.
-        for folder in (folder for folder, run in self._sections.items() if not run):
-            if _written(folder) >= _written(newest):
+        for folder, run in self._sections.items():
+            if not run and _written(folder) >= _written(newest):
                 raise FleetclockError(
                     f"Run {folder.id} may be the newest, but none of its host files is readable. "
                     f"{self._stored[folder].content.problems[0]} To judge another run, set timer_results_run_id."
@@ -163,8 +164,9 @@ class Archive:
         return newest
 
     def _meant_to_measure(self, folder: RunFolder) -> bool:
-        is_likely = is_measuring(self._sections[folder])
-        return (self._in_full(folder)[0] if is_likely else self._stored[folder].content).meant_to_measure
+        if is_measuring(self._sections[folder]):
+            return self._in_full(folder)[0].meant_to_measure
+        return self._stored[folder].content.meant_to_measure
 
 
 def _is_ahead(run: Run) -> bool:

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..runs.clocks import READ_THE_SOURCE
-from .policy import USUAL_SMALLEST
-from .samples import Call, Values, row_medians
+from ...runs.clocks import READ_THE_SOURCE
+from ..policy import USUAL_SMALLEST
+from ..samples import Call, Values, row_medians
 
 MAIN_SUBJECT = "clocksource calls"
 _MAIN_SHARE = 0.95
@@ -54,7 +54,7 @@ class Subject:
 
     @property
     def key(self) -> tuple[str, Call | None]:
-        """The same on hosts that measured other calls besides."""
+        """Identifies the subject, even on hosts that measured other calls besides."""
         return self.name, self.calls[0] if self.scope == "scaling" else None
 
     @property
@@ -62,7 +62,7 @@ class Subject:
         return _SCOPES[self.scope].usual_noise
 
     def may_explain(self, narrower: Subject) -> bool:
-        """What slows the clocksource calls often slows the whole host, and one report of that is enough."""
+        """Whether a slowdown of this subject covers the narrower one's, so that one report is enough."""
         within = self.scope == "language" and narrower.scope == "call" and narrower.calls[0] in self.calls
         return narrower.scope != "scaling" and (self.scope == "main" or within)
 
@@ -77,7 +77,7 @@ class Subject:
 
 @lru_cache(maxsize=1024)
 def subjects_of(calls: tuple[Call, ...], smallest: float = USUAL_SMALLEST) -> tuple[Subject, ...]:
-    """The main subject first, then ever narrower ones."""
+    """The subjects that these calls make: the main one first, then ever narrower ones."""
     if not calls:
         return ()
     alone = {call.name: index for index, call in enumerate(calls) if call.threads == 1}
@@ -122,7 +122,7 @@ class Sieve:
         self.smallest = np.array([one.smallest for one in self.narrower])
 
     def scores(self, excess: Values) -> Values:
-        """A column for each narrower subject."""
+        """The scores of the narrower subjects, with a column for each."""
         scores = excess[:, self._columns]
         scores[:, self._scaling] -= excess[:, self._alone]
         for place, subject in self._wide:
@@ -130,7 +130,7 @@ class Sieve:
         return scores
 
     def risen(self, excess: Values, main_scores: Values) -> list[Subject]:
-        """The last row is the judged run. One that only moves with the main subject is left to that."""
+        """The subjects that rose by the last row. One that only moves with the main subject is left to that."""
         scores = self.scores(excess)
         by_itself = scores - np.where(self._scaling, 0, np.nan_to_num(main_scores)[:, None])
         risen = _rise(scores) >= self.smallest

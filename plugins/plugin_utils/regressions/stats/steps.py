@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -11,15 +12,24 @@ from typing import Callable, Hashable, Iterator, NamedTuple, Sequence
 import numpy as np
 import ruptures
 
-from .creep import ramp
-from .levels import LONG_GONE, LUCK, WINDOW, upper_level
-from .samples import Values
+from ..samples import Values
 from .shifts import OUTLIER_DEVIATIONS, Noise, Shift, Threshold, error_of, noise_of_history, shift_between, shift_of
 
 _SPLIT_DEVIATIONS = 2.8
 _RECENT_RUNS = 9
 # So many runs at the start of a history may have been lucky.
 _LUCKY_RUNS = 2
+# Of the runs before a change, so many are looked at.
+WINDOW = 30
+# A level that the host has left for this many runs is over.
+LONG_GONE = 8
+# A run may be this much faster by luck alone. In a short history, any run may thus be the one that shows the level.
+LUCK, _SHORT_HISTORY = math.log(1.4), 4
+_LEAST_SHARE = 0.15
+# What it takes for a level above the host's present one to count. Disturbed runs hardly ever agree this often.
+SURE_RUNS, SURE_SHARE = 3, 0.25
+_LEAST_RUNS = 4
+_MOST_CORNERS = 40
 
 
 class Pattern(NamedTuple):
@@ -35,7 +45,7 @@ class Pattern(NamedTuple):
 Excuse = Callable[[Shift, Pattern], float]
 
 
-class Step(NamedTuple):
+class LevelStep(NamedTuple):
     """A shift within a series, and the positions that it rests on."""
 
     shift: Shift
@@ -47,14 +57,14 @@ class Step(NamedTuple):
     bad_runs: int = 1
 
 
-def latest_step(series: Sequence[float], setups: Sequence[Hashable], threshold: Threshold, excuse: Excuse) -> Step:
+def latest_step(series: Sequence[float], setups: Sequence[Hashable], threshold: Threshold, excuse: Excuse) -> LevelStep:
     """The latest rise that clears the threshold, or else the likeliest; failing both, the last value's shift."""
     noise, last = noise_of_history(series[:-1], threshold), len(series) - 1
     if not _may_have_risen(series, threshold.smallest):
         # After a speed-up or a drift, the recent runs are the fair reference.
         recent = range(last)[-_RECENT_RUNS:]
         shift = shift_between([series[place] for place in recent], series[-1:], noise, threshold)
-        return Step(shift._replace(chance=1.0), recent, [last], last - 1, last)
+        return LevelStep(shift._replace(chance=1.0), recent, [last], last - 1, last)
     history, steps = _History(series, setups, noise, threshold, excuse), []
     for step in history.steps():
         if step.shift.slower:
@@ -64,7 +74,7 @@ def latest_step(series: Sequence[float], setups: Sequence[Hashable], threshold: 
 
 
 def _may_have_risen(series: Sequence[float], smallest: float) -> bool:
-    """A cheap test that spares most hosts the search."""
+    """Whether the series may hold a rise. This cheap test spares most hosts the search."""
     past = [value for value in series[:-1] if value < series[-1] + smallest]
     if not past or series[-1] - min(past) < smallest / 2:
         return False
@@ -81,21 +91,22 @@ class _History:
     threshold: Threshold
     excuse: Excuse
 
-    def steps(self) -> Iterator[Step]:
-        """Latest first. That of the last run alone is always among them."""
+    def steps(self) -> Iterator[LevelStep]:
+        """The rises that may have led to the last run, latest first. That of the last run alone is always one."""
         last, newest = len(self.series) - 1, len(self._stretches) - 1
         stands_alone = self._stretches[newest] == [last]
         if stands_alone:
             yield self._dated(self._step(last, [last]), newest)
-        for index in range(newest - stands_alone, 0, -1):
+        first_to_try = newest - 1 if stands_alone else newest
+        for index in range(first_to_try, 0, -1):
             could_rise = self._levels[-1] - self._levels[index - 1] > self.threshold.smallest / 3
             if could_rise and (step := self._lasting(index)):
                 yield step
         if not stands_alone:
             yield self._dated(self._step(last, [last]), newest)
 
-    def whole_rise(self, step: Step) -> Step:
-        """A creep is one rise, from where it began."""
+    def whole_rise(self, step: LevelStep) -> LevelStep:
+        """Widens a step that is part of a steady creep to the whole of that creep."""
         ends = list(accumulate(map(len, self._stretches)))
         found = ramp(self._signal, ends, _SPLIT_DEVIATIONS**2)
         if not found:
@@ -105,15 +116,16 @@ class _History:
         shift = shift_between(old, new, self.noise, self.threshold)._replace(chance=step.shift.chance)
         if shift.size <= step.shift.size:
             return step
-        return Step(shift, before, after, before[-1], before[-1] + 1, self._bad_runs(shift))
+        return LevelStep(shift, before, after, before[-1], before[-1] + 1, self._bad_runs(shift))
 
-    def _lasting(self, index: int) -> Step | None:
+    def _lasting(self, index: int) -> LevelStep | None:
         """The rise with which that stretch begins, unless the host has since been back down, or it was luck."""
         onset = self._stretches[index][0]
         step = self._step(onset, self._stretches[-1])
         shift, since, returned = step.shift, len(self.series) - onset, self._returned(index, step.shift)
         is_raised = self._levels[index] >= shift.before + self.threshold.smallest / 3 and self._bad_runs(shift)
-        if not (shift.matters and is_raised) or returned > (since >= 5) + since // 20:
+        returns_allowed = 1 + since // 20 if since >= 5 else 0
+        if not (shift.matters and is_raised) or returned > returns_allowed:
             return None
         fast_runs = sum(value < shift.before + shift.size / 2 for value in self.series[:onset])
         is_unexplained = shift.size < LUCK and len({*self.setups[: onset + 1]}) == 1
@@ -124,13 +136,14 @@ class _History:
     def _returned(self, index: int, shift: Shift) -> int:
         """How many runs since that stretch began were back down on the old level."""
         smallest, levels = self.threshold.smallest, self._levels[index:]
-        return sum(
-            len(runs)
-            for runs, level, highest in zip(self._stretches[index:], levels, accumulate(levels, max))
-            if level < shift.before + (shift.size / 2 if level < highest - smallest else smallest / 3)
-        )
+        returned = 0
+        for runs, level, highest in zip(self._stretches[index:], levels, accumulate(levels, max)):
+            margin = shift.size / 2 if level < highest - smallest else smallest / 3
+            if level < shift.before + margin:
+                returned += len(runs)
+        return returned
 
-    def _step(self, onset: int, after: Sequence[int]) -> Step:
+    def _step(self, onset: int, after: Sequence[int]) -> LevelStep:
         start, level = max(0, onset - WINDOW), median(self.series[place] for place in after)
         window = slice(start, onset)
         now, lucky = (level, self.setups[-1]), self.threshold.of_one_host
@@ -138,16 +151,16 @@ class _History:
         before = [start + place for place in members]
         error = error_of(self.noise, len(before), len(after))
         shift = shift_of(fmean([self.series[place] for place in before]), level, error, self.noise, self.threshold)
-        return Step(shift, before, after, onset - 1, onset)
+        return LevelStep(shift, before, after, onset - 1, onset)
 
-    def _dated(self, step: Step, index: int, returned: int = 0) -> Step:
+    def _dated(self, step: LevelStep, index: int, returned: int = 0) -> LevelStep:
         """Weighs a rise against chance, and takes its start back over the runs that were raised already."""
         shift, runs = step.shift, len(self.series)
         if not shift.matters:
             return step
         window = self.series[max(0, step.first_bad - WINDOW) : step.first_bad]
         # A rise that began earlier was the best of many places to look.
-        chance = shift.chance * (runs if len(step.after) > 1 else 1)
+        chance = shift.chance * runs if len(step.after) > 1 else shift.chance
         if min(window) > shift.before - 1.5 * self._width:
             high = sum(abs(value - shift.after) <= 1.5 * self._width for value in window)
             chance += runs * self.excuse(shift, Pattern(len(window), high, runs - step.first_bad, returned))
@@ -159,7 +172,7 @@ class _History:
             first_bad = self._stretches[index][0] or first_bad
         last_good = max(place for place in self._kept if place < first_bad)
         shift = shift._replace(chance=min(chance, 1.0))
-        return Step(shift, step.before, step.after, last_good, first_bad, self._bad_runs(shift))
+        return LevelStep(shift, step.before, step.after, last_good, first_bad, self._bad_runs(shift))
 
     def _bad_runs(self, shift: Shift) -> int:
         raised = shift.before + min(shift.size / 2, self.threshold.smallest)
@@ -171,7 +184,7 @@ class _History:
 
     @cached_property
     def _kept(self) -> list[int]:
-        """A run that stands above both of its neighbours was disturbed."""
+        """The positions of the runs, less those that stand above both neighbours and so were disturbed."""
         spike, series = OUTLIER_DEVIATIONS * self.noise.deviation, self.series
         inner = range(1, len(series) - 1)
         calm = (place for place in inner if series[place] - max(series[place - 1], series[place + 1]) < spike)
@@ -190,3 +203,62 @@ class _History:
     @cached_property
     def _levels(self) -> list[float]:
         return [median(self.series[place] for place in stretch) for stretch in self._stretches]
+
+
+def upper_level(
+    values: Sequence[float], setups: Sequence[Hashable], now: tuple[float, Hashable], width: float, *, lucky: bool
+) -> list[int]:
+    """The positions of the runs on the highest level that the host keeps coming back to. A rare run is no level.
+
+    Values within `width` of a level are on it. A setup is all that was recorded of a run.
+    """
+    ceiling = now[0] + 0.75 * width
+    recurring = max(2, math.ceil(_LEAST_SHARE * len(values)))
+    tried = math.inf
+    for top in sorted(values, reverse=True):
+        needed = 1 if lucky and len(values) <= _SHORT_HISTORY and top - min(values) < LUCK else recurring
+        if top > tried or sum(top - 1.5 * width <= value <= top for value in values) < needed:
+            continue
+        level, members = _settled(values, top, width)
+        tried = min(top, level - width)
+        episodes = 1 + sum(later - earlier > 1 for earlier, later in zip(members, members[1:]))
+        lower = [place for place, value in enumerate(values) if value < level - width]
+        is_sure = episodes > 1 and len(members) >= max(SURE_RUNS, SURE_SHARE * len(values))
+        is_sure = is_sure and fmean([(values[place] - level) ** 2 for place in members]) < (width / 2) ** 2
+        is_over = episodes == 1 and sum(place > members[-1] for place in lower) >= LONG_GONE
+        # As when a slow kernel was rolled back and is now here again.
+        is_explained = bool(lower) and all(setups[place] == now[1] for place in members)
+        is_explained = is_explained and all(setups[place] != now[1] for place in lower) and lower[-1] > members[-1]
+        if len(members) >= needed and (level <= ceiling or is_sure) and not is_over and not is_explained:
+            return members
+    return [place for place, value in enumerate(values) if value <= ceiling + width] or list(range(len(values)))
+
+
+def _settled(values: Sequence[float], top: float, width: float) -> tuple[float, list[int]]:
+    """From the highest value down to the middle of the nearest crowd."""
+    members = [place for place, value in enumerate(values) if top - 1.5 * width <= value <= top]
+    for _step in range(6):
+        level = fmean([values[place] for place in members])
+        earlier, members = members, [place for place, value in enumerate(values) if abs(value - level) <= width]
+        if members in (earlier, []):
+            return level, earlier
+    return level, members
+
+
+def ramp(signal: Values, ends: Sequence[int], penalty: float) -> tuple[int, int] | None:
+    """Where a steady rise starts and ends, if that fits better than the steps at `ends`, each at that penalty."""
+    if len(ends) < 3 or len(signal) <= _LEAST_RUNS:
+        return None
+    as_steps = sum(float(np.var(part)) * len(part) for part in np.split(signal, ends[:-1])) + penalty * (len(ends) - 1)
+    corners = np.unique(np.linspace(0, len(signal) - 1, _MOST_CORNERS).round().astype(int))
+    starts, stops = (corners[side] for side in np.nonzero(corners[:, None] + _LEAST_RUNS <= corners))
+    shapes = np.clip(np.arange(len(signal)), starts[:, None], stops[:, None]).astype(float)
+    shapes -= shapes.mean(axis=1, keepdims=True)
+    centred = signal - signal.mean()
+    explained = np.maximum(shapes @ centred, 0) ** 2 / (shapes**2).sum(axis=1)
+    # A corner inside the history must earn its place.
+    misfit = centred @ centred - explained + penalty / 2 * ((starts > 0).astype(int) + (stops < len(signal) - 1))
+    best = int(np.argmin(misfit))
+    if misfit[best] + penalty < as_steps:
+        return int(starts[best]), int(stops[best])
+    return None

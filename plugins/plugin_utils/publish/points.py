@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import cached_property
 from pathlib import Path
-from typing import Iterable, Iterator, Mapping, NamedTuple
+from typing import Collection, Iterable, Iterator, Mapping, NamedTuple
 
 from ...module_utils.records.host_file import ChangeRecord, FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement, is_ours, is_single
@@ -80,11 +80,8 @@ def run_kind(run: Run) -> str:
 def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
     """The lines of a tune or a revert. Only a new source makes a timer_host point, which is a host's last state."""
     change = record.get("change") or {}
-    rows = [
-        PointParts(
-            "timer_change", dict(host_tags), change_fields(run_kind(record["run"]), record["host"]["name"], change)
-        )
-    ]
+    fields = change_fields(run_kind(record["run"]), record["host"]["name"], change)
+    rows = [PointParts("timer_change", host_tags, fields)]
     if switched(record):
         rows.append(_host_row(record, None))
     return _lines(record["run"], rows, at=change.get("recorded"))
@@ -109,7 +106,10 @@ def _lines(run: Run, rows: Iterable[PointParts], at: str | None = None) -> Itera
 
 def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str, str]) -> PointParts:
     taken = (*host_tags, "run_kind", "repeat")
-    tags = {f"variant_{name}" if name in taken else name: value for name, value in identity(measurement).items()}
+    tags = {}
+    for name, value in identity(measurement).items():
+        tag = f"variant_{name}" if name in taken else name
+        tags[tag] = value
     fields = {
         # A point that is written again keeps the fields left out, so "not weak" has to be said.
         "weak": "",
@@ -169,9 +169,8 @@ def _grouping(source: Mapping[str, object]) -> dict[str, str]:
     return {name: str(source.get(name) or UNKNOWN) for name in _GROUPING}
 
 
-def _without(fields: Mapping[str, object], names: Iterable[str]) -> dict[str, object]:
-    left_out = set(names)
-    return {name: value for name, value in fields.items() if name not in left_out}
+def _without(fields: Mapping[str, object], names: Collection[str]) -> dict[str, object]:
+    return {name: value for name, value in fields.items() if name not in names}
 
 
 def change_fields(kind: str, host: str, change: ChangeRecord) -> dict[str, object]:

@@ -6,6 +6,7 @@ import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from statistics import mode
 from typing import Any, Callable, Iterable, Mapping, NamedTuple, Sequence, TypeVar
 
 import numpy as np
@@ -152,10 +153,10 @@ def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
 
 def merged(samples: Sequence[Sample]) -> Sample:
     """The typical host among several of one run: median costs, and the most common facts and paths."""
-    calls, facts = all_calls(samples), Counter(one.facts for one in samples)
+    calls = all_calls(samples)
     return replace(
         samples[0],
-        facts=Facts(*(_commonest(values, facts.values()) for values in zip(*facts))),
+        facts=Facts(*map(mode, zip(*(one.facts for one in samples)))),
         calls=calls,
         costs=row_medians(table(samples, calls).T).astype(np.float32),
         floors=None,
@@ -243,13 +244,6 @@ def _in_most(sets: Sequence[frozenset[str]]) -> frozenset[str]:
     for names, hosts in Counter(sets).items():
         counts.update(dict.fromkeys(names, hosts))
     return frozenset(name for name, count in counts.items() if 2 * count > len(sets))
-
-
-def _commonest(values: Iterable[T], counts: Iterable[int]) -> T:
-    totals: Counter[T] = Counter()
-    for value, count in zip(values, counts):
-        totals[value] += count
-    return totals.most_common(1)[0][0]
 
 
 def _sound_median(row: Measurement, harmless: frozenset[str]) -> float:

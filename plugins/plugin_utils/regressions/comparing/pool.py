@@ -17,7 +17,7 @@ from .subjects import Subject, subjects_of
 
 _AGREE_DEVIATIONS = 2.8
 # Disturbed runs pass for a mode on about one host in 1,000, so a large group must show more than two.
-_LEAST_HOSTS, _HOSTS_FOR_ONE_MORE = 2, 750
+_LEAST_FLIPPING, _HOSTS_FOR_ONE_MORE = 2, 750
 _RECENT_RUNS = 20
 # More hosts than this would add time, and hardly any knowledge.
 _MOST_HOSTS = 1000
@@ -48,11 +48,11 @@ class Flips(NamedTuple):
     def chance_of_crowd(self, shift: Shift, high: int, hosts: int) -> float:
         """The chance that so many of these hosts would be on their upper level at once."""
         shares = self.shares[self.sizes + self.width > shift.size]
-        return float(bdtrc(high - 1, hosts, shares.sum() / self.hosts)) if len(shares) >= _LEAST_HOSTS else 0.0
+        return float(bdtrc(high - 1, hosts, shares.sum() / self.hosts)) if len(shares) >= _LEAST_FLIPPING else 0.0
 
     def _shares_like(self, shift: Shift) -> Values:
         shares = self.shares[np.abs(self.sizes - shift.size) < 1.4 * self.width]
-        return shares if len(shares) >= _LEAST_HOSTS + self.hosts // _HOSTS_FOR_ONE_MORE else shares[:0]
+        return shares if len(shares) >= _LEAST_FLIPPING + self.hosts // _HOSTS_FOR_ONE_MORE else shares[:0]
 
 
 NO_FLIPS = Flips(np.empty(0), np.empty(0), 1, 0.0)
@@ -101,7 +101,7 @@ def spread_of(hosts: Sequence[Sample]) -> float:
 
 
 class Pool:
-    """The recent histories of some hosts, up to the judged run. A small group leans on the `wider` pool."""
+    """The recent histories of some hosts, up to the judged run. A small group uses the `wider` pool's modes."""
 
     def __init__(self, histories: Sequence[Sequence[Sample]], wider: Pool | None = None) -> None:
         self._histories = histories[:: math.ceil(len(histories) / _MOST_HOSTS) or 1]

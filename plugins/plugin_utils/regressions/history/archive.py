@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from typing import Callable
 
 from ....module_utils.errors import FleetclockError
@@ -42,12 +42,12 @@ class Archive:
         self, results_dir: str, run_id: str | None, *, published: Published | None = None, keep: bool = False
     ) -> None:
         self._sections = {folder: run for folder, run in run_sections(results_dir).items() if not is_change(run)}
-        self._keep, self._published, self._unavailable = keep, published, ""
+        self._published, self._unavailable = published, ""
         self._stored = {
             folder: _Stored(folder.id, run, partial(read_run, folder, keep=keep))
             for folder, run in self._sections.items()
         }
-        self._read: dict[RunFolder, tuple[ArchivedRun, dict[str, int]]] = {}
+        self._in_full = cache(partial(read_files, keep=keep))
         self.folder = find_run(results_dir, run_id) if run_id or not self._sections else self._newest()
         self.run, self.checksums = self._in_full(self.folder)
         if is_change(self.run.record):
@@ -144,11 +144,6 @@ class Archive:
         except FleetclockError as error:
             self._unavailable = str(error)
         return ArchivedRun()
-
-    def _in_full(self, folder: RunFolder) -> tuple[ArchivedRun, dict[str, int]]:
-        if folder not in self._read:
-            self._read[folder] = read_files(folder, keep=self._keep)
-        return self._read[folder]
 
     def _newest(self) -> RunFolder:
         folders = list(self._sections)

@@ -102,7 +102,11 @@ class Judged:
         }
 
     def regression(self, kind: str, text: str, good: Sample, bad: Sample) -> Entry:
-        changes = changes_between(good.facts, bad.facts)
+        changes: list[FactChange] = [
+            {"what": _FACT_NAMES.get(name, name), "before": old, "after": new}
+            for name, old, new in zip(Facts._fields, good.facts, bad.facts)
+            if old and new and old != new
+        ]
         dated = kind not in ("peers", "baseline")
         others = [one for one in changes if one["what"] != kind]
         listed = "; ".join(f"{one['what']} {one['before']} → {one['after']}" for one in others)
@@ -122,14 +126,6 @@ class Judged:
             "first_bad_started": bad.started if dated else None,
             "changes": changes,
         }
-
-
-def changes_between(before: Facts, after: Facts) -> list[FactChange]:
-    return [
-        {"what": _FACT_NAMES.get(name, name), "before": old, "after": new}
-        for name, old, new in zip(Facts._fields, before, after)
-        if old and new and old != new
-    ]
 
 
 class Accusation(NamedTuple):

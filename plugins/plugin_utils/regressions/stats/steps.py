@@ -20,16 +20,16 @@ _RECENT_RUNS = 9
 # So many runs at the start of a history may have been lucky.
 _LUCKY_RUNS = 2
 # Of the runs before a change, so many are looked at.
-WINDOW = 30
+_WINDOW = 30
 # A level that the host has left for this many runs is over.
-LONG_GONE = 8
+_LONG_GONE = 8
 # A run may be this much faster by luck alone. In a short history, any run may thus be the one that shows the level.
-LUCK, _SHORT_HISTORY = math.log(1.4), 4
+_LUCK, _SHORT_HISTORY = math.log(1.4), 4
 _LEAST_SHARE = 0.15
 # What it takes for a level above the host's present one to count. Disturbed runs hardly ever agree this often.
 SURE_RUNS, SURE_SHARE = 3, 0.25
-_LEAST_RUNS = 4
-_MOST_CORNERS = 40
+_LEAST_RAMP_RUNS = 4
+_MOST_RAMP_CORNERS = 40
 
 
 class Pattern(NamedTuple):
@@ -79,7 +79,7 @@ def _may_have_risen(series: Sequence[float], smallest: float) -> bool:
     if not past or series[-1] - min(past) < smallest / 2:
         return False
     sums = [0.0, *accumulate(past)]
-    lowest = min((sums[end] - sums[max(0, end - LONG_GONE)]) / min(end, LONG_GONE) for end in range(1, len(sums)))
+    lowest = min((sums[end] - sums[max(0, end - _LONG_GONE)]) / min(end, _LONG_GONE) for end in range(1, len(sums)))
     return max(series[-1], median(series[-3:]), median(series[-_RECENT_RUNS:])) - lowest > 0.75 * smallest
 
 
@@ -111,7 +111,7 @@ class _History:
         found = ramp(self._signal, ends, _SPLIT_DEVIATIONS**2)
         if not found:
             return step
-        before, after = self._kept[: found[0] + 1][-WINDOW:], self._kept[found[1] :]
+        before, after = self._kept[: found[0] + 1][-_WINDOW:], self._kept[found[1] :]
         old, new = ([self.series[place] for place in side] for side in (before, after))
         shift = shift_between(old, new, self.noise, self.threshold)._replace(chance=step.shift.chance)
         if shift.size <= step.shift.size:
@@ -128,7 +128,7 @@ class _History:
         if not (shift.matters and is_raised) or returned > returns_allowed:
             return None
         fast_runs = sum(value < shift.before + shift.size / 2 for value in self.series[:onset])
-        is_unexplained = shift.size < LUCK and len({*self.setups[: onset + 1]}) == 1
+        is_unexplained = shift.size < _LUCK and len({*self.setups[: onset + 1]}) == 1
         if fast_runs <= _LUCKY_RUNS and since > fast_runs and is_unexplained:
             return None
         return self._dated(step, index, returned)
@@ -144,7 +144,7 @@ class _History:
         return returned
 
     def _step(self, onset: int, after: Sequence[int]) -> LevelStep:
-        start, level = max(0, onset - WINDOW), median(self.series[place] for place in after)
+        start, level = max(0, onset - _WINDOW), median(self.series[place] for place in after)
         window = slice(start, onset)
         now, lucky = (level, self.setups[-1]), self.threshold.of_one_host
         members = upper_level(self.series[window], self.setups[window], now, self._width, lucky=lucky)
@@ -158,7 +158,7 @@ class _History:
         shift, runs = step.shift, len(self.series)
         if not shift.matters:
             return step
-        window = self.series[max(0, step.first_bad - WINDOW) : step.first_bad]
+        window = self.series[max(0, step.first_bad - _WINDOW) : step.first_bad]
         # A rise that began earlier was the best of many places to look.
         chance = shift.chance * runs if len(step.after) > 1 else shift.chance
         if min(window) > shift.before - 1.5 * self._width:
@@ -216,7 +216,7 @@ def upper_level(
     recurring = max(2, math.ceil(_LEAST_SHARE * len(values)))
     tried = math.inf
     for top in sorted(values, reverse=True):
-        needed = 1 if lucky and len(values) <= _SHORT_HISTORY and top - min(values) < LUCK else recurring
+        needed = 1 if lucky and len(values) <= _SHORT_HISTORY and top - min(values) < _LUCK else recurring
         if top > tried or sum(top - 1.5 * width <= value <= top for value in values) < needed:
             continue
         level, members = _settled(values, top, width)
@@ -225,7 +225,7 @@ def upper_level(
         lower = [place for place, value in enumerate(values) if value < level - width]
         is_sure = episodes > 1 and len(members) >= max(SURE_RUNS, SURE_SHARE * len(values))
         is_sure = is_sure and fmean([(values[place] - level) ** 2 for place in members]) < (width / 2) ** 2
-        is_over = episodes == 1 and sum(place > members[-1] for place in lower) >= LONG_GONE
+        is_over = episodes == 1 and sum(place > members[-1] for place in lower) >= _LONG_GONE
         # As when a slow kernel was rolled back and is now here again.
         is_explained = bool(lower) and all(setups[place] == now[1] for place in members)
         is_explained = is_explained and all(setups[place] != now[1] for place in lower) and lower[-1] > members[-1]
@@ -247,11 +247,11 @@ def _settled(values: Sequence[float], top: float, width: float) -> tuple[float, 
 
 def ramp(signal: Values, ends: Sequence[int], penalty: float) -> tuple[int, int] | None:
     """Where a steady rise starts and ends, if that fits better than the steps at `ends`, each at that penalty."""
-    if len(ends) < 3 or len(signal) <= _LEAST_RUNS:
+    if len(ends) < 3 or len(signal) <= _LEAST_RAMP_RUNS:
         return None
     as_steps = sum(float(np.var(part)) * len(part) for part in np.split(signal, ends[:-1])) + penalty * (len(ends) - 1)
-    corners = np.unique(np.linspace(0, len(signal) - 1, _MOST_CORNERS).round().astype(int))
-    starts, stops = (corners[side] for side in np.nonzero(corners[:, None] + _LEAST_RUNS <= corners))
+    corners = np.unique(np.linspace(0, len(signal) - 1, _MOST_RAMP_CORNERS).round().astype(int))
+    starts, stops = (corners[side] for side in np.nonzero(corners[:, None] + _LEAST_RAMP_RUNS <= corners))
     shapes = np.clip(np.arange(len(signal)), starts[:, None], stops[:, None]).astype(float)
     shapes -= shapes.mean(axis=1, keepdims=True)
     centred = signal - signal.mean()

@@ -8,20 +8,20 @@ from typing import Iterable
 from plugins.module_utils.advice.situation import CAUSES, DISABLE_TSC, FAULTS
 from plugins.module_utils.boot import unit
 from plugins.module_utils.boot.files import journal
-from plugins.module_utils.kernel import sources, tsc_log
+from plugins.module_utils.kernel import log, sources
 
 
 def render() -> str:
-    posix_pattern = "^" + tsc_log.VERDICTS.pattern.replace("(?:", "(").replace(r"\d", "[0-9]")
+    posix_pattern = "^" + log.TSC_VERDICT.pattern.replace("(?:", "(").replace(r"\d", "[0-9]")
     constants = {
         "BOOT_STAND_IN": sources.BOOT_STAND_IN,
         "BOOT_RECORD": journal.PATH,
         "PICKED_AT_BOOT": unit.AUTO,
-        "MAX_VERDICTS": tsc_log.MAX_LINES,
+        "MAX_VERDICTS": log.MAX_VERDICTS,
         "VERDICT_PATTERN": posix_pattern,
     }
     lines = [
-        "// Written by `make generated` from kernel/sources.py, kernel/tsc_log.py and advice/situation.py.",
+        "// Written by `make generated` from kernel/sources.py, kernel/log.py and advice/situation.py.",
         "// clang-format off",
         "#pragma once",
         "",

@@ -9,12 +9,11 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.jvms import jvm_flags
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_extras
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_program
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import build_c
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.java_program import build_jar
 
 from tests.support.c_programs import measure
 from tests.support.playbooks import ROOT
@@ -29,19 +28,22 @@ BUDGET_SECONDS = {"smoke": 1.3, "default": 3.5}
 def agreement(cache, folder, java):
     """Our harness runs before and after each reference, so that drift falls on both."""
     arch = os.uname().machine
-    jar = build_jar(cache, may_install=False)
+    jar = java_program.build_jar(cache, may_install=False)
     in_java = partial(own_rows, [*java, "-jar", jar], JMH_CALLS)
     in_c = partial(own_rows, [build_c(cache, arch)], ["gettimeofday"])
-    jmh_jar = Path(shutil.copy(java_extras.build_jmh(cache), folder))
+    jmh_jar = Path(shutil.copy(java_program.build_jmh(cache), folder))
 
     def slope(language, benchmark, *program):
-        timer = partial(hyperfine.time_calls, "hyperfine", list(map(str, program)), workbench(folder), 120)
-        return [hyperfine.measure_slope(timer, language, benchmark)]
+        timer = partial(references.time_calls, "hyperfine", list(map(str, program)), workbench(folder), 120)
+        return [references.measure_slope(timer, language, benchmark)]
 
     pairs = [
-        (in_java, partial(jmh.run_jmh, workbench(folder), java[0], jmh_jar, 1, JMH_CALLS, flags=[], seconds=300)),
+        (
+            in_java,
+            partial(references.run_jmh, workbench(folder), java[0], jmh_jar, 1, JMH_CALLS, flags=[], seconds=300),
+        ),
         (in_java, partial(slope, "java", "current_time_millis", *java, "-cp", jar, "fleetclock.Calls")),
-        (in_c, partial(slope, "c", "gettimeofday", java_extras.build_calls_program(cache, arch))),
+        (in_c, partial(slope, "c", "gettimeofday", java_program.build_calls_program(cache, arch))),
     ]
     costs = defaultdict(lambda: defaultdict(list))
     for ours, reference in pairs * ROUNDS:
@@ -66,8 +68,8 @@ def own_rows(command, names):
 
 
 def budgets(cache, folder, java):
-    jar = shutil.copy(build_jar(cache, may_install=False), folder)
-    shutil.copy(java_extras.build_jni_library(cache, os.uname().machine), folder)
+    jar = shutil.copy(java_program.build_jar(cache, may_install=False), folder)
+    shutil.copy(java_program.build_jni_library(cache, os.uname().machine), folder)
     two_cpus = ",".join(map(str, sorted(os.sched_getaffinity(0))[:2]))
     passed = []
     for profile, limit in BUDGET_SECONDS.items():

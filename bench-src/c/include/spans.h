@@ -48,5 +48,5 @@ extern const struct span_age {
 } span_ages[SPAN_AGES];
 
 // A process that sleeps between its readings, so the other measurements can go on meanwhile.
-struct child start_error_watch(const bool runnable[MAX_BENCHMARKS], int64_t oldest_ns);
-bool finish_error_watch(const struct child *watch, struct span_errors errors[MAX_BENCHMARKS]);
+struct child start_error_sampler(const bool runnable[MAX_BENCHMARKS], int64_t oldest_ns);
+bool finish_error_sampler(const struct child *sampler, struct span_errors errors[MAX_BENCHMARKS]);

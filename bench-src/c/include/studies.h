@@ -21,7 +21,7 @@ struct results;
 
 // Call the first before the rounds, and the second once they are summed up.
 struct child begin_studies(const struct options *options, const bool runnable[MAX_BENCHMARKS]);
-void finish_studies(const struct options *options, const struct child *error_watch, struct results *results);
+void finish_studies(const struct options *options, const struct child *error_sampler, struct results *results);
 void study_counter(const struct options *options, struct results *results);
 
 void put_study(const struct study *study);

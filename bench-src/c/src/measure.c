@@ -12,7 +12,7 @@
 struct survey {
     bool runnable[MAX_BENCHMARKS];
     enum path paths[MAX_BENCHMARKS];
-    struct watch watches[MAX_BENCHMARKS];
+    struct tracker trackers[MAX_BENCHMARKS];
 };
 
 static void give_up(int signal_number)
@@ -47,15 +47,15 @@ static void survey_benchmarks(const struct options *options, struct survey *surv
         bool prepared = !benchmark->prepare || !benchmark->prepare();
         survey->paths[index] = prove_path(benchmark);
         if (benchmark->read && prepared)
-            survey->watches[index] = start_watch(benchmark);
+            survey->trackers[index] = start_tracking(benchmark);
     }
 }
 
 static void look_between_rounds(struct survey *survey, struct results *results)
 {
-    for (struct watch *watch = survey->watches; watch < survey->watches + MAX_BENCHMARKS; watch++)
-        if (watch->clock)
-            continue_watch(watch);
+    for (struct tracker *tracker = survey->trackers; tracker < survey->trackers + MAX_BENCHMARKS; tracker++)
+        if (tracker->clock)
+            continue_tracking(tracker);
 
     char clocksource[CLOCKSOURCE_SIZE];
     read_clocksource("", clocksource);
@@ -70,8 +70,8 @@ static void look_between_rounds(struct survey *survey, struct results *results)
 static struct measurement sum_up(struct row *row, struct survey *survey, bool is_solo)
 {
     struct measurement measurement = sum_up_row(row, survey->paths[row->benchmark]);
-    if (is_solo && survey->watches[row->benchmark].clock)
-        measurement.resolution = finish_watch(&survey->watches[row->benchmark]);
+    if (is_solo && survey->trackers[row->benchmark].clock)
+        measurement.resolution = finish_tracking(&survey->trackers[row->benchmark]);
     return measurement;
 }
 
@@ -86,7 +86,7 @@ void measure(const struct options *options, struct results *results)
     results->plan = make_plan(options->profile, &results->host, pace, options->max_workers, survey.runnable);
     limit_run(results->plan.expected_ns);
 
-    struct child error_watch = begin_studies(options, survey.runnable);
+    struct child error_sampler = begin_studies(options, survey.runnable);
 
     // A host that falls far behind the plan gets fewer rounds.
     const struct plan *plan = &results->plan;
@@ -100,7 +100,7 @@ void measure(const struct options *options, struct results *results)
     results->measurements = allocate(rounds.row_count, sizeof *results->measurements);
     for (struct row *row = rounds.rows; row < rounds.rows + rounds.row_count; row++)
         results->measurements[results->measurement_count++] = sum_up(row, &survey, row->team == plan->teams);
-    finish_studies(options, &error_watch, results);
+    finish_studies(options, &error_sampler, results);
     if (!options->narrowed)
         study_counter(options, results);
     measure_caches(options, pace, results);

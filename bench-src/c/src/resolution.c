@@ -16,9 +16,9 @@ static double claimed_ns(const struct benchmark *clock)
     return clock_getres(clock->clock_id, &claim) ? 0 : claim.tv_sec * SECOND + claim.tv_nsec;
 }
 
-static bool is_too_slow_to_spin_on(const struct watch *watch)
+static bool is_too_slow_to_spin_on(const struct tracker *tracker)
 {
-    return watch->found.claimed_ns > SPIN_LIMIT_NS;
+    return tracker->found.claimed_ns > SPIN_LIMIT_NS;
 }
 
 // The difference between two consecutive readings that differ, or 0 at the deadline.
@@ -32,12 +32,12 @@ static int64_t next_step(const struct benchmark *clock, int64_t deadline)
     }
 }
 
-static void spin_on(struct watch *watch)
+static void spin_on(struct tracker *tracker)
 {
     struct series steps = {0}, periods = {0};
     int64_t started = monotonic_ns(), now = started;
     while (steps.count < MOST_STEPS && now - started < (steps.count < FEWEST_STEPS ? SPIN_LIMIT_NS : MILLISECOND)) {
-        int64_t step = next_step(watch->clock, started + SPIN_LIMIT_NS), previous = now;
+        int64_t step = next_step(tracker->clock, started + SPIN_LIMIT_NS), previous = now;
         now = monotonic_ns();
         if (step <= 0)
             continue;
@@ -48,47 +48,47 @@ static void spin_on(struct watch *watch)
     // The lower quartile: preemption stretches some steps, and some CPUs add 1 to a counter that has not moved.
     if (steps.count) {
         quantile(&steps, 0);
-        watch->step = steps.values[steps.count / 4];
+        tracker->step = steps.values[steps.count / 4];
     }
-    if (periods.count && (watch->clock->traits & COARSE))
-        watch->found.period_ns = quantile(&periods, 0.5);
+    if (periods.count && (tracker->clock->traits & COARSE))
+        tracker->found.period_ns = quantile(&periods, 0.5);
     series_free(&steps);
     series_free(&periods);
 }
 
-struct watch start_watch(const struct benchmark *clock)
+struct tracker start_tracking(const struct benchmark *clock)
 {
-    struct watch watch = {.clock = clock, .found.claimed_ns = claimed_ns(clock)};
-    if (!is_too_slow_to_spin_on(&watch))
-        spin_on(&watch);
-    watch.started = monotonic_ns();
-    watch.first_reading = watch.last_reading = clock->read();
-    return watch;
+    struct tracker tracker = {.clock = clock, .found.claimed_ns = claimed_ns(clock)};
+    if (!is_too_slow_to_spin_on(&tracker))
+        spin_on(&tracker);
+    tracker.started = monotonic_ns();
+    tracker.first_reading = tracker.last_reading = clock->read();
+    return tracker;
 }
 
-void continue_watch(struct watch *watch)
+void continue_tracking(struct tracker *tracker)
 {
-    int64_t reading = watch->clock->read(), step = reading - watch->last_reading;
-    if (is_too_slow_to_spin_on(watch) && step > 0 && (!watch->step || step < watch->step))
-        watch->step = step;
-    watch->last_reading = reading;
+    int64_t reading = tracker->clock->read(), step = reading - tracker->last_reading;
+    if (is_too_slow_to_spin_on(tracker) && step > 0 && (!tracker->step || step < tracker->step))
+        tracker->step = step;
+    tracker->last_reading = reading;
 }
 
-struct resolution finish_watch(struct watch *watch)
+struct resolution finish_tracking(struct tracker *tracker)
 {
-    continue_watch(watch);
+    continue_tracking(tracker);
     // Rounds longer than the clock's step can hide it, so look closely until a single step is seen.
-    int64_t deadline = monotonic_ns() + watch->found.claimed_ns + SPIN_LIMIT_NS;
-    while (is_too_slow_to_spin_on(watch) && (!watch->step || watch->step > watch->found.claimed_ns) &&
+    int64_t deadline = monotonic_ns() + tracker->found.claimed_ns + SPIN_LIMIT_NS;
+    while (is_too_slow_to_spin_on(tracker) && (!tracker->step || tracker->step > tracker->found.claimed_ns) &&
            monotonic_ns() < deadline) {
         sleep_ns(10 * MILLISECOND);
-        continue_watch(watch);
+        continue_tracking(tracker);
     }
 
-    int64_t advance = watch->last_reading - watch->first_reading;
-    if (!(watch->clock->traits & COUNTER))
-        watch->found.observed_ns = watch->step;
+    int64_t advance = tracker->last_reading - tracker->first_reading;
+    if (!(tracker->clock->traits & COUNTER))
+        tracker->found.observed_ns = tracker->step;
     else if (advance > 0)
-        watch->found.observed_ns = watch->step * (monotonic_ns() - watch->started) / advance;
-    return watch->found;
+        tracker->found.observed_ns = tracker->step * (monotonic_ns() - tracker->started) / advance;
+    return tracker->found;
 }

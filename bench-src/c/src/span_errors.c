@@ -32,7 +32,7 @@ static double wall_error(const struct span_timer *timer)
     return error;
 }
 
-struct child start_error_watch(const bool runnable[MAX_BENCHMARKS], int64_t oldest_ns)
+struct child start_error_sampler(const bool runnable[MAX_BENCHMARKS], int64_t oldest_ns)
 {
     struct child child = start_child(oldest_ns + GRACE_NS);
     if (child.pid)
@@ -50,8 +50,8 @@ struct child start_error_watch(const bool runnable[MAX_BENCHMARKS], int64_t olde
     _exit(send_bytes(&child, errors, sizeof errors) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-bool finish_error_watch(const struct child *watch, struct span_errors errors[MAX_BENCHMARKS])
+bool finish_error_sampler(const struct child *sampler, struct span_errors errors[MAX_BENCHMARKS])
 {
-    bool complete = receive_bytes(watch, errors, MAX_BENCHMARKS * sizeof *errors);
-    return !finish_child(watch) && complete;
+    bool complete = receive_bytes(sampler, errors, MAX_BENCHMARKS * sizeof *errors);
+    return !finish_child(sampler) && complete;
 }

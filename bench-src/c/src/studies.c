@@ -164,19 +164,19 @@ struct child begin_studies(const struct options *options, const bool runnable[MA
 {
     for (int index = 0; index < catalog_size(); index++)
         if (runnable[index] && span_timer_of(catalog_at(index)))
-            return start_error_watch(runnable, options->profile->oldest_refresh_ns);
+            return start_error_sampler(runnable, options->profile->oldest_refresh_ns);
     return (struct child){0};
 }
 
-void finish_studies(const struct options *options, const struct child *error_watch, struct results *results)
+void finish_studies(const struct options *options, const struct child *error_sampler, struct results *results)
 {
     struct job job = {.profile = options->profile, .results = results};
     study_tails_and_loads(job, results);
     study_neighbours(job, results);
-    if (!error_watch->pid)
+    if (!error_sampler->pid)
         return;
     struct span_errors errors[MAX_BENCHMARKS];
-    if (!finish_error_watch(error_watch, errors)) {
+    if (!finish_error_sampler(error_sampler, errors)) {
         skip(results, "span errors", "the process that measured them failed or ran out of time");
         return;
     }

@@ -1,4 +1,4 @@
-// Written by `make generated` from kernel/sources.py, kernel/tsc_log.py and advice/situation.py.
+// Written by `make generated` from kernel/sources.py, kernel/log.py and advice/situation.py.
 // clang-format off
 #pragma once
 

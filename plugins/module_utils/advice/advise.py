@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from ..kernel.sources import BOOT_STAND_IN, COUNTER_SOURCES, SLOW, TICKING
 from ..records.host_file import AdviceRecord
@@ -53,13 +53,7 @@ class Advice(NamedTuple):
 
     def section(self) -> AdviceRecord:
         """The advice as a host file stores it."""
-        return AdviceRecord(
-            action=self.action,
-            clocksource=self.clocksource,
-            rule=self.rule,
-            reasons=self.reasons,
-            reference=self.reference,
-        )
+        return cast(AdviceRecord, self._asdict())
 
     @property
     def sentence(self) -> str:

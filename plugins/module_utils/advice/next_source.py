@@ -95,5 +95,7 @@ def _offered_next(host: Situation, arguments: list[str]) -> list[str]:
     offered = [name for name in host.offered if not off.get(name)]
     if (host.tsc_lost == "argument" or (host.tsc_lost and host.current == "tsc")) and not off["tsc"]:
         place = next((index for index, name in enumerate(offered) if name in SLOW), len(offered))
-        offered.insert(0 if host.is_invariant else place, "tsc")
+        if host.is_invariant:
+            place = 0
+        offered.insert(place, "tsc")
     return offered

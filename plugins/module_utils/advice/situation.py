@@ -116,7 +116,7 @@ def situation_of(record: Sections) -> Situation:
         in_container=host.get("platform") == "container",
         tsc_lost=tsc_lost,
         tsc_unwatched=_why_no_watchdog(host, flags, arguments),
-        chosen_by=_chosen_by(current, line, audit) if current else None,
+        chosen_by=_chosen_by(current, line, audit),
         paths={name: path for name, path in paths.items() if name and path},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
         frequency_ppm=audit.get("time", {}).get("frequency_ppm", counter.get("kernel_ntp_ppm")),
@@ -142,8 +142,9 @@ def logged_cause(log: list[str]) -> str | None:
 
 def _lost_in_use(available: list[str] | None, log: list[str]) -> str | None:
     """Why the kernel gave up on a TSC that it still runs on. An empty list is evidence; a missing one is not."""
-    demoted = available is not None and is_demoted("tsc", "tsc", available)
-    return logged_cause(log) or ("unknown" if demoted else None)
+    if available is not None and is_demoted("tsc", "tsc", available):
+        return logged_cause(log) or "unknown"
+    return logged_cause(log)
 
 
 def _tsc_lost(
@@ -163,7 +164,9 @@ def _tsc_lost(
     return "unknown" if "tsc" in flags or {"hpet", "acpi_pm"}.intersection(listed) else None
 
 
-def _chosen_by(current: str, line: str, audit: Audit) -> str | None:
+def _chosen_by(current: str | None, line: str, audit: Audit) -> str | None:
+    if not current:
+        return None
     next_boot = audit.get("next_boot", {})
     for setter in audit.get("setters") or []:
         if setter.get("clocksource") == current:

@@ -147,6 +147,6 @@ def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], by
             return Probe(None, None)
         said = machine.ask("probe", build, script=PROBE + _probing(build, program)).text
         path, flag = [*said.split(), "", ""][:2]
-        return Probe(path if path in ("vdso", "syscall") else None, {"in-step": True, "adrift": False}.get(flag))
+        return Probe({"vdso": "vdso", "syscall": "syscall"}.get(path), {"in-step": True, "adrift": False}.get(flag))
 
     return gather(Path("/"), machine, probe)

@@ -9,12 +9,12 @@ from ..boot import manifest, query
 from ..boot.files.root import Root
 from ..facts.host import gather_host_facts
 from ..kernel import cmdline
+from ..kernel.log import journal_time, ring_time, tsc_lines, verdicts
 from ..kernel.masking import masked
 from ..kernel.ntp import own_kernel_is_in_step, time_sync
 from ..kernel.path_probe import time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
-from ..kernel.tsc_log import journal_time, ring_time, tsc_lines, verdicts
 from ..records.audit import Audit
 from ..records.host_file import Sections
 from ..system.machine import LOCAL, Machine
@@ -71,10 +71,13 @@ def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
         found["kernel_log"] = log or verdicts([watched.get("reason", "")]) or log
         found["tsc_lost_at"] = {"time": watched["time"], "by": "watch"}
     elif log:
-        in_journal = journal_time(tree) if has_journal else None
-        seconds = in_journal or ring_time(tree)
+        seconds, by = None, "journal"
+        if has_journal:
+            seconds = journal_time(tree)
+        if not seconds:
+            seconds, by = ring_time(tree), "ring"
         if seconds:
-            found["tsc_lost_at"] = {"time": utc(seconds), "by": "journal" if in_journal else "ring"}
+            found["tsc_lost_at"] = {"time": utc(seconds), "by": by}
     return found
 
 

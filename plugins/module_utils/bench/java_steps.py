@@ -8,9 +8,8 @@ from typing import Callable, Iterator, Sequence
 from ..facts.bench_output import Output, parse_output
 from ..shell.machine import ShellMachine
 from ..system.process import ProgramFailed
-from . import hyperfine, jmh
+from . import references
 from .jvms import Jvm, find_jvms, flags_for_the_record, jvm_flags, label_for
-from .references import refuse_on_shared_timer
 from .request import BenchStep, Request, Skipped
 from .workbench import Workbench
 
@@ -29,7 +28,7 @@ def plan_java(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
     for jvm in jvms:
         yield _step(jvm, "java", programs, partial(_run_own_harness, request, jvm, jvms))
         if request.options["profile"] == "full":
-            yield _step(jvm, "java jmh", _available(request, jmh.JMH_JAR), partial(_run_jmh, request, jvm))
+            yield _step(jvm, "java jmh", _available(request, references.JMH_JAR), partial(_run_jmh, request, jvm))
             yield _hyperfine_step(request, jvm)
 
 
@@ -72,12 +71,12 @@ def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], bench: Wor
 
 def _run_jmh(request: Request, jvm: Jvm, bench: Workbench) -> Output:
     _require_working(jvm)
-    refuse_on_shared_timer(request, bench.tree)
-    jar = bench.path(request.require(jmh.JMH_JAR))
+    references.refuse_on_shared_timer(request, bench.tree)
+    jar = bench.path(request.require(references.JMH_JAR))
     flags, seconds = request.options["jvm_flags"], request.program_seconds
     rows = []
-    for threads, benchmarks in jmh.schedule(jvm.thread_counts).items():
-        rows += jmh.run_jmh(bench, jvm.java, jar, threads, benchmarks, flags=flags, seconds=seconds)
+    for threads, benchmarks in references.jmh_schedule(jvm.thread_counts).items():
+        rows += references.run_jmh(bench, jvm.java, jar, threads, benchmarks, flags=flags, seconds=seconds)
     return {"measurements": rows}
 
 
@@ -85,9 +84,9 @@ def _hyperfine_step(request: Request, jvm: Jvm) -> BenchStep:
     def measure(bench: Workbench) -> Output:
         _require_working(jvm)
         calls = [jvm.java, *jvm_flags(request.options["jvm_flags"]), "-cp", str(bench.path(JAR)), "fleetclock.Calls"]
-        tool = hyperfine.find_hyperfine(request, bench.tree)
-        timer = partial(hyperfine.time_calls, tool, calls, bench, request.program_seconds)
-        return {"measurements": [hyperfine.measure_slope(timer, "java", "current_time_millis")]}
+        tool = references.find_hyperfine(request, bench.tree)
+        timer = partial(references.time_calls, tool, calls, bench, request.program_seconds)
+        return {"measurements": [references.measure_slope(timer, "java", "current_time_millis")]}
 
     return _step(jvm, "java hyperfine", [JAR], measure)
 

@@ -64,15 +64,23 @@ def jvm_flags(operators: Sequence[str] = (), *, heap_megabytes: int = 0) -> list
     flags = ["-XX:-UsePerfData", "-XX:+SuppressFatalErrorMessage"]
     if not any(re.fullmatch(r"-XX:\+Use\w+GC", flag) for flag in operators):
         flags.append("-XX:+UseSerialGC")
-    if not any(re.fullmatch(r"-Xm[nsx].*|-XX:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
-        fixed = [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m", f"-Xmn{heap_megabytes - 16}m"]
-        flags += [*fixed, "-XX:+AlwaysPreTouch"] if heap_megabytes else ["-Xms8m", "-Xmx64m"]
+    if any(re.fullmatch(r"-Xm[nsx].*|-XX:\w*(HeapSize|NewSize|RAM)\w*=.*", flag) for flag in operators):
+        return [*flags, *operators]
+    if heap_megabytes:
+        flags += [f"-Xms{heap_megabytes}m", f"-Xmx{heap_megabytes}m", f"-Xmn{heap_megabytes - 16}m"]
+        flags.append("-XX:+AlwaysPreTouch")
+    else:
+        flags += ["-Xms8m", "-Xmx64m"]
     return [*flags, *operators]
 
 
 def flags_for_the_record(flags: Iterable[str]) -> str:
     """The flags as they are stored: without the values of properties and agents, which can hold passwords."""
-    shown = [flag if flag.startswith("-X") else flag.partition("=")[0] for flag in flags]
+    shown = []
+    for flag in flags:
+        if not flag.startswith("-X"):
+            flag = flag.partition("=")[0]
+        shown.append(flag)
     return " ".join(shown)
 
 

@@ -17,9 +17,9 @@ from ..system.process import ProgramStopped
 from ..system.tools import ToolMissing
 from . import work_dir
 from .c_steps import plan_c
-from .hyperfine import plan_c_hyperfine
 from .java_steps import plan_java
 from .options import BenchOptions
+from .references import plan_c_hyperfine
 from .request import BenchStep, Request, Skipped
 from .workbench import Workbench, conditions_during, weaknesses
 

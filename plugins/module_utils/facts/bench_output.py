@@ -33,7 +33,9 @@ def parse_output(name: str, output: str) -> Output:
     """Finds a program's JSON among whatever a JVM or a preloaded library printed around it."""
     start = output.rfind('{"measurements"')
     try:
-        result, _end = json.JSONDecoder().raw_decode(output, start if start >= 0 else output.index("{"))
+        if start < 0:
+            start = output.index("{")
+        result, _end = json.JSONDecoder().raw_decode(output, start)
         if isinstance(result.get("measurements"), list):
             return cast(Output, result)
     except ValueError:

@@ -43,7 +43,9 @@ def words(text: str) -> list[str]:
 def arguments(text: str) -> list[str]:
     """The kernel's own words: all after `--` belongs to init."""
     found = words(text)
-    return found[: found.index(END_OF_KERNEL_ARGUMENTS)] if END_OF_KERNEL_ARGUMENTS in found else found
+    if END_OF_KERNEL_ARGUMENTS in found:
+        return found[: found.index(END_OF_KERNEL_ARGUMENTS)]
+    return found
 
 
 def value(text: str, key: str) -> str | None:

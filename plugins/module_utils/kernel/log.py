@@ -1,4 +1,4 @@
-"""Reads the kernel's log: whether it gave up on a clocksource, and which processes seccomp has killed."""
+"""Reads the kernel's log: whether and when it gave up on a clocksource, and which processes seccomp has killed."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple
 
+from ..errors import FleetclockError
 from ..system.tree import Tree
 from .sysfs import Sysfs, is_demoted
 
@@ -45,6 +46,14 @@ _TIME_CALLS = {
     "40000028": {263: "clock_gettime", 403: "clock_gettime64", 78: "gettimeofday"},
 }
 _X32_BIT = 0x40000000
+
+MAX_VERDICTS, _MAX_CHARACTERS = 4, 400
+# Anchored, so that a line that merely quotes these words, such as the command line, is not taken for one.
+TSC_VERDICT = re.compile(
+    r"(?:clocksource: |tsc: )?(?:timekeeping watchdog[^:]{0,20}: )?"
+    r"(?:Marking TSC unstable|Marking clocksource '?tsc'? (?:as )?unstable|Clocksource tsc unstable"
+    r"|Measured \d+ cycles TSC warp)"
+)
 
 
 class SeccompKill(NamedTuple):
@@ -142,3 +151,40 @@ def stamped(tree: Tree) -> Iterator[tuple[float, str]]:
 
 def records(tree: Tree) -> list[str] | None:
     return tree.machine.log_records(tree.outside("/dev/kmsg"))
+
+
+def tsc_lines(tree: Tree, *, ask_journal: bool) -> list[str] | None:
+    """The kernel's verdicts on the TSC, or None if no log is open. The journal keeps what the ring has dropped."""
+    ring = messages(tree)
+    found = None if ring is None else verdicts(ring)
+    if ask_journal and not found:
+        return verdicts(_journal(tree, "cat")) or found
+    return found
+
+
+def verdicts(lines: Iterable[str]) -> list[str]:
+    return [line[:_MAX_CHARACTERS] for line in with_figures(lines) if TSC_VERDICT.match(line)][:MAX_VERDICTS]
+
+
+def journal_time(tree: Tree) -> float | None:
+    """When the journal took down the first verdict, in seconds since 1970."""
+    for line in _journal(tree, "short-unix"):
+        entry = re.fullmatch(r"(\d{1,10}\.\d+) \S+ kernel: (.*)", line)
+        if entry and TSC_VERDICT.match(entry[2]):
+            return float(entry[1])
+    return None
+
+
+def ring_time(tree: Tree) -> float | None:
+    """When the first verdict was given by the ring's own clock, which drifts, and stops during a suspend."""
+    booted = re.search(r"(?m)^btime (\d{1,10})$", tree.text("/proc/stat"))
+    since = next((at for at, line in stamped(tree) if TSC_VERDICT.match(line)), None)
+    return int(booted[1]) + since if booted and since is not None else None
+
+
+def _journal(tree: Tree, style: str) -> list[str]:
+    command = ["journalctl", "--dmesg", "--quiet", "--no-pager", f"--output={style}", f"--grep={OF_INTEREST}"]
+    try:
+        return tree.machine.run(command, seconds=10).splitlines()
+    except FleetclockError:
+        return []

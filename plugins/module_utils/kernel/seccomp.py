@@ -143,8 +143,9 @@ def _process(tree: Tree, pid: int) -> _Process:
     path = tree.link(f"/proc/{pid}/exe").replace(" (deleted)", "")
     program = os.path.basename(path) or tree.text(f"/proc/{pid}/comm")
     groups = tree.text(f"/proc/{pid}/cgroup")
-    service, container = _SERVICE.search(groups), _CONTAINER.search(groups)
-    return _Process(pid, program, service[1] if service else None, container[1] if container else None)
+    service = next(iter(_SERVICE.findall(groups)), None)
+    container = next(iter(_CONTAINER.findall(groups)), None)
+    return _Process(pid, program, service, container)
 
 
 def _label(process: _Process) -> str:

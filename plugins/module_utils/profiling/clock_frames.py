@@ -74,7 +74,8 @@ def reading_in(frames: Sequence[Frame], *, at_time_syscall: bool = False) -> Clo
         return _kernel_reading(frames[:in_kernel])
     if not in_program:
         return None
-    return ClockRead("vdso" if _in_vdso(frames[0]) else "library", in_program)
+    part = "vdso" if _in_vdso(frames[0]) else "library"
+    return ClockRead(part, in_program)
 
 
 def makes_time_syscall(frames: Sequence[Frame]) -> bool | None:

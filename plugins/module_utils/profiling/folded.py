@@ -20,8 +20,12 @@ _MAX_NAME = 160
 
 def plain(name: str) -> str:
     """Cleans a name, so that it cannot pass for the format's own punctuation, or for the marker."""
-    name = "".join(char if char.isprintable() else "?" for char in name[:_MAX_NAME]).replace(";", ":").strip()
-    return "(clock)" if name == CLOCK else name or "?"
+    name = name[:_MAX_NAME]
+    unprintable = {ord(char): "?" for char in name if not char.isprintable()}
+    name = name.translate(unprintable).replace(";", ":").strip()
+    if name == CLOCK:
+        return "(clock)"
+    return name or "?"
 
 
 @lru_cache(maxsize=1 << 16)

@@ -77,7 +77,8 @@ class Unit(_Processes):
         self.label = f"unit {name}"
         # Under cgroup v1, systemd keeps no hierarchy that perf can follow.
         self._unified = (_CGROUPS / "cgroup.controllers").exists()
-        self._folder = _CGROUPS / ("" if self._unified else "systemd") / self._cgroup
+        hierarchy = _CGROUPS if self._unified else _CGROUPS / "systemd"
+        self._folder = hierarchy / self._cgroup
         self._identity = self._inode()
         if not self._cgroup or not self.members():
             raise FleetclockError(f"The unit {name} has no running process. Start it, or correct timer_profile_unit.")

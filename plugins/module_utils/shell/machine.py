@@ -112,8 +112,8 @@ class ShellMachine(Machine):
             device, inode, mode, user, group, written = self.ask("status", path).text.split()
             return Status(int(device), int(inode), int(mode, 16), int(user), int(group), int(written) * 10**9)
         except ValueError:
-            is_closed = self._node(path).status.startswith("!")
-            raise failure(errno.EACCES if is_closed else errno.ENOENT) from None
+            number = errno.EACCES if self._node(path).status[:1] == "!" else errno.ENOENT
+            raise failure(number) from None
 
     def log_records(self, device: str) -> list[str] | None:
         answer = self.ask("log", device, OF_INTEREST)
@@ -188,8 +188,10 @@ class ShellMachine(Machine):
         status = self._node(path).status
         if status[:1] in _KINDS and _KINDS[status[:1]] != kind:
             raise failure(otherwise)
+        if status[:1] == "-":
+            raise failure(errno.ENOENT)
         if status[:1] not in _KINDS or "r" not in status:
-            raise failure(errno.ENOENT if status[:1] == "-" else errno.EACCES)
+            raise failure(errno.EACCES)
 
 
 def _is_enough(content: Reply, most: int) -> bool:
@@ -215,7 +217,8 @@ def error_in(said: str) -> OSError:
         if os.strerror(number) == words:
             return failure(number)
     # musl has its own wording for a quota.
-    return OSError(errno.EDQUOT if "uota" in words else errno.EIO, words[-200:])
+    number = errno.EDQUOT if "uota" in words else errno.EIO
+    return OSError(number, words[-200:])
 
 
 def seconds_of(answer: Reply) -> float:

@@ -20,7 +20,8 @@ def make_trusted_folder(folder: Path, variable: str, machine: Machine = LOCAL) -
         path = here.parent if name == ".." else here / name
         target = machine.link(str(path))
         if target is None and machine.kind(str(path)) is None:
-            machine.make_folder(str(path), 0o755 if todo else 0o700)
+            mode = 0o755 if todo else 0o700
+            machine.make_folder(str(path), mode)
         status = machine.status(str(path))
         flaw = flaw_of(path, status, machine)
         if flaw:

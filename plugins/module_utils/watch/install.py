@@ -43,7 +43,8 @@ def _write(root: Root, plan: WatchPlan, *, stop: bool) -> None:
         writer.remove(root, path)
     try:
         for change in plan.files.changes:
-            writer.stage(root, change, 0o755 if change.path == program else 0o644)
+            mode = 0o755 if change.path == program else 0o644
+            writer.stage(root, change, mode)
     except OSError:
         for change in plan.files.changes:
             writer.unstage(root, change)

@@ -133,7 +133,8 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
     draft.write(PROGRAM, decode(program))
     for path in TEXT_FILES:
         draft.write(path, texts.get(path))
-    draft.write(LINK, TIMER_PATH if systemd else None, Medium.SYMLINK)
+    link_target = TIMER_PATH if systemd else None
+    draft.write(LINK, link_target, Medium.SYMLINK)
     owners.refuse_stores(draft.plan().changes)
 
     traces = []

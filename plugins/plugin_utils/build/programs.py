@@ -7,14 +7,13 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterable, Mapping
 
-from ...module_utils.bench import c_steps, hyperfine, java_steps, jmh
+from ...module_utils.bench import c_steps, java_steps, references
 from ...module_utils.bench.options import BenchOptions
 from ...module_utils.bench.request import Program
 from ...module_utils.facts.userland import ARCHITECTURES
-from . import java_extras
+from . import java_program
 from .c_program import build_c, pack_c_sources
 from .cache import BuildCache, CannotBuild
-from .java_program import build_jar
 
 Builder = Callable[[BuildCache], Path]
 
@@ -47,16 +46,16 @@ def _builders(options: BenchOptions, *, may_install: bool) -> dict[str, Builder]
     if "c" in options["languages"] and options["build"] == "host":
         builders[c_steps.SOURCES] = pack_c_sources
         if is_full:
-            builders[hyperfine.CALLS_SOURCE] = java_extras.copy_calls_source
+            builders[references.CALLS_SOURCE] = java_program.copy_calls_source
     elif "c" in options["languages"]:
         builders.update(_c_builders(ARCHITECTURES, with_calls=is_full))
     if "java" in options["languages"]:
-        builders[java_steps.JAR] = partial(build_jar, may_install=may_install)
+        builders[java_steps.JAR] = partial(java_program.build_jar, may_install=may_install)
         if options["profile"] != "smoke":
             for build in ARCHITECTURES:
-                builders[java_steps.jni_library(build)] = partial(java_extras.build_jni_library, architecture=build)
+                builders[java_steps.jni_library(build)] = partial(java_program.build_jni_library, architecture=build)
         if is_full:
-            builders[jmh.JMH_JAR] = java_extras.build_jmh
+            builders[references.JMH_JAR] = java_program.build_jmh
     return builders
 
 
@@ -65,7 +64,7 @@ def _c_builders(builds: Iterable[str], *, with_calls: bool) -> dict[str, Builder
     for build in builds:
         builders[c_steps.program_name(build)] = partial(build_c, architecture=build)
         if with_calls:
-            builders[hyperfine.calls_program(build)] = partial(java_extras.build_calls_program, architecture=build)
+            builders[references.calls_program(build)] = partial(java_program.build_calls_program, architecture=build)
     return builders
 
 

@@ -7,10 +7,10 @@ import subprocess
 from functools import partial
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.runner import measure_host
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_extras
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_program
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
@@ -79,10 +79,10 @@ def test_without_maven_or_hyperfine_the_rest_still_runs(jar, tmp_path, monkeypat
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.delenv("JAVA_HOME", raising=False)
     with pytest.raises(CannotBuild, match="no mvn on PATH") as no_maven:
-        java_extras.build_jmh(BuildCache(str(tmp_path / "cache")))
+        java_program.build_jmh(BuildCache(str(tmp_path / "cache")))
     content = jar.path.read_bytes()
     programs = {jar.path.name: {"sha256": hashlib.sha256(content).hexdigest()}}
-    programs[jmh.JMH_JAR] = {"unavailable": str(no_maven.value)}
+    programs[references.JMH_JAR] = {"unavailable": str(no_maven.value)}
     variables = {"profile": "full", "languages": ["java"], "work_dir": str(tmp_path / "work")}
     options = bench_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()}.get)
 
@@ -100,7 +100,7 @@ def test_hyperfine_sees_the_calls(jar, tmp_path, release):
     in_c = tmp_path / "it's {n} calls"
     subprocess.run(["cc", "-O2", ROOT / "bench-src/hyperfine/calls.c", "-o", in_c], check=True)
     for program in ([str(in_c)], ["java", "-cp", str(jar.path), "fleetclock.Calls"]):
-        idle, busy = hyperfine.time_calls(tool, program, workbench(tmp_path), 120, [0, 20_000_000], 1)
+        idle, busy = references.time_calls(tool, program, workbench(tmp_path), 120, [0, 20_000_000], 1)
         # No clock is read in under 3 ns.
         assert busy.user + busy.system - idle.user - idle.system > 0.06
         assert subprocess.run([*program, "many"], capture_output=True, check=False).returncode == 2
@@ -108,7 +108,7 @@ def test_hyperfine_sees_the_calls(jar, tmp_path, release):
 
 def test_the_jni_library_is_cross_built(cache):
     for architecture, machine in (("x86_64", "X86-64"), ("aarch64", "AArch64")):
-        library = java_extras.build_jni_library(cache, architecture)
+        library = java_program.build_jni_library(cache, architecture)
         listing = subprocess.check_output(["readelf", "--wide", "--file-header", "--dyn-syms", library], text=True)
         assert all(text in listing for text in (machine, "Java_fleetclock_Jni_nanos", "clock_gettime@GLIBC_2.17"))
 
@@ -117,7 +117,9 @@ def test_the_jni_library_is_cross_built(cache):
 @pytest.mark.parametrize("release", [8, 25])
 def test_jmh_runs_with_awkward_flags_and_decimal_commas(cache, release, tmp_path):
     flags = [*GERMAN.split(), "-Dspaced=a b", '-Dquoted="a"', "-XX:+PrintCompilation"]
-    run = partial(jmh.run_jmh, workbench(tmp_path), str(java_home(release) / "bin/java"), java_extras.build_jmh(cache))
+    run = partial(
+        references.run_jmh, workbench(tmp_path), str(java_home(release) / "bin/java"), java_program.build_jmh(cache)
+    )
     (row,) = run(2, ["nano_time"], flags=flags, seconds=200)
     assert (row["benchmark"], row["threads"]) == ("nano_time", 2)
     assert row["ns_per_call"]["median"] > 3
@@ -134,7 +136,7 @@ def test_the_full_profile_records_and_shows_everything(tmp_path, cache, build):
     assert {("c", "hyperfine", "gettimeofday", 1), ("c", "native", "cached_seconds", 1)} < rows
     if "java" in languages:
         assert {("java", "hyperfine", "current_time_millis", 1), ("java", "native", "jni_realtime_coarse", 2)} < rows
-        assert {("java", "jmh", name, threads) for name in jmh.BENCHMARKS[1:] for threads in (1, 2)} < rows
+        assert {("java", "jmh", name, threads) for name in references.JMH_BENCHMARKS[1:] for threads in (1, 2)} < rows
     assert not [what for what in skipped if what.startswith(("c ", "java ")) and what != "java ffm"]
     with (tmp_path / "run/results.csv").open() as table:
         assert "cache_stale_worst_ns" in csv.DictReader(table).fieldnames

@@ -1,5 +1,5 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp, tsc_log
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import log, ntp
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from hypothesis import given
@@ -85,14 +85,14 @@ def test_only_the_kernels_verdicts_are_quoted():
         "[Firmware Bug]: TSC doesn't count with P0 frequency!",
         "sched_clock: Marking unstable (1, 2)<-(3, 4)",
     ]
-    assert tsc_log.verdicts(others + verdicts * 1000) == verdicts
+    assert log.verdicts(others + verdicts * 1000) == verdicts
 
 
 def test_the_journal_serves_where_the_ring_is_closed_or_has_wrapped(program, tmp_path):
     line = "tsc: Marking TSC unstable due to clocksource watchdog"
-    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) is None
+    assert log.tsc_lines(Tree(tmp_path), ask_journal=True) is None
     program("journalctl", f"echo 'usb: unstable link'; echo '{line}'")
-    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
+    assert log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
     build(tmp_path, {"dev/kmsg": "6,1,0,-;eth0: link up\n"})
-    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
-    assert tsc_log.tsc_lines(Tree(tmp_path), ask_journal=False) == []
+    assert log.tsc_lines(Tree(tmp_path), ask_journal=True) == [line]
+    assert log.tsc_lines(Tree(tmp_path), ask_journal=False) == []

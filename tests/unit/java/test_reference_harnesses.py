@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import hyperfine, jmh, references
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request, Skipped
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.process import ProgramFailed
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
@@ -16,9 +16,9 @@ from tests.support.java_rows import CACHE, OTHER_JVM, record_with, row
 def test_start_up_cancels_out_of_hyperfines_slope(start_up, ns, system_share):
     def timer(counts, _runs):
         spent = [count * ns / 1e9 for count in counts]
-        return [hyperfine.Timing(start_up + t, t * (1 - system_share), start_up + t * system_share) for t in spent]
+        return [references.Timing(start_up + t, t * (1 - system_share), start_up + t * system_share) for t in spent]
 
-    found = hyperfine.measure_slope(timer, "c", "gettimeofday")
+    found = references.measure_slope(timer, "c", "gettimeofday")
     assert found["ns_per_call"]["median"] == pytest.approx(ns, rel=1e-3)
     assert found["cpu_time"]["system_share"] == pytest.approx(system_share, abs=1e-3)
 
@@ -38,7 +38,7 @@ def test_jmhs_forks_give_the_interval():
     text = json.dumps(
         [{"benchmark": "fleetclock.jmh.Clocks.nanoTime", "threads": 2, "primaryMetric": {"rawData": raw}}]
     )
-    (found,) = jmh.parse_jmh(text)
+    (found,) = references.parse_jmh(text)
     assert (found["benchmark"], found["harness"], found["threads"]) == ("nano_time", "jmh", 2)
     assert found["ns_per_call"] == {"median": 31, "min": 30, "p99": 90, "ci_low": 30, "ci_high": 33.484}
     assert found["calls_per_second"] == pytest.approx(2e9 / 31)
@@ -47,18 +47,18 @@ def test_jmhs_forks_give_the_interval():
 @pytest.mark.parametrize("text", ["", "[{}]", "[3]", '[{"benchmark": "a", "threads": 1, "primaryMetric": {}}]'])
 def test_damaged_jmh_results_are_a_clear_failure(text):
     with pytest.raises(ProgramFailed, match="JMH's results cannot be read"):
-        jmh.parse_jmh(text)
+        references.parse_jmh(text)
 
 
 def test_jmh_repeats_at_most_four_points_of_our_curves():
     counts = {"empty_loop": [1], "nano_time": [1, 2, 4, 8, 16, 32, 64, 128, 192], "new_date": [1, 2, 4, 8, 16]}
-    assert jmh.schedule({**counts, "jni_empty": [1]}) == {
+    assert references.jmh_schedule({**counts, "jni_empty": [1]}) == {
         1: ["empty_loop", "nano_time", "new_date"],
         2: ["nano_time", "new_date"],
         16: ["nano_time", "new_date"],
         192: ["nano_time"],
     }
-    assert jmh.schedule({"nano_time": [1]}) == {1: ["nano_time"]}
+    assert references.jmh_schedule({"nano_time": [1]}) == {1: ["nano_time"]}
 
 
 def test_neither_hammers_a_shared_timer_unless_told(tmp_path):

@@ -5,7 +5,7 @@ import re
 from importlib import import_module
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jmh
+from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.known import LOADERS
 from ansible_collections.fleetclock.timers.plugins.module_utils.records.measurement import HEADLINE_CALLS
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import judging
@@ -28,7 +28,7 @@ def test_a_generated_file_is_current(name):
 
 
 def test_the_calls_that_are_picked_by_name_are_in_the_catalogue():
-    picked = {*jmh.BENCHMARKS, *costs.CALLS, *(name for _language, name in HEADLINE_CALLS)}
+    picked = {*references.JMH_BENCHMARKS, *costs.CALLS, *(name for _language, name in HEADLINE_CALLS)}
     assert picked <= {clock.name for clock in CLOCKS}
 
 

@@ -113,7 +113,9 @@ def _progress(host_file: bytes | None) -> tuple[int, str]:
     if isinstance(change, dict):
         # A host that was changed can still fail later in the rollout, so the last word counts.
         return _FINISHED, str(change.get("recorded"))
-    return _FINISHED if host.get("status") == "ok" else _FAILED, ""
+    if host.get("status") == "ok":
+        return _FINISHED, ""
+    return _FAILED, ""
 
 
 def _parsed(content: bytes | None) -> dict[str, object]:

@@ -10,7 +10,8 @@ NAME = "fleetclock"
 
 
 def data_source_file(settings: Mapping[str, Any]) -> dict[str, object]:
-    server = Server.from_arguments({**settings, "username": settings.get("password") and settings.get("username")})
+    username = settings.get("username") if settings.get("password") else None
+    server = Server.from_arguments({**settings, "username": username})
     options: dict[str, object] = {"version": "InfluxQL", "httpMode": "POST", "dbName": _literal(server.bucket)}
     secrets = {}
     if server.token:

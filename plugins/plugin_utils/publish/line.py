@@ -33,8 +33,10 @@ def line(measurement: str, tags: Mapping[str, object], fields: Mapping[str, obje
                 point.field(EXACT + key, _field_value(text))
     for name, value in fields.items():
         key = _key(name)
-        # On 3.x a tag and a field cannot share a name.
-        point.field(f"{key}_value" if key in tag_keys else key, _field_value(value))
+        if key in tag_keys:
+            # On 3.x a tag and a field cannot share a name.
+            key += "_value"
+        point.field(key, _field_value(value))
     return str(point.to_line_protocol())
 
 

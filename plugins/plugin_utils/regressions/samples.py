@@ -133,7 +133,7 @@ def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
     rows = {call: row for row in _rows_in_service(record) if (call := _call(key(row))).benchmark != "empty_loop"}
     costs = _logarithms(_sound_median(row, harmless) for row in rows.values())
     weak = shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split()))
-    is_under_load = (weak or despite_load) and weak <= _LOAD
+    floors = _floors(rows) if (weak or despite_load) and weak <= _LOAD else None
     return Sample(
         name=host["name"],
         instance_id=_text(host.get("instance_id")),
@@ -147,7 +147,7 @@ def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
         by_syscall=_taking("syscall", rows),
         weak=weak,
         usable=not np.isnan(costs).all(),
-        floors=_floors(rows) if is_under_load else None,
+        floors=floors,
     )
 
 

@@ -55,7 +55,8 @@ class Subject:
     @property
     def key(self) -> tuple[str, Call | None]:
         """Identifies the subject, even on hosts that measured other calls besides."""
-        return self.name, self.calls[0] if self.scope == "scaling" else None
+        scaled_call = self.calls[0] if self.scope == "scaling" else None
+        return self.name, scaled_call
 
     @property
     def usual_noise(self) -> float:

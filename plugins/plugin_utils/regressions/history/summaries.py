@@ -105,7 +105,8 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
         end = start + len(own)
         following = end + len(own) if has_floors else end
         floors = costs[end:following] if has_floors else None
-        names = sys.intern(name), instance_id and sys.intern(instance_id), run_id, started, profile
+        machine = sys.intern(instance_id) if instance_id else None
+        names = sys.intern(name), machine, run_id, started, profile
         samples.append(Sample(*names, facts, own, costs[start:end], by_vdso, by_syscall, weak, bool(usable), floors))
         start = following
     if start != len(costs) or len(samples) != len(head["hosts"]):

@@ -33,8 +33,9 @@ class Past:
         self._runs_of: dict[str, list[list[Sample]]] = {}
 
     def machine(self, sample: Sample) -> tuple[str | None, str | None]:
-        by_id_alone = sample.instance_id and sample.instance_id not in self._shared_ids
-        return sample.instance_id, None if by_id_alone else sample.name
+        if sample.instance_id and sample.instance_id not in self._shared_ids:
+            return sample.instance_id, None
+        return sample.instance_id, sample.name
 
     def of_host(self, host: Sample) -> list[Sample]:
         """A host's own history. Names get reused, so a name counts only where one side has no instance id."""

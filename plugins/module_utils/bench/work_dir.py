@@ -14,7 +14,7 @@ from typing import Iterator
 from ..boot.files.root import Root
 from ..errors import FleetclockError
 from ..shell.machine import ShellMachine, error_in
-from ..shell.protocol import Question, Reply, call
+from ..shell.protocol import Question, ShellReply, call
 from ..system.trusted_paths import make_trusted_folder
 
 DEFAULT = "~/.cache/fleetclock"
@@ -152,13 +152,13 @@ class WorkDir:
         steps = [call("store", self.programs, name, base64.b64encode(data).decode()) for name, data in programs.items()]
         answers = self.locked("\n".join([*steps, call("digests", self.programs)]))
         for name in programs:
-            answer = answers.get(("store", name), Reply(b"", "1"))
+            answer = answers.get(("store", name), ShellReply(b"", "1"))
             if not answer.succeeded:
                 with explained(self.path):
                     raise error_in(answer.text)
-        self._note(answers.get(("digests", str(self.programs)), Reply(b"", "0")))
+        self._note(answers.get(("digests", str(self.programs)), ShellReply(b"", "0")))
 
-    def locked(self, script: str, seconds: float = 0) -> dict[Question, Reply]:
+    def locked(self, script: str, seconds: float = 0) -> dict[Question, ShellReply]:
         """Runs a script while no other benchmark runs a program from here."""
         lock = call("lock", self.programs, self._lock_seconds, math.ceil(seconds) + _SCRIPT_SECONDS)
         whole = f"{FUNCTIONS}\n(\n{lock} || exit\n{script}\n)"
@@ -174,7 +174,7 @@ class WorkDir:
         with explained(self.path):
             raise error_in(refusal.text or "it has gone, or cannot be read")
 
-    def _note(self, listing: Reply) -> None:
+    def _note(self, listing: ShellReply) -> None:
         self._digests = {name: digest for digest, name in _DIGEST.findall(listing.text)}
 
     def _mount_options(self) -> list[str]:

@@ -11,7 +11,7 @@ from typing import NamedTuple, Sequence
 from ..facts.host import CpuSeconds, cpu_seconds
 from ..records.measurement import Conditions
 from ..shell.machine import output_of, seconds_of
-from ..shell.protocol import Reply, call
+from ..shell.protocol import ShellReply, call
 from ..system.tree import Tree
 from .work_dir import WorkDir
 
@@ -19,7 +19,7 @@ from .work_dir import WorkDir
 STEAL_LIMIT = 0.05
 BUSY_LIMIT = 0.25
 
-_NOTHING = Reply(b"", "")
+_NOTHING = ShellReply(b"", "")
 _DURATION = re.compile(r"(\d{1,9})m *(\d{1,9})[.,](\d+)s")
 
 
@@ -86,6 +86,6 @@ class Workbench:
         return left.text if leaves else printed
 
 
-def _snapshot(answer: Reply) -> Snapshot:
+def _snapshot(answer: ShellReply) -> Snapshot:
     proc_stat, source = [*answer.text.split("\0"), ""][:2]
     return Snapshot(cpu_seconds(proc_stat), source.strip() or None)

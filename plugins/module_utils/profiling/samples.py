@@ -32,7 +32,7 @@ class Frame(NamedTuple):
         return f"[{self.file.strip('[]')}]" if self.file else UNKNOWN
 
 
-class Sample(NamedTuple):
+class PerfSample(NamedTuple):
     pid: int
     thread_name: str
     period: int
@@ -42,7 +42,7 @@ class Sample(NamedTuple):
     address: int
 
 
-def parse(lines: Iterable[str]) -> Iterator[Sample]:
+def parse(lines: Iterable[str]) -> Iterator[PerfSample]:
     header = None
     frames: list[Frame] = []
     address = 0
@@ -56,7 +56,7 @@ def parse(lines: Iterable[str]) -> Iterator[Sample]:
             continue
         following = _HEADER.fullmatch(line)
         if header and (following or not line):
-            yield Sample(int(header[2]), header[1].strip(), int(header[3]), tuple(frames), address)
+            yield PerfSample(int(header[2]), header[1].strip(), int(header[3]), tuple(frames), address)
             header, frames, address = None, [], 0
         header = following or header
 

@@ -9,7 +9,7 @@ from typing import Iterable, Mapping
 from ..records.profile import Profile
 from .clock_frames import PARTS, in_syscall_wrapper, kernel_depth, makes_time_syscall, reading_in
 from .folded import CLOCK, Stack, frame_name, plain
-from .samples import JIT, UNKNOWN, Frame, Sample
+from .samples import JIT, UNKNOWN, Frame, PerfSample
 
 MAX_CALLERS = 10
 _Z = 1.96
@@ -19,7 +19,7 @@ _TIME_SITE_SHARE, _TIME_SITE_SAMPLES = 0.9, 3
 class Tally:
     """Each sample counts once, by its period: a hardware counter's varies."""
 
-    def __init__(self, samples: Iterable[Sample], process_names: Mapping[int, str]) -> None:
+    def __init__(self, samples: Iterable[PerfSample], process_names: Mapping[int, str]) -> None:
         # Pid 0 is the idle task.
         busy = [sample for sample in samples if sample.pid != 0 and sample.period > 0]
         self.samples = len(busy)
@@ -52,7 +52,7 @@ class Tally:
             ],
         }
 
-    def _add(self, sample: Sample, process: str, weight: float, at_time_syscall: bool) -> None:
+    def _add(self, sample: PerfSample, process: str, weight: float, at_time_syscall: bool) -> None:
         reading = reading_in(sample.frames, at_time_syscall=at_time_syscall)
         depth = reading.depth if reading else 0
         inner, outer = _names(sample.frames[:depth]), _names(sample.frames[depth:])
@@ -74,7 +74,7 @@ def wilson_interval(share: float, samples: float) -> tuple[float, float]:
     return max(min((middle - spread) / scale, share), 0.0), min(max((middle + spread) / scale, share), 1.0)
 
 
-def _time_syscall_sites(samples: Iterable[Sample]) -> set[tuple[int, int]]:
+def _time_syscall_sites(samples: Iterable[PerfSample]) -> set[tuple[int, int]]:
     """Most of a time system call's cost is entering and leaving the kernel, where no frame names the call.
 
     The samples that do name it show which of the program's instructions make it, symbols or none.
@@ -90,11 +90,11 @@ def _time_syscall_sites(samples: Iterable[Sample]) -> set[tuple[int, int]]:
     }
 
 
-def _site(sample: Sample) -> tuple[int, int]:
+def _site(sample: PerfSample) -> tuple[int, int]:
     return sample.pid, -1 if in_syscall_wrapper(sample.frames) else sample.address
 
 
-def _in_kernel_thread(sample: Sample) -> bool:
+def _in_kernel_thread(sample: PerfSample) -> bool:
     return any(frame.kernel and frame.symbol == "kthread" for frame in sample.frames)
 
 

@@ -16,11 +16,11 @@ from ..errors import FleetclockError
 from ..kernel.log import OF_INTEREST
 from ..system.machine import FILE, FOLDER, OTHER, Identity, Machine, Status, UserGroup, failure
 from ..system.process import ProgramFailed, check_exit, out_of_time
-from .protocol import Question, Reply, Send, call, exchange
+from .protocol import Question, Send, ShellReply, call, exchange
 
 _KINDS = {"f": FILE, "d": FOLDER, "o": OTHER}
 _MAX_ROUND_TRIPS = 2000
-_ABSENT = Reply(b"", "-")
+_ABSENT = ShellReply(b"", "-")
 # Compiled here, before Ansible forks a worker for each host.
 _HOME = re.compile(r"(?s)~([A-Za-z_][\w.-]*)?(/.*)?", re.ASCII)
 _WILDCARD = re.compile(r"[*?[]")
@@ -34,7 +34,7 @@ class ShellMachine(Machine):
 
     def __init__(self, send: Send, root: str = "/") -> None:
         self._send, self._root = send, root.rstrip("/")
-        self._answers: dict[Question, Reply] = {}
+        self._answers: dict[Question, ShellReply] = {}
         self._ahead = ""
         self.round_trips = 0
 
@@ -45,14 +45,14 @@ class ShellMachine(Machine):
     def forget(self) -> None:
         self._answers.clear()
 
-    def exchange(self, script: str, seconds: float = 0) -> dict[Question, Reply]:
+    def exchange(self, script: str, seconds: float = 0) -> dict[Question, ShellReply]:
         """Runs a script on the host, in one round trip. `seconds` is what its programs may take."""
         self.round_trips += 1
         if self.round_trips > _MAX_ROUND_TRIPS:
             raise FleetclockError(f"The host needs over {_MAX_ROUND_TRIPS} round trips. Check what fills its /etc.")
         return exchange(self._send, script, self._root, seconds)
 
-    def ask(self, *question: str, script: str = "", seconds: float = 0) -> Reply:
+    def ask(self, *question: str, script: str = "", seconds: float = 0) -> ShellReply:
         """Gives a kept answer, or else runs `script`: by default the shell function that the first word names."""
         if not self._answers and self._ahead:
             self._answers.update(self.exchange(self._ahead))
@@ -145,7 +145,7 @@ class ShellMachine(Machine):
         question = ("make_folder", path, f"{mode:o}")
         # Someone else may have made it first, so what is there now is fetched too.
         answers = self.exchange("\n".join([call(*question), call("node", path), call("status", path)]))
-        answer = answers.pop(question, Reply(b"", "1"))
+        answer = answers.pop(question, ShellReply(b"", "1"))
         self._answers.update(answers)
         if not answer.succeeded:
             raise error_in(answer.text)
@@ -163,7 +163,7 @@ class ShellMachine(Machine):
         """Whether the path has an access control list. BusyBox's ls does not show one."""
         return self.ask("mode_text", path).text[10:11] == "+"
 
-    def _node(self, path: str) -> Reply:
+    def _node(self, path: str) -> ShellReply:
         known = self._answers.get(("node", path))
         if known:
             return known
@@ -175,7 +175,7 @@ class ShellMachine(Machine):
         while ("node", path) not in self._answers and below != folder:
             node, names = self._answers.get(("node", folder)), self._answers.get(("names", folder))
             if node and node.status[:1] != "d":
-                return Reply(b"", "!") if node.status[:1] == "!" else _ABSENT
+                return ShellReply(b"", "!") if node.status[:1] == "!" else _ABSENT
             name = posixpath.basename(below).encode(errors="surrogateescape")
             if names and name.strip(b".") and b"\0%b\0" % name not in b"\0" + names.body:
                 return _ABSENT
@@ -194,7 +194,7 @@ class ShellMachine(Machine):
             raise failure(errno.EACCES)
 
 
-def _is_enough(content: Reply, most: int) -> bool:
+def _is_enough(content: ShellReply, most: int) -> bool:
     """Whether a kept answer holds `most` bytes, or the whole file. Its status ends in the number asked for."""
     asked = content.status.rpartition(" ")[2]
     return len(content.body) >= most or (asked.isdecimal() and len(content.body) < int(asked[:12]))
@@ -221,12 +221,12 @@ def error_in(said: str) -> OSError:
     return OSError(number, words[-200:])
 
 
-def seconds_of(answer: Reply) -> float:
+def seconds_of(answer: ShellReply) -> float:
     found = _TIMES.match(answer.status)
     return float(found[2]) - float(found[1]) if found else 0
 
 
-def output_of(answer: Reply, name: str, seconds: float) -> str:
+def output_of(answer: ShellReply, name: str, seconds: float) -> str:
     """Returns the output of a program that the shell ran. Raises as run_program does."""
     found = _EXIT.fullmatch(answer.status)
     if not found:

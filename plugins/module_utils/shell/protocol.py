@@ -42,7 +42,7 @@ exit 0
 """
 
 
-class Reply(NamedTuple):
+class ShellReply(NamedTuple):
     body: bytes
     status: str
 
@@ -72,13 +72,13 @@ def script_for(body: str, mark: str, root: str = "") -> str:
     return _SCRIPT.format(mark=mark, root=shlex.quote(root), script=body, **parts)
 
 
-def exchange(send: Send, body: str, root: str, seconds: float) -> dict[Question, Reply]:
+def exchange(send: Send, body: str, root: str, seconds: float) -> dict[Question, ShellReply]:
     mark = os.urandom(8).hex()
     printed, complaints = send(script_for(body, mark, root).encode(errors="surrogateescape"), seconds)
     return parse(printed, complaints, mark)
 
 
-def parse(printed: str, complaints: str, mark: str) -> dict[Question, Reply]:
+def parse(printed: str, complaints: str, mark: str) -> dict[Question, ShellReply]:
     refusal = _REFUSAL.match(printed.partition(f"{mark} ")[2])
     if refusal and refusal[1] == "system":
         raise not_linux(refusal[2] or "an unknown system")
@@ -97,7 +97,9 @@ def parse(printed: str, complaints: str, mark: str) -> dict[Question, Reply]:
             f"The host's answer was cut off, or is over {MAX_ANSWER_BYTES >> 20} MiB. Check its kernel log."
         )
     return {
-        tuple(words.decode(errors="surrogateescape").split("\0")[:-1]): Reply(body, status.decode(errors="replace"))
+        tuple(words.decode(errors="surrogateescape").split("\0")[:-1]): ShellReply(
+            body, status.decode(errors="replace")
+        )
         for words, body, status in zip(fields[0::3], fields[1::3], fields[2::3])
     }
 

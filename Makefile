@@ -7,6 +7,8 @@ VERSION = $(shell sed -n 's/^version: //p' galaxy.yml)
 export PATH := $(BIN):$(PATH)
 
 PARALLEL := -n 2 --dist worksteal
+# Each takes over ten seconds, so `make quick` leaves them to `make test`.
+LONG_UNIT_TESTS := boot/test_setups.py boot/test_writes.py regressions/test_history.py results/test_shapes.py rollout/test_model.py
 SLOW_TARGETS := test-model test-versions test-fleets test-guests test-switching test-grub test-loaders test-hypervisors
 GRUB_TESTS := $(wildcard tests/lab/matrix/test_grub_*.py)
 HYPERVISOR_TESTS := $(addprefix tests/lab/matrix/,test_kvm.py test_xen.py test_domu.py)
@@ -40,8 +42,8 @@ lab-test: test-tools lab-tools ## Run the matrix of booted guests; GUESTS picks 
 proxmox-test: test-tools lab-tools ## Boot guests by Proxmox's own tool; PROXMOX_SOURCE is its checkout
 	pytest tests/proxmox $(ARGS)
 
-quick: test-tools lint-python ## Run Python's linters and the unit tests, for the edit loop
-	pytest $(PARALLEL) $(or $(ARGS),tests/unit)
+quick: test-tools lint-python ## Run Python's linters and most unit tests, for the edit loop
+	pytest $(PARALLEL) $(or $(ARGS),tests/unit $(addprefix --ignore=tests/unit/,$(LONG_UNIT_TESTS)))
 
 test: lint ## Run the linters and the tests; installs Debian packages, so it needs root or sudo
 	pytest $(PARALLEL) $(ARGS)

@@ -1,4 +1,6 @@
-"""`make test-all` leaves no slow test out, and runs none twice."""
+"""The Makefile's test tiers: `make test-all` leaves no slow test out, and runs none twice."""
+
+import re
 
 from tests.support.playbooks import ROOT, run_in_clone
 
@@ -14,3 +16,9 @@ def test_each_test_file_is_in_exactly_one_slow_target():
     assert files and all(path.exists() for path in chosen)
     for file in files:
         assert len([path for path in chosen if file.is_relative_to(path)]) == 1, file
+
+
+def test_the_files_that_the_quick_target_leaves_out_exist():
+    planned = run_in_clone(["make", "--dry-run", "quick", "ARGS="], env={"MAKEFLAGS": ""})
+    ignored = re.findall(r"--ignore=(\S+)", planned.stdout)
+    assert ignored and [name for name in ignored if not (ROOT / name).exists()] == []

@@ -189,7 +189,9 @@ def test_a_short_run_on_the_oldest_and_newest_ansible(tarball, tmp_path, core, c
 
     # The order of turns leans on how Ansible runs included files. Each kind's canary goes before the second m5.
     fakes = FakeFleet(tmp_path / "fakes")
-    first, last, second = (fakes.add(name, instance_type=name[:2]) for name in ("m5a", "m5b", "c6a"))
+    # A fake host sees only the controller's Python.
+    python = {"ansible_python_interpreter": os.path.realpath(tools / "python")}
+    first, last, second = (fakes.add(name, instance_type=name[:2], **python) for name in ("m5a", "m5b", "c6a"))
     fakes.declare(**fakes.variables(clocksource_name="hpet", clocksource_soak_seconds=1))
     play("tune", "-i", fakes.inventory)
     assert first.source == second.source == last.source == "hpet"

@@ -1,44 +1,44 @@
-"""Does one host's part of a rollout: its check, its turn, or its failure at the end."""
+"""Does one host's part of a rollout: its check, or its turn."""
 
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import Literal, NamedTuple
 
-from ..module_utils.errors import FleetclockError
+from ..plugin_utils.live_run.state import current_run
 from ..plugin_utils.rollout import stages
 from ..plugin_utils.rollout.ansible_host import AnsibleHost
 from ..plugin_utils.rollout.machine import Turn
 from ..plugin_utils.rollout.record import ChangeRecorder
 from ..plugin_utils.rollout.settings import settings_for
 from ..plugin_utils.rollout.standing import Board, Standing
-from ..plugin_utils.runtime.action import TaskResult, say, scratch_folder, warn
+from ..plugin_utils.runs.host_file import CHANGE_KINDS
+from ..plugin_utils.runtime.action import TaskResult, say, warn
 from ..plugin_utils.runtime.host_action import HostAction
 from ..plugin_utils.runtime.terminal import is_quiet
 from ..plugin_utils.text.printing import printable
 
 
 class Arguments(NamedTuple):
-    rollout: str
-    stage: Literal["check", "turn", "crash", "verdict"]
+    stage: Literal["check", "turn", "crash"]
     turn: int = 0
     error: str = ""
 
 
 class ActionModule(HostAction[Arguments]):
-    """Until the verdict, the task succeeds even if the host does not, so that the play reaches the rollout's end."""
+    """The task succeeds even if the host does not, so that the play reaches the rollout's end."""
 
     changes_hosts = True
 
     def act(self, arguments: Arguments) -> TaskResult:
-        board = self._board = Board(scratch_folder() / arguments.rollout)
+        self._run = current_run()
+        board = Board(self._run.scratch)
         if arguments.stage == "crash":
             stages.note_crash(board, self.host_name, arguments.error)
             return {}
-        if arguments.stage == "verdict":
-            return _verdict(board.standing(self.host_name))
-        rollout = board.rollout()
-        host = AnsibleHost(self, rollout.ledger_folder)
+        rollout = board.rollout.require()
+        host = AnsibleHost(self, Path(rollout.ledger_folder))
         settings = partial(settings_for, rollout.terms.goal, host.name, self.variable)
         if arguments.stage == "check":
             return self._shown(stages.survey(board, host, settings))
@@ -46,7 +46,7 @@ class ActionModule(HostAction[Arguments]):
         if standing is None:
             return {"skipped": True}
         passed = standing.status in ("ok", "waiting")
-        changed = passed and board.turn(arguments.turn).role != "hold"
+        changed = passed and board.turn(arguments.turn).require().role != "hold"
         return {"changed": changed, "status": "ok" if passed else standing.status}
 
     def turn_begins(self, turn: Turn) -> None:
@@ -54,7 +54,8 @@ class ActionModule(HostAction[Arguments]):
             say(printable(f"Turn {turn.title}"))
 
     def record(self, standing: Standing) -> None:
-        ChangeRecorder(self._board.rollout(), warn).write(standing)
+        if self._run.kind in CHANGE_KINDS:
+            ChangeRecorder(self._run, warn).write(standing)
 
     def _shown(self, standing: Standing) -> TaskResult:
         outlook, member = standing.outlook, standing.member
@@ -69,11 +70,3 @@ class ActionModule(HostAction[Arguments]):
         result["changed"] = would_change or (member.reopened and not self.check_mode)
         result["status"] = "ok" if standing.status == "waiting" else standing.status
         return result
-
-
-def _verdict(standing: Standing | None) -> TaskResult:
-    if standing is None or not standing.fails:
-        return {"skipped": True}
-    if standing.member.absent:
-        return {"unreachable": True, "msg": standing.error}
-    raise FleetclockError(standing.error)

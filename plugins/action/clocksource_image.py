@@ -1,20 +1,18 @@
-"""Checks the arguments for editing a mounted image, then runs the module of the same name."""
+"""Has the module of the same name edit an image's boot files, by the host's settings."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
+from ..module_utils.errors import FleetclockError
+from ..module_utils.system.tree import Tree
+from ..plugin_utils.collection import version
 from ..plugin_utils.runtime.action import TaskResult
 from ..plugin_utils.runtime.host_action import HostAction
-from ..plugin_utils.settings.images import image_folder, image_method
 
 
 class Arguments(NamedTuple):
-    root: str | None = None
-    name: str | None = None
-    state: str = "present"
-    persist: object = "cmdline"
-    force: bool = False
+    goal: Literal["tune", "revert", "bake"]
 
 
 class ActionModule(HostAction[Arguments]):
@@ -22,7 +20,23 @@ class ActionModule(HostAction[Arguments]):
     limits_its_calls = False
 
     def act(self, arguments: Arguments) -> TaskResult:
-        root = image_folder(arguments.root, is_local=self.is_local)
-        persist = image_method(arguments.persist) if arguments.state == "present" else "cmdline"
-        resolved = {**arguments._asdict(), "root": root, "persist": persist}
-        return self.run_module("clocksource_image", resolved)
+        goal, persist = arguments.goal, self.setting("clocksource_persist")
+        if self.setting("clocksource_state") == "absent":
+            if goal == "bake":
+                raise FleetclockError(
+                    "bake only adds, and clocksource_state is absent. To undo a bake, run the revert playbook with "
+                    "clocksource_root."
+                )
+            goal = "revert"
+        if persist == "none" and goal != "revert":
+            raise FleetclockError("An image has no running source, so clocksource_persist must be cmdline or unit.")
+        options = {
+            "goal": goal,
+            "root": self.image_folder(),
+            "name": self.setting("clocksource_name"),
+            "persist": persist,
+            "force": self.setting("clocksource_force"),
+            "tool_version": version(),
+            "refused_boot_id": None if self.setting("clocksource_allow_local") else Tree().boot_id(),
+        }
+        return self.run_module("clocksource_image", options)

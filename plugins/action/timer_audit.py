@@ -11,11 +11,9 @@ from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sect
 from ..plugin_utils.build.probes import Probes
 from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
-from ..plugin_utils.recording.action import RecordingAction
-from ..plugin_utils.recording.open_run import OpenRun
-from ..plugin_utils.recording.warm_up import warm_up
-from ..plugin_utils.runtime.action import scratch_folder
-from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.live_run.visit import VisitAction
+from ..plugin_utils.runtime.action import warn
+from ..plugin_utils.runtime.scratch import Scratch
 
 _SECONDS = 120
 # A time daemon needs some minutes after a boot.
@@ -23,24 +21,21 @@ _PASSING = ("time-unsynchronised", "clock-rate")
 
 
 class Arguments(NamedTuple):
-    run: OpenRun
     after_reboot: bool = False
 
 
-class ActionModule(RecordingAction[Arguments]):
+class ActionModule(VisitAction[Arguments]):
     _no_probe = ""
 
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
-        probes = Probes(scratch_folder(), setting_of("timer_bench_cache_dir", self.host_name, self.variable))
+        probes = Probes(Scratch.of_command().path, self.setting("timer_bench_cache_dir"))
         with self.shell(seconds=_SECONDS, doing="auditing") as send:
             sections = audit(send, probes.in_use(), partial(self._probe, probes))
         if sections["audit"]["path"] is None:
             sections = self._with_python(sections)
-        return (
-            {"reboot": _since(record, sections)}
-            if arguments.after_reboot
-            else {"host": sections["host"], "audit": sections["audit"]}
-        )
+        if arguments.after_reboot:
+            return {"reboot": _since(record, sections)}
+        return {"host": sections["host"], "audit": sections["audit"]}
 
     def _probe(self, probes: Probes, build: str) -> bytes | None:
         try:
@@ -50,12 +45,12 @@ class ActionModule(RecordingAction[Arguments]):
             return None
 
     def _with_python(self, sections: Sections) -> Sections:
-        """Where our probe cannot be built or run, a host that has Python can still tell how it reads the time."""
+        """Audits the host again in Python, if it has one, where our probe cannot be built or run."""
         try:
             found = self.call_module("timer_inspect", {}, seconds=_SECONDS, doing="auditing")
         except FleetclockError:
             if self._no_probe:
-                self.result["warnings"] = [f"The path of a clock read is not known. {self._no_probe}"]
+                warn(f"The path of a clock read is not known. {self._no_probe}")
             return sections
         return found
 
@@ -70,6 +65,3 @@ def _since(first: HostFile, second: Sections) -> AfterReboot:
         "available": second["host"]["clocksource"]["available"],
         "findings": [found for found in findings if rank(found["severity"]) and found["id"] not in known],
     }
-
-
-warm_up()

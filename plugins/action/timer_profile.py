@@ -5,42 +5,63 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from ..module_utils.errors import FleetclockError
 from ..module_utils.profiling.profiler import longest_seconds
 from ..module_utils.records.host_file import Answer, HostFile
-from ..plugin_utils.recording.action import RecordingAction
-from ..plugin_utils.recording.open_run import OpenRun
+from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runs.files import write_atomically
-from ..plugin_utils.runs.run_folder import RunFolder
+from ..plugin_utils.runs.run_folder import RunFolder, find_run
+from ..plugin_utils.runtime.action import TaskResult
+from ..plugin_utils.runtime.scratch import Scratch, Slot
 from ..plugin_utils.settings.options import profile_options
-from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.settings.values import settings_of
 from ..plugin_utils.workloads import history
 from ..plugin_utils.workloads.history import Earlier
 
 
 class Arguments(NamedTuple):
-    run: OpenRun
-    earlier: Earlier
+    plan: bool = False
 
 
-class ActionModule(RecordingAction[Arguments]):
+class ActionModule(VisitAction[Arguments]):
+    def act(self, arguments: Arguments) -> TaskResult:
+        if not arguments.plan:
+            return super().act(arguments)
+        results_dir = self.setting("timer_results_dir")
+        named = {settings_of("timer_profile", *host)["before"] for host in self.batch_variables()}
+        by_name = {name: _profile_run(results_dir, name) for name in sorted(named) if name}
+        runs = {kind: [str(run.path) for run in found] for kind, found in history.earlier_runs(results_dir).items()}
+        _earlier().put(Earlier(compare=runs["compare"], profile=runs["profile"], named=False, by_name=by_name))
+        return {}
+
     def collect(self, record: HostFile, arguments: Arguments) -> Answer:
-        name = record["host"]["name"]
-        options = profile_options(name, self.variable)
+        options = profile_options(self.host_name, self.variable)
         sections = self.call_module(
             "timer_perf", {"options": options}, seconds=longest_seconds(options), doing="profiling"
         )
         if "profile" in sections:
-            folder = RunFolder(Path(arguments.run["path"]))
-            write_atomically(history.stacks_path(folder, name), sections.pop("folded"))
+            write_atomically(history.stacks_path(self.folder, self.host_name), sections.pop("folded"))
             profiled: HostFile = {
                 "host": {**sections["host"], **record["host"]},
                 "profile": sections["profile"],
                 "skipped": sections["skipped"],
             }
-            earlier = arguments.earlier
-            own = earlier.get("by_name", {}).get(setting_of("timer_profile_before", name, self.variable))
-            _relate(profiled, folder, {**earlier, "profile": [own], "named": True} if own else earlier)
+            earlier = _earlier().require()
+            if own := earlier["by_name"].get(self.setting("timer_profile_before")):
+                earlier.update({"profile": [own], "named": True})
+            _relate(profiled, self.folder, earlier)
         return sections
+
+
+def _earlier() -> Slot[Earlier]:
+    return Scratch.of_command().slot("earlier profiles", Earlier)
+
+
+def _profile_run(results_dir: str, name: str) -> str:
+    run = find_run(results_dir, name)
+    if (run.run() or {}).get("kind") != "profile":
+        raise FleetclockError(f"The run {run.id} is not a profile. Correct timer_profile_before.")
+    return str(run.path)
 
 
 def _relate(profiled: HostFile, folder: RunFolder, earlier: Earlier) -> None:

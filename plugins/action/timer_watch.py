@@ -11,12 +11,11 @@ from ..plugin_utils.build.cache import BuildCache
 from ..plugin_utils.runtime.action import TaskResult
 from ..plugin_utils.runtime.host_action import HostAction
 from ..plugin_utils.runtime.module_failure import module_failure
-from ..plugin_utils.settings.images import image_folder
-from ..plugin_utils.settings.values import setting_of, settings_of
+from ..plugin_utils.settings.values import settings_of
 
 
 class Arguments(NamedTuple):
-    root: str | None = None
+    # Whether a host without clocksource_root is an image's builder, and not a running host.
     builder: bool = False
 
 
@@ -26,20 +25,18 @@ class ActionModule(HostAction[Arguments]):
 
     def act(self, arguments: Arguments) -> TaskResult:
         settings = settings_of("timer_watch", self.host_name, self.variable)
-        where = {"root": "/"} if arguments.builder else {}
-        if self.was_given("root"):
-            where = {"root": image_folder(arguments.root, is_local=self.is_local)}
+        where = {"root": self.image_folder() or ("/" if arguments.builder else None)}
         if settings["state"] == "absent":
             return self._call(**where, state="absent")
         asked = self._call(**where, state="query")
-        cache = BuildCache(setting_of("timer_bench_cache_dir", self.host_name, self.variable))
+        cache = BuildCache(self.setting("timer_bench_cache_dir"))
         program = base64.b64encode(build_watch(cache, asked["build"]).read_bytes()).decode()
         done = self._call(**where, **settings, program=program)
         # The first call may have discovered the interpreter. The second one's arguments hold the whole program.
         return {**asked, **done, "invocation": {"module_args": {**where, **settings}}}
 
     def _call(self, **arguments: object) -> dict[str, Any]:
-        result = self.run_module("timer_watch_host", arguments)
+        result = self.run_module("timer_watch", arguments)
         if result.get("failed"):
             raise FleetclockError(module_failure(result))
         return result

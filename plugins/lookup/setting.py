@@ -30,8 +30,7 @@ _raw:
 
 
 from ..plugin_utils.runtime.lookup import Lookup
-from ..plugin_utils.settings.host_variables import HostVariables
-from ..plugin_utils.settings.values import setting_of
+from ..plugin_utils.settings.values import HostVariables, setting_of
 
 
 class LookupModule(Lookup):

@@ -34,10 +34,9 @@ _raw:
 """
 
 
-from ..plugin_utils.runtime.inventory_sources import play_pattern
 from ..plugin_utils.runtime.lookup import Lookup
-from ..plugin_utils.runtime.partial_runs import require_whole_playbook
-from ..plugin_utils.settings.host_variables import HostVariables
+from ..plugin_utils.runtime.refusals import play_pattern, require_whole_playbook
+from ..plugin_utils.settings.values import HostVariables
 
 
 class LookupModule(Lookup):

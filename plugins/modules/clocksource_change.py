@@ -5,17 +5,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: clocksource_change
 short_description: (Internal) Do one running host's part of a rollout
-version_added: 0.1.0
 description:
-  - Its options may change in any release.
-  - Only the stage V(verdict) fails, so that the play reaches the end of the rollout.
+  - A host that fails or is out of reach does not fail the task. The closing step fails it after the report.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.internal.clocksource
+extends_documentation_fragment: fleetclock.timers.internal
 options:
-  rollout:
-    description: What M(fleetclock.timers.clocksource_rollout) returned when it opened the rollout.
-    type: str
-    required: true
   stage:
     description:
       - V(check) sees to whatever an earlier run left open, and finds what this one would do.
@@ -23,17 +17,14 @@ options:
       - V(crash) notes that Ansible failed one of those tasks.
     type: str
     required: true
-    choices: [check, turn, crash, verdict]
+    choices: [check, turn, crash]
   turn: {description: The number of the turn., type: int, default: 0}
   error: {description: Why the task failed., type: str, default: ""}
 """
 
 EXAMPLES = r"""
-- name: Check the host
+- name: Do one running host's part of a rollout
   fleetclock.timers.clocksource_change:
-    rollout: "{{ clocksource_opened.rollout }}"
     stage: check
   become: true
 """
-
-RETURN = r""" # """

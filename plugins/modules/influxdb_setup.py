@@ -4,8 +4,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: influxdb_setup
-short_description: Create the database, retention and users that fleetclock needs in InfluxDB
-version_added: 0.1.0
+short_description: (Internal) Create the database, retention and users that fleetclock needs in InfluxDB
 description:
   - Works on InfluxDB 1.x, 2.x and 3.x, and asks the server which it is. Supports check mode.
   - On a 1.x server that requires a login and has no user yet, O(username) becomes its administrator.
@@ -65,6 +64,7 @@ options:
     default: 0
 author:
   - The fleetclock maintainers (@fleetclock)
+extends_documentation_fragment: fleetclock.timers.internal
 """
 
 EXAMPLES = r"""

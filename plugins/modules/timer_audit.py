@@ -1,16 +1,15 @@
+"""Documents the action plugin of the same name."""
+
 from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: timer_audit
-short_description: (Internal) Audit a host and write its file, with findings and advice
-version_added: 0.1.0
+short_description: (Internal) Audit a host and write its file
 description:
   - Fetches files through the host's shell, and judges them on the controller. The host needs no Python.
-  - A host that fails or cannot be reached does not fail the task. M(fleetclock.timers.timer_verdict) fails it later.
+  - A host that fails or is out of reach does not fail the task. The closing step fails it after the report.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment:
-  - fleetclock.timers.internal.clocksource
-  - fleetclock.timers.runs.open
+extends_documentation_fragment: fleetclock.timers.internal
 options:
   after_reboot:
     description: Keep the first audit, and record in the section C(reboot) how this one differs.
@@ -19,18 +18,6 @@ options:
 """
 
 EXAMPLES = r"""
-- name: Audit
+- name: Audit a host and write its file
   fleetclock.timers.timer_audit:
-    run: "{{ timer_results_run }}"
-"""
-
-RETURN = r"""
-status:
-  description: V(ok), V(failed) or V(unreachable).
-  type: str
-  returned: always
-error:
-  description: The cause, unless the status is V(ok).
-  type: str
-  returned: always
 """

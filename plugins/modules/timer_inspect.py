@@ -5,13 +5,12 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: timer_inspect
 short_description: (Internal) Read what bears on a host's choice of clocksource
-version_added: 0.1.0
 description:
   - Reads the host's facts, the path of a time call, the kernel's verdict on the TSC, the next boot's settings, other
     files that set the source, and the state of time synchronisation.
   - Changes nothing. Without root it leaves out what it may not read.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.internal.clocksource
+extends_documentation_fragment: fleetclock.timers.internal
 """
 
 EXAMPLES = r"""

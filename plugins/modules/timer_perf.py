@@ -5,12 +5,11 @@ from __future__ import annotations
 DOCUMENTATION = r"""
 module: timer_perf
 short_description: (Internal) Sample a workload with perf, and work out its share of CPU in the clock
-version_added: 0.1.0
 description:
   - Samples a process, a systemd unit or the whole host. The recording is reduced on the host, and then removed.
   - Changes no setting, and signals no workload unless it may attach to JVMs.
 author: The fleetclock maintainers (@fleetclock)
-extends_documentation_fragment: fleetclock.timers.internal.timer_profile
+extends_documentation_fragment: fleetclock.timers.internal
 options:
   options:
     description: The variables of the role C(timer_profile), all of them and without their prefix.
@@ -35,24 +34,17 @@ sections:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.errors import FleetclockError
-from ..module_utils.profiling.options import ProfileOptions, problems
 from ..module_utils.profiling.profiler import profile_host
 from ..module_utils.system.linux import require_linux
 
 
 def main() -> None:
     module = AnsibleModule(argument_spec={"options": {"type": "dict", "required": True}})
-    options = module.params["options"]
-    found = [f"options lacks {name}" for name in ProfileOptions.__annotations__ if name not in options] or problems(
-        options
-    )
-    if found:
-        module.fail_json(msg="; ".join(found))
     try:
         require_linux()
     except FleetclockError as error:
         module.fail_json(msg=str(error))
-    module.exit_json(changed=False, sections=profile_host(options))
+    module.exit_json(changed=False, sections=profile_host(module.params["options"]))
 
 
 if __name__ == "__main__":

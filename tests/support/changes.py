@@ -1,13 +1,9 @@
 """Records of tunes and reverts, written as a rollout writes them."""
 
-from pathlib import Path
-
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.change_run import (
-    open_change_run,
-    write_change,
-)
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.inventory import inventory_facts
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.inventory import inventory_facts
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.opening import start_change
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.settings import RunSettings, read
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.record import change_file
 
 from tests.support.synthetic import Host, host_file, run_record
 
@@ -36,9 +32,10 @@ EVERY_OUTCOME = {
 def write_change_run(results_dir, changes, kind="tune", **variables):
     """`changes` has, for each host's name, what differs from CHANGED. The facts are from before the change."""
     variable = {"timer_results_dir": str(results_dir), **variables}.get
-    run = open_change_run(kind, [], variable)
+    folder, run, _hosts = start_change(kind, read(RunSettings, variable))
     for name, differences in changes.items():
         change = {**CHANGED, **differences}
         facts = host_file(Host(name, clocksource=change["before"], calls=()), run_record(0))["host"]
-        write_change(run, name, {**(facts if change["before"] else {}), **inventory_facts(variable)}, change)
-    return RunFolder(Path(run["path"]))
+        known = {**(facts if change["before"] else {}), **inventory_facts(variable)}
+        folder.write_host(change_file(run, name, known, change))
+    return folder

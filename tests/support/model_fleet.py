@@ -39,6 +39,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.settings
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.standing import Board, Rollout
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.timing import Cost
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.visit import Vanished
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.scratch import Scratch
 
 from tests.support.fake_hosts import FakeHost
 
@@ -265,12 +266,12 @@ class ModelFleet:
         self.selected = [host for name, host in self.hosts.items() if limit is None or name in limit]
         self.variables = {host.name: {**host.variables, **variables} for host in self.selected}
         self.absent = [host for host in self.selected if host.cut_off or host.down]
-        self.board, self.turns, self.began = Board(self.folder / f"board-{self.runs}"), [], self.now
+        self.board, self.turns, self.began = Board(Scratch(self.folder / f"board-{self.runs}")), [], self.now
         terms = Terms(goal, check_mode, len(self.selected), forks=25)
         self.terms = terms.binding((name, own.get) for name, own in self.variables.items())
-        rollout = Rollout(uuid.uuid4().hex, self.terms, self.ledger_folder, self.known(), self.now)
-        rollout.stop_request = self.folder / f"stop-{self.runs}"
-        self.board.post_rollout(rollout)
+        rollout = Rollout(uuid.uuid4().hex, self.terms, str(self.ledger_folder), self.known(), self.now)
+        rollout.stop_request = str(self.folder / f"stop-{self.runs}")
+        self.board.rollout.put(rollout)
         lease, size = Lease(self.ledger_folder, rollout.id), serial or len(self.selected)
         lease.take()
         try:
@@ -281,8 +282,8 @@ class ModelFleet:
         finally:
             self.turn, self.ledger_full = None, False
             lease.release()
-        rollout = self.board.rollout()
-        records = {standing.member.name: telling.change_record(standing) for standing in standings}
+        rollout = self.board.rollout.require()
+        records = {standing.member.name: standing.record() for standing in standings}
         failed = tuple(standing.member.name for standing in standings if standing.fails)
         return Ending(
             not failed, records, self.turns, rollout.stop, failed, tuple(telling.abandoned(rollout, standings))
@@ -290,9 +291,9 @@ class ModelFleet:
 
     def _run_batch(self, hosts, later):
         board, names = self.board, [host.name for host in hosts]
-        rollout = board.rollout()
+        rollout = board.rollout.require()
         rollout.later_hosts = [host.name for host in later]
-        board.post_rollout(rollout)
+        board.rollout.put(rollout)
         _together(hosts, lambda host: stages.survey(board, host, self._settings(host)))
         self.warnings += stages.gather(board, names, [], cpus=2)
         while turns := stages.plan(board).turns:
@@ -314,7 +315,7 @@ class ModelFleet:
     def turn_begins(self, turn):
         self.turns.append(turn)
         if turn.number == self.stop_at:
-            self.board.rollout().stop_request.touch()
+            Path(self.board.rollout.require().stop_request).touch()
 
     def record(self, standing):
         pass

@@ -16,7 +16,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.side_cha
 
 
 def work(seconds, progress):
-    with watchdog.watched(lambda _: None, limit=0.2, otherwise="silent", progress=progress):
+    with watchdog.limited(lambda _: None, limit=0.2, otherwise="silent", progress=progress):
         time.sleep(seconds)
     return "done"
 

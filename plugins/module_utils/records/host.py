@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypedDict
+import sys
+from typing import TypedDict
 
 from .notes import ALWAYS, NEEDED, one_of, such_as
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 9):
     from typing import Annotated
 
 STATUSES = ("ok", "failed", "unreachable")

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, TypedDict
+import sys
+from typing import TypedDict
 
 from .audit import Audit
 from .host import HostFacts
@@ -10,7 +11,7 @@ from .measurement import Conditions, CounterHealth, Measurement
 from .notes import ALWAYS, DETAIL, NEEDED, one_of
 from .profile import Profile
 
-if TYPE_CHECKING:
+if sys.version_info >= (3, 9):
     from typing import Annotated
 
 SCHEMA = 1

@@ -25,10 +25,11 @@ from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS, Command
 from ...module_utils.switching.counter import UNCHECKED
 from ...module_utils.switching.pending import BEAT, END, pulse_path
 from ...module_utils.system.tree import Tree
-from ..runtime.action import say, scratch_folder
+from ..runtime.action import say
 from ..runtime.host_action import HostAction
+from ..runtime.scratch import Scratch
 from ..runtime.terminal import warn_about
-from ..runtime.watchdog import Progress, in_background, watched
+from ..runtime.watchdog import Progress, in_background, limited
 from ..settings.values import setting_of
 from ..text.printing import printable
 from . import counter
@@ -71,7 +72,7 @@ class AnsibleHost:
             seconds += given["attempts"] * (given["timeout"] + RETRY_PAUSE_SECONDS)
         action, doing = self._action, (_DOING_WITH_COMMAND if "command" in given else _DOING).get(step, "checking")
         request = Request(step=step, options=given, check_mode=action.check_mode, call=os.urandom(8).hex())
-        script = step_script(request, action.pythons, scratch_folder())
+        script = step_script(request, action.pythons, Scratch.of_command().path)
         with self._timed(), action.progress_of_modules() as progress, self._reaching(doing, seconds, progress):
             output, complaints = action.run_script(script)
         printed = read_printed(request, output)
@@ -85,7 +86,7 @@ class AnsibleHost:
     def run_on_controller(self, command: Command, what: str) -> None:
         self._end_if_orphaned()
         environment = (("FLEETCLOCK_HOST", self.name), ("FLEETCLOCK_ADDRESS", self._address))
-        with self._only_command(), watched(partial(self._action.still, "running your command")):
+        with self._only_command(), limited(partial(self._action.still, "running your command")):
             command._replace(environment=environment, folder=os.getcwd()).require(f"{what}, on the controller,")
 
     def read_clock(self) -> Reading:
@@ -131,14 +132,8 @@ class AnsibleHost:
             raise (Vanished if result.get("rebooted") else FleetclockError)(f"The reboot failed: {result['msg']}.")
 
     def measure(self, source: str) -> None:
-        action = self._action
-        arguments = {
-            "run": self._action.variable("timer_results_run"),
-            "programs": self._action.variable("timer_bench_programs"),
-            "source": source,
-        }
-        with action.without_own_become():
-            result = self._run_action("fleetclock.timers.timer_measure", **arguments)
+        with self._action.without_own_become():
+            result = self._run_action("fleetclock.timers.timer_measure", source=source)
         if result.get("status") != "ok":
             kind = Vanished if result.get("status") == "unreachable" else FleetclockError
             raise kind(result.get("error") or result.get("msg"))
@@ -225,7 +220,7 @@ class AnsibleHost:
         limit = work_seconds + _SLACK_SECONDS
         silent = f"it gave no answer within {limit:g} s, and is making no progress"
         try:
-            with watched(
+            with limited(
                 partial(self._action.still, doing),
                 limit=limit,
                 otherwise=silent,

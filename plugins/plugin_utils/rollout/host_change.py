@@ -319,6 +319,9 @@ class HostChange:
                 what = "With the change undone, the health command"
                 back = self._visit.step("roll_back", health, token=mark.token, what=what, closing=CLOSED)
                 self._record["after"] = back["current"]
+        except ProcessDied as death:
+            # The host has gone back, and only then found the death.
+            return ProcessDied(story if str(death) in story else f"{story} {death}")
         except Vanished as gone:
             return Vanished(f"{story} {_cure(mark) if mark.drained else gone}")
         except FleetclockError as worse:

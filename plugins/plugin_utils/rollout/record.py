@@ -3,45 +3,50 @@
 from __future__ import annotations
 
 from contextlib import contextmanager
-from pathlib import Path
+from datetime import datetime, timezone
 from typing import Callable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.records.host_file import Skip
-from ..commands import Invocation
-from ..recording.change_run import open_change_run, write_change
+from ...module_utils.records.host import HostFacts
+from ...module_utils.records.host_file import ChangeRecord, HostFile, Run, Skip
+from ..live_run.opening import start_change
+from ..live_run.settings import RunSettings, Variable, read
+from ..live_run.state import LiveRun
+from ..runs.host_file import new_host_file
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import limit_line, list_path, write_lists
-from .standing import Rollout, Standing
-from .telling import change_record
+from .standing import Standing, no_change
 
-STOP_REQUEST = "stop"
+_UNTOUCHED = ("unchanged", "left_alone", "waiting")
 
 
 class ChangeRecorder:
-    """For a tune or a revert. Its failures must not alter the rollout, so they are only told to `warn`."""
+    """Writes the run folder of a tune or a revert. Its failures must not alter the rollout, so they only `warn`."""
 
-    def __init__(self, rollout: Rollout, warn: Callable[[str], None]) -> None:
-        self._rollout, self._warn = rollout, warn
+    def __init__(self, run: LiveRun, warn: Callable[[str], None]) -> None:
+        self._run, self._warn = run, warn
 
-    def open(self, standings: Sequence[Standing], variable: Callable[[str], object]) -> None:
-        """Makes the run folder, unless there is nothing to change and no host to list."""
-        rollout = self._rollout
-        if rollout.run is None and any(map(_is_news, standings)):
-            kind = "tune" if any(one.member.goal == "tune" and one.who for one in standings) else rollout.terms.goal
-            with self._surviving():
-                rollout.run = open_change_run(kind, rollout.later_hosts, variable)
-                folder = RunFolder(Path(rollout.run["path"]))
-                rollout.stop_request = folder.path / STOP_REQUEST
-                Invocation.current().save(folder)
-        self.write_all(standings)
+    def open(self, standings: Sequence[Standing], later_hosts: Sequence[str], variable: Variable) -> None:
+        """Makes the folder, unless there is nothing to change and no host to list."""
+        run = self._run
+        if run.path or not any(map(_is_news, standings)):
+            return
+        goals = {one.member.goal for one in standings if one.who}
+        with self._surviving():
+            folder, section, _hosts = start_change(
+                "revert" if goals == {"revert"} else run.kind, read(RunSettings, variable)
+            )
+            run.path, run.section = str(folder.path), section
+            run.save()
+            for name in later_hosts:
+                folder.write_host(change_file(section, name, {}, {**no_change("waiting"), "remaining": True}))
 
     def write(self, standing: Standing) -> None:
-        run, folder, record = self._rollout.run, self._rollout.folder, change_record(standing)
-        if run is None or folder is None:
+        folder, section, record = self._run.folder, self._run.section, standing.record()
+        if folder is None or section is None:
             return
         with self._surviving():
-            write_change(run, standing.member.name, standing.facts, record)
+            folder.write_host(change_file(section, standing.member.name, standing.facts, record))
             # Before the host's turn, since the way back must have it whenever the run ends.
             if record["touched"] and standing.is_at_work:
                 path = list_path(folder, "changed")
@@ -49,25 +54,24 @@ class ChangeRecorder:
                 with path.open("ab", buffering=0) as file:
                     file.write(f"{limit_line(standing.member.name)}\n".encode())
 
-    def write_all(self, standings: Sequence[Standing]) -> None:
+    def write_all(self, standings: Sequence[Standing], later_hosts: Sequence[str]) -> None:
         """Brings every host's file, and the lists of changed and remaining hosts, up to date."""
-        run, folder = self._rollout.run, self._rollout.folder
-        if run is None or folder is None:
+        folder = self._run.folder
+        if folder is None:
             return
-        records = {one.member.name: change_record(one) for one in standings}
+        records = {one.member.name: one.record() for one in standings}
         with self._surviving():
             for one in standings:
-                name = one.member.name
-                written = (folder.read_host(name) or {}).get("change", {})
-                if {**written, "recorded": ""} != {**records[name], "recorded": ""}:
-                    write_change(run, name, one.facts, records[name])
+                written = (folder.read_host(one.member.name) or {}).get("change", {})
+                if {**written, "recorded": ""} != {**records[one.member.name], "recorded": ""}:
+                    self.write(one)
             changed = [name for name, record in records.items() if record["touched"]]
             remaining = [name for name, record in records.items() if record["remaining"]]
-            write_lists(folder, {"changed": changed, "remaining": [*remaining, *self._rollout.later_hosts]})
+            write_lists(folder, {"changed": changed, "remaining": [*remaining, *later_hosts]})
 
     def forget(self, names: Sequence[str]) -> None:
-        """For hosts of a later batch that turned out not to run the role."""
-        if folder := self._rollout.folder:
+        """Removes the files of hosts of a later batch that turned out not to run the role."""
+        if folder := self._run.folder:
             with self._surviving():
                 for name in names:
                     folder.host_path(name).unlink(missing_ok=True)
@@ -78,6 +82,21 @@ class ChangeRecorder:
             yield
         except (FleetclockError, OSError) as error:
             self._warn(f"The rollout goes on, but its record is not complete. {error}")
+
+
+def change_file(run: Run, name: str, facts: HostFacts, change: ChangeRecord) -> HostFile:
+    """A host's file. `facts` may be from before the change: the source in use is taken from `change`."""
+    outcome = change["outcome"]
+    if outcome in ("failed", "unreachable"):
+        record = new_host_file(run, name, status=outcome, error=change["note"] or "No reason was recorded.")
+    else:
+        record = new_host_file(run, name)
+    host = record["host"] = {**facts, **record["host"]}
+    if "clocksource" in host and (change["after"] or outcome not in _UNTOUCHED):
+        host["clocksource"] = {**host["clocksource"], "current": change["after"]}
+    # A rollout can take hours, so the run's start does not say when this host changed.
+    record["change"] = {**change, "recorded": datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%S.%fZ")}
+    return record
 
 
 def add_to_comparison(folder: RunFolder, standing: Standing) -> None:
@@ -93,7 +112,7 @@ def add_to_comparison(folder: RunFolder, standing: Standing) -> None:
         host.update({"status": "unreachable" if lost else "failed", "error": note})
         # It is not at fault, so the play does not fail it.
         if standing.status in ("ok", "waiting") and not standing.fails:
-            record["change"] = {**change_record(standing), "outcome": "waiting"}
+            record["change"] = {**standing.record(), "outcome": "waiting"}
     folder.write_host(record)
 
 

@@ -8,7 +8,7 @@ from ...module_utils.boot.unit import AUTO
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import HostFacts
 from ...module_utils.switching.commands import Command
-from ..recording.inventory import inventory_facts
+from ..live_run.inventory import inventory_facts
 from ..settings.values import setting_of, settings_of
 
 Goal = Literal["tune", "revert", "compare", "qualify"]

@@ -5,6 +5,7 @@ survey (each host), gather, then plan and take_turn (each host that is due) unti
 
 from __future__ import annotations
 
+import os
 import time
 from typing import Callable, Mapping, Protocol, Sequence
 
@@ -60,10 +61,11 @@ def note_crash(board: Board, name: str, error: str) -> None:
 
 def gather(board: Board, batch: Sequence[str], lost: Sequence[str], *, cpus: int) -> list[str]:
     """Takes in the checks of a batch, and what the ledger says of its fleet. Returns warnings."""
-    rollout = board.rollout()
-    for name in set(lost).difference(rollout.hosts):
+    rollout = board.rollout.require()
+    known = set(rollout.hosts)
+    for name in set(lost) - known:
         board.post(Standing(Member(name, absent=True), "unreachable", _LOST))
-    newcomers = board.standings([name for name in (*batch, *lost) if name not in set(rollout.hosts)])
+    newcomers = board.standings([name for name in (*batch, *lost) if name not in known])
     rollout.hosts += [one.member.name for one in newcomers]
     standings = board.standings(rollout.hosts)
     machines = {one.who.name: one.who.machine for one in standings if one.who and one.who.machine}
@@ -80,32 +82,32 @@ def gather(board: Board, batch: Sequence[str], lost: Sequence[str], *, cpus: int
         rollout.ledger.disprove(doubted)
     for one in standings:
         board.post(one)
-    board.post_rollout(rollout)
+    board.rollout.put(rollout)
     return warnings
 
 
 def plan(board: Board) -> Plan:
     """Plans the turns that are still to be taken."""
-    rollout = board.rollout()
+    rollout = board.rollout.require()
     standings = {one.member.name: one for one in board.standings(rollout.hosts)}
-    stopped = board.pause() or _unknown_source(list(standings.values()))
-    if rollout.planned and board.start(rollout.planned.start) is None:
-        stopped = Stop(f"Ansible did not run the turn of {some(board.turn(rollout.planned.start).hosts)}.")
+    stopped = board.pause.get() or _unknown_source(list(standings.values()))
+    if rollout.first_turn < rollout.next_turn and board.start(rollout.first_turn).get() is None:
+        stopped = Stop(f"Ansible did not run the turn of {some(board.turn(rollout.first_turn).require().hosts)}.")
     planned = machine.plan(
         [one.member for one in standings.values()],
         rollout.terms,
         open_elsewhere=rollout.open_elsewhere,
         proved=rollout.ledger.proofs(),
         stopped=stopped,
-        first_number=rollout.planned.stop,
+        first_number=rollout.next_turn,
         more_hosts_follow=bool(rollout.later_hosts),
     )
     turns = [turn._replace(seconds=_estimate(rollout, turn, standings)) for turn in planned.turns]
     for turn in turns:
-        board.post_turn(turn)
-    rollout.planned = range(rollout.planned.stop, rollout.planned.stop + len(turns))
+        board.turn(turn.number).put(turn)
+    rollout.first_turn, rollout.next_turn = rollout.next_turn, rollout.next_turn + len(turns)
     rollout.stop = planned.stop or rollout.stop
-    board.post_rollout(rollout)
+    board.rollout.put(rollout)
     return Plan(turns, planned.stop)
 
 
@@ -113,14 +115,14 @@ def take_turn(
     board: Board, host: Host, settings: Callable[[], Settings], number: int, onlooker: Onlooker
 ) -> Standing | None:
     """None if the turn is not this host's, or does not take place."""
-    turn, standing = board.turn(number), board.standing(host.name)
+    turn, standing = board.turn(number).require(), board.standing(host.name)
     if standing is None or host.name not in turn.hosts:
         return None
     passed = {one.member.name: one.passed for one in board.standings(list(turn.after))}
     if not machine.admits(turn, passed.__getitem__):
         return None
-    rollout = board.rollout()
-    start = board.start(number) or _start(board, rollout, turn, host.name)
+    rollout = board.rollout.require()
+    start = board.start(number).get() or _start(board, rollout, turn, host.name)
     if start.pause:
         return None
     if start.host == host.name:
@@ -143,7 +145,7 @@ def take_turn(
 
 def conclude(board: Board, batch: Sequence[str]) -> list[Standing]:
     """Says which hosts the play is to fail. Returns the standings of all hosts so far."""
-    rollout = board.rollout()
+    rollout = board.rollout.require()
     standings, stop = board.standings(rollout.hosts), rollout.stop
     absence_is_allowed = machine.absence_is_allowed([one.member for one in standings], rollout.terms)
     still_open = {one.name for one in rollout.open_elsewhere}
@@ -200,7 +202,7 @@ def _find_open_hosts(rollout: Rollout, standings: Mapping[str, Standing]) -> Non
 
     def is_seen_to(entry: Entry) -> bool:
         written_off = rollout.terms.check_mode and entry.who.name in rollout.terms.written_off
-        return entry.run == rollout.id or entry.path in in_hand or written_off
+        return entry.run == rollout.id or str(entry.path) in in_hand or written_off
 
     later = set(rollout.later_hosts)
     rollout.open_elsewhere = [
@@ -263,22 +265,22 @@ def _hold_left(turn: Turn, canaries: Sequence[Standing]) -> float:
 
 def _start(board: Board, rollout: Rollout, turn: Turn, host: str) -> Start:
     """The first worker of a turn decides for all whether it begins."""
-    pause = board.pause()
+    pause = board.pause.get()
     if _is_asked_to_stop(rollout):
         pause = _ASKED_TO_STOP
     elif rollout.terms.window_minutes and turn.may_reboot:
         pause = pause or _end_of_window(board, rollout, turn)
-    start = board.agree(f"start {turn.number}", Start(time.monotonic(), host, pause))
+    start = board.start(turn.number).agree(Start(time.monotonic(), host, pause))
     if start.pause:
-        board.agree("pause", start.pause)
+        board.pause.agree(start.pause)
     return start
 
 
 def _end_of_window(board: Board, rollout: Rollout, turn: Turn) -> Stop | None:
     """A turn begins only if it should end in time, even if it is as late as the one before it was."""
-    now, needed, earlier = time.monotonic(), turn.seconds, board.start(turn.number - 1)
+    now, needed, earlier = time.monotonic(), turn.seconds, board.start(turn.number - 1).get()
     if earlier and turn.role != "hold":
-        needed *= max((now - earlier.time) / max(board.turn(turn.number - 1).seconds, 1), 1)
+        needed *= max((now - earlier.time) / max(board.turn(turn.number - 1).require().seconds, 1), 1)
     minutes = rollout.terms.window_minutes
     if now + needed <= rollout.began + 60 * minutes:
         return None
@@ -286,7 +288,7 @@ def _end_of_window(board: Board, rollout: Rollout, turn: Turn) -> Stop | None:
 
 
 def _is_asked_to_stop(rollout: Rollout) -> bool:
-    return rollout.stop_request is not None and rollout.stop_request.exists()
+    return rollout.stop_request is not None and os.path.exists(rollout.stop_request)
 
 
 def _sit_out_hold(board: Board, rollout: Rollout, turn: Turn, host: Host) -> bool:
@@ -296,7 +298,7 @@ def _sit_out_hold(board: Board, rollout: Rollout, turn: Turn, host: Host) -> boo
     seconds = _hold_left(turn, held) if len(held) == len(turn.hosts) else 0
     if host.wait(seconds, "holding", unless=lambda: _is_asked_to_stop(rollout)):
         return True
-    board.agree("pause", _ASKED_TO_STOP)
+    board.pause.agree(_ASKED_TO_STOP)
     return False
 
 

@@ -2,29 +2,37 @@
 
 from __future__ import annotations
 
-import hashlib
-import os
-import pickle
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, Sequence
 
 from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import ChangeRecord
 from ...module_utils.switching.answers import Outlook
 from ...module_utils.switching.mark import Mark
-from ...module_utils.system.atomic import replace_file
-from ..recording.change_run import ChangeRun, no_change
-from ..runs.run_folder import RunFolder
+from ..runtime.scratch import Scratch, Slot
 from .ledger import Fleet, Ledger, Who
 from .machine import Member, OpenHost, Status, Stop, Turn
 from .rate import Reading
 from .settings import Terms
 from .timing import Cost, Pace
 
-Value = TypeVar("Value")
 NO_RESULT = "The host's task ended with no result."
+_CUT_OFF = "The run was cut off in this host's turn. Run it again, which finishes or undoes that."
+
+
+def no_change(outcome: str) -> ChangeRecord:
+    return ChangeRecord(
+        before=None,
+        after=None,
+        persist="none",
+        outcome=outcome,
+        files=[],
+        soak_seconds=None,
+        boot=None,
+        drained=False,
+        note=None,
+    )
 
 
 @dataclass
@@ -56,11 +64,25 @@ class Standing:
 
     mark: Mark | None = None
     # Where the ledger had the mark when this run began.
-    entry: Path | None = None
+    entry: str | None = None
 
     @property
     def is_at_work(self) -> bool:
         return self.error == NO_RESULT
+
+    def record(self) -> ChangeRecord:
+        """What the run folder is to say of the host now."""
+        record = self.change.copy()
+        if self.mark:
+            record["drained"] = self.mark.drained
+        record["touched"] = record.get("touched", False) or record["outcome"] == "changed"
+        record["remaining"] = self.status == "waiting"
+        if self.status != "ok":
+            record["note"] = _CUT_OFF if self.is_at_work else self.error
+            # A canary whose hold has not ended is changed, and remains too.
+            if self.status != "waiting" or record["outcome"] != "changed":
+                record["outcome"] = self.status
+        return record
 
 
 @dataclass
@@ -69,7 +91,7 @@ class Rollout:
 
     id: str
     terms: Terms
-    ledger_folder: Path
+    ledger_folder: str
     fleet: Fleet
     # On the monotonic clock, which all workers share.
     began: float
@@ -77,24 +99,19 @@ class Rollout:
     # Those that have come to the role, and those that later batches may bring.
     hosts: list[str] = field(default_factory=list)
     later_hosts: list[str] = field(default_factory=list)
-    # The numbers of the turns in the latest plan.
-    planned: range = range(1, 1)
+    # The number of the first turn of the latest plan, and that which the next plan is to start with.
+    first_turn: int = 1
+    next_turn: int = 1
     pace: Pace | None = None
     stop: Stop | None = None
     open_elsewhere: list[OpenHost] = field(default_factory=list)
-    # The run folder of a tune or a revert, once there is something to record.
-    run: ChangeRun | None = None
     # A file of this name asks the rollout to stop.
-    stop_request: Path | None = None
-    is_closed: bool = False
-
-    @property
-    def folder(self) -> RunFolder | None:
-        return RunFolder(Path(self.run["path"])) if self.run else None
+    stop_request: str | None = None
+    is_finished: bool = False
 
     @property
     def ledger(self) -> Ledger:
-        return Ledger(self.ledger_folder, self.id, self.fleet, self.ended_runs)
+        return Ledger(Path(self.ledger_folder), self.id, self.fleet, self.ended_runs)
 
 
 class Start(NamedTuple):
@@ -106,66 +123,30 @@ class Start(NamedTuple):
 
 
 class Board:
-    """`folder` is private to one ansible-playbook command, and goes when that ends."""
+    """Where they are kept. Each host and each turn has a file, so that a worker reads little more than its own."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        folder.mkdir(exist_ok=True)
-
-    def has_rollout(self) -> bool:
-        return self._path("rollout").exists()
-
-    def rollout(self) -> Rollout:
-        rollout: Rollout = self._read("rollout")
-        return rollout
-
-    def post_rollout(self, rollout: Rollout) -> None:
-        self._write("rollout", rollout)
+    def __init__(self, scratch: Scratch) -> None:
+        self._scratch = scratch
+        self.rollout = scratch.slot("rollout", Rollout)
+        # Why the rollout has ended early at the operator's wish, if it has.
+        self.pause = scratch.slot("pause", Stop)
 
     def standing(self, name: str) -> Standing | None:
         """None for a host that has not come to the role."""
-        standing: Standing | None = self._read(f"host {name}")
-        return standing
+        return self._scratch.slot(f"host {name}", Standing).get()
 
-    def standings(self, names: list[str]) -> list[Standing]:
+    def standings(self, names: Sequence[str]) -> list[Standing]:
         return [standing for standing in map(self.standing, names) if standing]
 
     def post(self, standing: Standing) -> None:
-        self._write(f"host {standing.member.name}", standing)
+        self._scratch.slot(f"host {standing.member.name}", Standing).put(standing)
 
-    def post_turn(self, turn: Turn) -> None:
-        """A file for each turn, so that a worker reads its own alone."""
-        self._write(f"turn {turn.number}", turn)
+    def turn(self, number: int) -> Slot[Turn]:
+        return self._scratch.slot(f"turn {number}", Turn)
 
-    def turn(self, number: int) -> Turn:
-        turn: Turn = self._read(f"turn {number}")
-        return turn
+    def start(self, number: int) -> Slot[Start]:
+        return self._scratch.slot(f"start {number}", Start)
 
-    def start(self, number: int) -> Start | None:
-        start: Start | None = self._read(f"start {number}")
-        return start
-
-    def pause(self) -> Stop | None:
-        """Why the rollout has ended early at the operator's wish, if it has."""
-        pause: Stop | None = self._read("pause")
-        return pause
-
-    def agree(self, key: str, proposal: Value) -> Value:
-        """Of the workers that propose something under one key, all get what the first proposed."""
-        draft = self._path(f"{key} {os.getpid()}")
-        draft.write_bytes(pickle.dumps(proposal))
-        with suppress(FileExistsError):
-            os.link(draft, self._path(key))
-        draft.unlink()
-        agreed: Value = self._read(key)
-        return agreed
-
-    def _path(self, key: str) -> Path:
-        return self._folder / hashlib.sha256(key.encode(errors="surrogateescape")).hexdigest()
-
-    def _read(self, key: str) -> Any:
-        path = self._path(key)
-        return pickle.loads(path.read_bytes()) if path.exists() else None
-
-    def _write(self, key: str, value: object) -> None:
-        replace_file(self._path(key), pickle.dumps(value), sync=False)
+    def mender(self, kernel: str) -> Slot[str]:
+        """The name under which a machine that has several is seen to."""
+        return self._scratch.slot(f"mender {kernel}", str)

@@ -18,7 +18,7 @@ from ..collection import ROOT
 
 _SOURCES = ROOT / "plugins/module_utils"
 # No step uses these.
-_LEFT_OUT = ("influx", "profiling", "images")
+_LEFT_OUT = ("influx", "profiling", "images.py")
 _SCRIPT = """\
 python={last}
 for name in {others}; do command -v "$name" >/dev/null && {{ python=$name; break; }}; done

@@ -27,7 +27,7 @@ _DRAIN_UNUSED = (
 
 class Survey:
     def __init__(self, board: Board, host: Host, settings: Settings, standing: Standing) -> None:
-        rollout = board.rollout()
+        rollout = board.rollout.require()
         self._board, self._terms, self._ledger = board, rollout.terms, rollout.ledger
         self._host, self._settings, self._standing, self._member = host, settings, standing, standing.member
         # What is wrong with a host that could still be examined.
@@ -49,7 +49,7 @@ class Survey:
         self._standing.kernel = found["kernel"]
         entry = self._own_entry(who, found)
         if found["mark"] or entry:
-            if self._board.agree(f"mender of {found['kernel']}", who.name) != who.name:
+            if self._board.mender(found["kernel"]).agree(who.name) != who.name:
                 # It has another name in this run, under which it is seen to.
                 self._standing.status, self._standing.error = "ok", None
                 return
@@ -80,7 +80,7 @@ class Survey:
             return None
         if other_run := self._ledger.in_other_hands(entry):
             raise FleetclockError(other_run)
-        self._standing.entry = entry.path
+        self._standing.entry = str(entry.path)
         if who.name not in self._terms.written_off:
             return entry
         if not self._terms.check_mode:

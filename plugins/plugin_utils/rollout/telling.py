@@ -1,4 +1,4 @@
-"""What a rollout tells the operator: its plan, each host's record, and how it ended."""
+"""What a rollout tells the operator: its plan, and how it ended."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import Iterator, Sequence
 from ...module_utils.records.host_file import ChangeRecord
 from ..commands import Invocation, PrintedCommand
 from ..report import change
+from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import list_path
 from ..text.formats import counted
 from ..text.printing import printable, some, wrapped
@@ -19,24 +20,10 @@ from .standing import Rollout, Standing
 from .timing import REBOOT_SECONDS
 
 _TURNS_SHOWN = 20
-_CUT_OFF = "The run was cut off in this host's turn. Run it again, which finishes or undoes that."
 _COMPARE_WARNING = (
     "compare switches each host's clocksource while it measures. A slow source slows the host's real workload "
     "until the original is restored."
 )
-
-
-def change_record(standing: Standing) -> ChangeRecord:
-    record = standing.change.copy()
-    record["drained"] = standing.mark.drained if standing.mark else record["drained"]
-    record["touched"] = record.get("touched", False) or record["outcome"] == "changed"
-    record["remaining"] = standing.status == "waiting"
-    if standing.status != "ok":
-        record["note"] = _CUT_OFF if standing.is_at_work else standing.error
-        # A canary whose hold has not ended is changed, and remains too.
-        if standing.status != "waiting" or record["outcome"] != "changed":
-            record["outcome"] = standing.status
-    return record
 
 
 def announcement(rollout: Rollout, plan: Plan) -> str:
@@ -48,7 +35,7 @@ def announcement(rollout: Rollout, plan: Plan) -> str:
     if rollout.terms.is_lasting:
         lines.append(_length(rollout, plan))
     if rollout.stop_request:
-        lines.append(f"To stop after the batch in hand: touch {shlex.quote(str(rollout.stop_request))}")
+        lines.append(f"To stop after the batch in hand: touch {shlex.quote(rollout.stop_request)}")
     return "\n".join(map(printable, lines))
 
 
@@ -72,7 +59,7 @@ def plan_document(rollout: Rollout, plan: Plan, standings: Sequence[Standing], c
     reasons: dict[str, list[str]] = {}
     for one in standings:
         if one.member.name not in in_turns:
-            record = change_record(one)
+            record = one.record()
             reason = f"{change.OUTCOMES[record['outcome']].words}. {record['note'] or ''}"
             reasons.setdefault(reason.strip(), []).append(one.member.name)
     lines += ["", "Other hosts"] if reasons else []
@@ -88,9 +75,9 @@ def plan_document(rollout: Rollout, plan: Plan, standings: Sequence[Standing], c
     return "".join(f"{printable(line.expandtabs())}\n" for line in lines)
 
 
-def summary(rollout: Rollout, standings: Sequence[Standing], invocation: Invocation) -> str:
+def summary(rollout: Rollout, standings: Sequence[Standing], invocation: Invocation, folder: RunFolder | None) -> str:
     """Who was changed, why the run stopped if it did, and the commands that go on or back."""
-    records = {one.member.name: change_record(one) for one in standings}
+    records = {one.member.name: one.record() for one in standings}
     is_eventful = any(record["outcome"] not in ("unchanged", "left_alone") for record in records.values())
     lines = change.table_lines(records) if is_eventful else []
     lines += _reasons_to_leave_alone(records)
@@ -99,7 +86,6 @@ def summary(rollout: Rollout, standings: Sequence[Standing], invocation: Invocat
     lines.append(f"{', '.join(told)}.")
     if drained := [name for name, record in records.items() if record["drained"]]:
         lines.append(f"STILL DRAINED: {some(drained, change.MAX_ROWS)}")
-    folder = rollout.folder
     if folder:
         lines.append(f"Record: {folder.path}")
     lines += way_on(rollout, standings, invocation)

@@ -24,7 +24,7 @@ from .action import Arguments, ControllerAction, TaskResult, say
 from .module_failure import lacks_python, module_failure, python_advice, shell_failure
 from .side_channel import SideChannel
 from .terminal import is_quiet
-from .watchdog import Progress, watched
+from .watchdog import Progress, limited
 
 _CLEANUP_SECONDS = 30
 # Among more hosts than this, the progress line shows life, and a host speaks only once it has taken that long.
@@ -33,7 +33,7 @@ _FEW_HOSTS, _SLOW_SECONDS = 3, 60
 
 class HostAction(ControllerAction[Arguments]):
     _requires_connection = True
-    # Whether it makes its calls under watched(), and so needs no time limit from the connection plugin.
+    # Whether it makes its calls under limited(), and so needs no time limit from the connection plugin.
     limits_its_calls = True
     # The action that runs this one, if any. Ansible calls cleanup() only on the outermost.
     _outer: HostAction[Any] | None = None
@@ -58,6 +58,19 @@ class HostAction(ControllerAction[Arguments]):
     @property
     def is_local(self) -> bool:
         return bool(self._connection.transport == "local")
+
+    def image_folder(self) -> str | None:
+        """The mounted image that clocksource_root names. None if that is not set."""
+        if not self.has_variable("clocksource_root"):
+            return None
+        # A root that is empty or null is a mistake, and must not come to mean the running system.
+        root = str(self.variable("clocksource_root") or "")
+        if not root.strip():
+            raise FleetclockError(
+                "clocksource_root is empty. Name the image's folder, or leave it unset to change the running system."
+            )
+        # Local modules start in the playbook's folder, not in the operator's.
+        return os.path.abspath(os.path.expanduser(root)) if self.is_local else root
 
     def still(self, doing: str, seconds: int) -> None:
         if seconds >= _SLOW_SECONDS or len(self.batch) <= _FEW_HOSTS or not is_quiet():
@@ -185,5 +198,5 @@ class HostAction(ControllerAction[Arguments]):
 @contextmanager
 def _briefly() -> Iterator[None]:
     """For tidying up. A host that is lost or hangs must not replace the task's result."""
-    with suppress(AnsibleConnectionFailure, FleetclockError), watched(lambda _: None, limit=_CLEANUP_SECONDS):
+    with suppress(AnsibleConnectionFailure, FleetclockError), limited(lambda _: None, limit=_CLEANUP_SECONDS):
         yield

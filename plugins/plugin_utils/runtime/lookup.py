@@ -8,7 +8,7 @@ from ansible.errors import AnsibleLookupError
 from ansible.plugins.lookup import LookupBase
 
 from ...module_utils.errors import FleetclockError
-from ..settings.host_variables import HostVariables
+from ..settings.values import HostVariables
 
 
 class Lookup(LookupBase):

@@ -23,7 +23,7 @@ _OURS = "fleetclock.timers."
 _TURN = f"{_OURS}clocksource_change"
 _VISITS = (
     _TURN,
-    *(_OURS + name for name in ("timer_audit", "timer_measure", "timer_profile", "clocksource_bake", "timer_watch")),
+    *(_OURS + name for name in ("timer_audit", "timer_measure", "timer_profile", "clocksource_image", "timer_watch")),
 )
 
 
@@ -63,10 +63,8 @@ class QuietCallback(Default):
             super().v2_runner_on_ok(result)
             return
         self._show_own_warnings(result)
-        if task.action == f"{_OURS}timer_settings":
-            self._hosts = answer.get("hosts", 0)
-        elif "suspects" in answer:
-            self._hosts = len(answer["suspects"])
+        if "hosts" in answer:
+            self._hosts = answer["hosts"]
         elif answer.get("due"):
             self._turns = Progress("Rollout", answer["due"], time.monotonic())
         # The end of a hold is a canary's second turn.

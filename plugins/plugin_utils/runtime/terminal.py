@@ -8,11 +8,12 @@ from pathlib import Path
 from ansible.utils.display import Display
 
 from ..text.printing import printable
-from .action import say, scratch_folder
+from .action import say
+from .scratch import Scratch
 
 
 def hold_back(holding: bool) -> None:
-    """Tasks run in other processes, so the files are the switch."""
+    """Turns the holding back on or off. Tasks run in other processes, so the files are the switch."""
     for path in map(_path, ("last", "warnings")):
         if holding:
             path.touch()
@@ -25,7 +26,7 @@ def is_quiet() -> bool:
 
 
 def say_last(text: str) -> None:
-    """For a run's summary, which failures that come later would push out of sight."""
+    """Prints a run's summary after everything else, so that later failures do not push it out of sight."""
     if is_quiet():
         _hold("last", "", text)
     else:
@@ -40,7 +41,7 @@ def warn_about(host: str, text: str) -> None:
 
 
 def take_held(kind: str) -> dict[str, list[str]]:
-    """Each text once, with the hosts that said it. Only between tasks, when nothing is writing."""
+    """Takes each text once, with the hosts that said it. Call it between tasks, when nothing is writing."""
     held: dict[str, list[str]] = {}
     for host, text in map(json.loads, _path(kind).read_bytes().splitlines()):
         held.setdefault(text, []).append(host)
@@ -55,4 +56,4 @@ def _hold(kind: str, host: str, text: str) -> None:
 
 
 def _path(kind: str) -> Path:
-    return scratch_folder() / f"held-{kind}"
+    return Scratch.of_command().path / f"held-{kind}"

@@ -28,7 +28,7 @@ class _Expired(BaseException):
 
 
 @contextlib.contextmanager
-def watched(
+def limited(
     report: Callable[[int], None], *, limit: float | None = None, otherwise: str = "", progress: Progress | None = None
 ) -> Iterator[None]:
     """Calls report(seconds) now and then. Past `limit` seconds, the block ends in FleetclockError(otherwise) as soon as

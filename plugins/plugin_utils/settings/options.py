@@ -8,13 +8,10 @@ from ...module_utils.bench.options import BenchOptions
 from ...module_utils.profiling.options import ProfileOptions
 from .values import setting_of, settings_of
 
-PREFIX = "timer_bench_"
-
 
 def bench_options(host: str, variable: Callable[[str], object]) -> BenchOptions:
-    return cast(
-        BenchOptions, {name: setting_of(PREFIX + name, host, variable) for name in BenchOptions.__annotations__}
-    )
+    settings = {name: setting_of(f"timer_bench_{name}", host, variable) for name in BenchOptions.__annotations__}
+    return cast(BenchOptions, settings)
 
 
 def profile_options(host: str, variable: Callable[[str], object]) -> ProfileOptions:

@@ -1,28 +1,31 @@
 ---
-- name: Check the settings # noqa: run-once[task]
-  fleetclock.timers.timer_settings:
+- name: Open the run # noqa: run-once[task] It refuses the free strategy.
+  fleetclock.timers.timer_run:
+    stage: open
+    kind: "{{ __clocksource_goal }}"
     changes_hosts: true
   run_once: true
-  register: clocksource_checked
+  register: __clocksource_run
 
 - name: Change the hosts
-  when: clocksource_checked is not skipped
+  when: __clocksource_run is not skipped
   block:
     - name: Roll through the running hosts
       ansible.builtin.import_tasks: rollout.yml
 
-    - name: Edit the image
+    - name: Edit the image # noqa: run-once[task]
       fleetclock.timers.clocksource_image:
-        root: "{{ clocksource_root }}"
-        name: "{{ clocksource_name }}"
-        state: "{{ 'absent' if clocksource_goal == 'revert' else clocksource_state }}"
-        persist: "{{ clocksource_persist }}"
-        force: "{{ clocksource_force }}"
+        goal: "{{ __clocksource_goal }}"
       when: clocksource_root is defined
-      run_once: "{{ not clocksource_opened.has_images | default(false) }}" # noqa: run-once[task]
+      run_once: "{{ not __clocksource_opened.has_images | default(false) }}"
+
+    - name: Close the run
+      ansible.builtin.import_role:
+        name: fleetclock.timers.timer_results
+        tasks_from: close
 
 # A `when` on the role that is false for the play's first host skips, for all hosts, each task that runs once.
-- name: Start again among the hosts that the role is for
+- name: Start again among the hosts that the role is for # noqa: run-once[task]
   ansible.builtin.include_tasks: change.yml
-  when: clocksource_checked is skipped
-  run_once: "{{ clocksource_checked is not skipped }}" # noqa: run-once[task]
+  when: __clocksource_run is skipped
+  run_once: "{{ __clocksource_run is not skipped }}"

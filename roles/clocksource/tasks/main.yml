@@ -2,4 +2,4 @@
 - name: Bring the clocksource to its desired state
   ansible.builtin.import_tasks: change.yml
   vars:
-    clocksource_goal: tune
+    __clocksource_goal: tune

@@ -2,4 +2,4 @@
 - name: Take back the change
   ansible.builtin.import_tasks: change.yml
   vars:
-    clocksource_goal: revert
+    __clocksource_goal: revert

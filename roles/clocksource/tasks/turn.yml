@@ -4,16 +4,14 @@
   any_errors_fatal: false
   ignore_unreachable: true
   block:
-    - name: Turn {{ clocksource_turn.title }}
+    - name: Turn {{ __clocksource_turn.title }}
       fleetclock.timers.clocksource_change:
-        rollout: "{{ clocksource_opened.rollout }}"
         stage: turn
-        turn: "{{ clocksource_turn.number }}"
+        turn: "{{ __clocksource_turn.number }}"
       become: true
   rescue:
     - name: Note why the turn did not run
       fleetclock.timers.clocksource_change:
-        rollout: "{{ clocksource_opened.rollout }}"
         stage: crash
         error: "{{ ansible_failed_result.msg | default('A task failed.') }}"
       vars:

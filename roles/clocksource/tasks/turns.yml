@@ -7,20 +7,19 @@
       ansible.builtin.include_tasks:
         file: turn.yml
         apply: {throttle: 0, run_once: false}
-      loop: "{{ clocksource_plan.turns_of[inventory_hostname] | default([]) }}"
+      loop: "{{ __clocksource_plan.turns_of[inventory_hostname] | default([]) }}"
       loop_control:
-        loop_var: clocksource_turn
-        label: "{{ clocksource_turn.title }}"
-      run_once: "{{ not clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]
+        loop_var: __clocksource_turn
+        label: "{{ __clocksource_turn.title }}"
+      run_once: "{{ not __clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]
 
 - name: Plan what is left
   fleetclock.timers.clocksource_rollout:
     stage: plan_again
-    rollout: "{{ clocksource_opened.rollout }}"
   run_once: true # noqa: run-once[task]
-  register: clocksource_plan
+  register: __clocksource_plan
 
 - name: Follow the new plan
   ansible.builtin.include_tasks: turns.yml
-  when: clocksource_plan.turns_of is truthy
-  run_once: "{{ not clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]
+  when: __clocksource_plan.turns_of is truthy
+  run_once: "{{ not __clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]

@@ -1,11 +1,6 @@
 ---
-- name: Check the settings
-  fleetclock.timers.timer_settings:
-    changes_hosts: false
-  run_once: true
-
 - name: Benchmark
-  ansible.builtin.import_tasks: run.yml
+  ansible.builtin.import_tasks: measure.yml
 
 - name: Close the run
   ansible.builtin.import_role:

@@ -1,25 +1,15 @@
 ---
-- name: Check the settings
-  fleetclock.timers.timer_settings:
-    changes_hosts: false
-    judges: true
+- name: Find the suspects # noqa: run-once[task] It refuses the free strategy.
+  fleetclock.timers.timer_results:
+    job: suspects
   run_once: true
+  register: __timer_bench_checked
 
-- name: Find the suspects
-  ansible.builtin.import_role:
-    name: fleetclock.timers.timer_results
-    tasks_from: suspects
-
-- name: Build
-  ansible.builtin.import_tasks: build.yml
-  when: timer_results_check.suspects is truthy
-
-- name: Measure the suspects again
+- name: Measure the suspects again # noqa: run-once[task]
   fleetclock.timers.timer_measure:
-    run: {}
-    programs: "{{ timer_bench_programs }}"
     again: true
-  when: inventory_hostname in timer_results_check.suspects
+  when: inventory_hostname in __timer_bench_checked.suspects
+  run_once: "{{ not __timer_bench_checked.suspects | default([]) }}"
 
 - name: Judge all figures
   ansible.builtin.import_role:

@@ -1,54 +1,40 @@
 ---
 # Hosts fail only at the end, so that one step's bad news does not cost the others.
-- name: Check the settings
-  fleetclock.timers.timer_settings:
-    changes_hosts: false
+- name: Open the run # noqa: run-once[task] It refuses the free strategy.
+  fleetclock.timers.timer_run:
+    stage: open
+    kind: audit
+    id_suffix: -audit
     judges: true
   run_once: true
 
-- name: Open the audit
-  ansible.builtin.import_role:
-    name: fleetclock.timers.timer_results
-    tasks_from: open
-  vars:
-    timer_results_kind: audit
-    timer_results_run_id_here: "{{ timer_results_run_id ~ '-audit' if timer_results_run_id else '' }}"
-
 - name: Audit the host
   fleetclock.timers.timer_audit:
-    run: "{{ timer_results_run }}"
 
-- name: Report on the audit
-  ansible.builtin.import_role:
-    name: fleetclock.timers.timer_results
-    tasks_from: keep
-
-- name: Remember the audit
-  ansible.builtin.set_fact:
-    timer_bench_audit:
-      run: "{{ timer_results_run }}"
-      unreachable_percent: "{{ timer_results_report.unreachable_percent | default(0) }}"
+- name: Close the audit # noqa: run-once[task]
+  fleetclock.timers.timer_run:
+    stage: close
   run_once: true
+  register: __timer_bench_audited
 
 - name: Benchmark
-  ansible.builtin.import_tasks: run.yml
+  ansible.builtin.import_tasks: measure.yml
 
-- name: Report on the benchmark
-  ansible.builtin.import_role:
-    name: fleetclock.timers.timer_results
-    tasks_from: keep
+- name: Close the benchmark # noqa: run-once[task]
+  fleetclock.timers.timer_run:
+    stage: close
+  run_once: true
+  register: __timer_bench_measured
 
 - name: Measure the suspects again, and judge
   ansible.builtin.import_tasks: recheck.yml
   vars:
     timer_results_must_publish: true
 
-- name: Fail the hosts that the audit fails
-  fleetclock.timers.timer_verdict:
-    run: "{{ timer_bench_audit.run }}"
-    unreachable_percent: "{{ timer_bench_audit.unreachable_percent }}"
-
-- name: Fail the hosts that the benchmark fails
-  fleetclock.timers.timer_verdict:
-    run: "{{ timer_results_run }}"
-    unreachable_percent: "{{ timer_results_report.unreachable_percent | default(0) }}"
+- name: Fail the hosts that either run fails
+  ansible.builtin.import_role:
+    name: fleetclock.timers.timer_results
+    tasks_from: verdict
+  vars:
+    __timer_results_failures: >-
+      {{ __timer_bench_measured.failures | default({}) | combine(__timer_bench_audited.failures | default({})) }}

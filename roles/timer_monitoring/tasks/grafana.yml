@@ -12,7 +12,7 @@
 
     - name: Copy the dashboards
       ansible.builtin.copy:
-        src: "{{ timer_monitoring_built }}/json/"
+        src: "{{ __timer_monitoring_built }}/json/"
         dest: "{{ timer_monitoring_grafana_dir }}/dashboards/fleetclock/"
         group: "{{ timer_monitoring_grafana_group }}"
         mode: "0644"
@@ -26,7 +26,7 @@
 
     - name: Write the data source
       ansible.builtin.copy:
-        content: "{{ timer_monitoring_server | combine(timer_monitoring_reader) | fleetclock.timers.grafana_data_source | to_nice_yaml }}"
+        content: "{{ __timer_monitoring_server | combine(__timer_monitoring_reader) | fleetclock.timers.grafana_data_source | to_nice_yaml }}"
         dest: "{{ timer_monitoring_grafana_dir }}/datasources/fleetclock.yml"
         group: "{{ timer_monitoring_grafana_group }}"
         mode: "0640"
@@ -35,6 +35,6 @@
 
     - name: Copy the alert rules
       ansible.builtin.copy:
-        src: "{{ timer_monitoring_built }}/provisioning/alerting/fleetclock.json"
+        src: "{{ __timer_monitoring_built }}/provisioning/alerting/fleetclock.json"
         dest: "{{ timer_monitoring_grafana_dir }}/alerting/fleetclock.json"
         mode: "0644"

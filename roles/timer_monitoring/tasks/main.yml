@@ -1,7 +1,6 @@
 ---
 - name: Check the settings
   fleetclock.timers.timer_settings:
-    changes_hosts: true
   run_once: true
 
 - name: Check before changing anything
@@ -9,14 +8,14 @@
 
 - name: Install InfluxDB
   ansible.builtin.import_tasks: package.yml
-  when: timer_monitoring_packaged
+  when: __timer_monitoring_packaged
 
 - name: Set up the database, its retention and its users
   fleetclock.timers.influxdb_setup:
-    url: "{{ timer_monitoring_server.url }}"
-    bucket: "{{ timer_monitoring_server.bucket }}"
-    ca_cert: "{{ timer_monitoring_server.ca_cert }}"
-    validate_certs: "{{ timer_monitoring_server.validate_certs }}"
+    url: "{{ __timer_monitoring_server.url }}"
+    bucket: "{{ __timer_monitoring_server.bucket }}"
+    ca_cert: "{{ __timer_monitoring_server.ca_cert }}"
+    validate_certs: "{{ __timer_monitoring_server.validate_certs }}"
     org: "{{ timer_results_influxdb_org | default('') }}"
     token: "{{ timer_monitoring_admin_token }}"
     username: "{{ timer_monitoring_admin_username }}"
@@ -29,12 +28,12 @@
       - name: "{{ timer_monitoring_reader_username }}"
         password: "{{ timer_monitoring_reader_password }}"
         privilege: read
-    wait_seconds: "{{ timer_monitoring_packaged | ternary(120, 0) }}"
+    wait_seconds: "{{ __timer_monitoring_packaged | ternary(120, 0) }}"
   when:
     - timer_monitoring_influxdb != 'unmanaged'
     # A dry run has not started the server.
-    - not (ansible_check_mode and (timer_monitoring_settings is changed or timer_monitoring_service is changed))
+    - not (ansible_check_mode and (__timer_monitoring_settings is changed or __timer_monitoring_service is changed))
 
 - name: Provision Grafana
   ansible.builtin.import_tasks: grafana.yml
-  when: timer_monitoring_provisioning
+  when: __timer_monitoring_provisioning

@@ -1,22 +1,22 @@
 ---
-timer_monitoring_built: "{{ role_path }}/../../dashboards"
-timer_monitoring_packaged: "{{ timer_monitoring_influxdb == 'package' }}"
-timer_monitoring_provisioning: "{{ lookup('fleetclock.timers.setting', 'timer_monitoring_grafana') }}"
-timer_monitoring_own_url: "http://{{ timer_monitoring_influxdb_bind | regex_replace('^(0\\.0\\.0\\.0|\\[::\\])?:', '127.0.0.1:') }}"
-timer_monitoring_usual_url: "{{ timer_monitoring_packaged | ternary(timer_monitoring_own_url, timer_results_influxdb_url | default('')) }}"
+__timer_monitoring_built: "{{ role_path }}/../../dashboards"
+__timer_monitoring_packaged: "{{ timer_monitoring_influxdb == 'package' }}"
+__timer_monitoring_provisioning: "{{ lookup('fleetclock.timers.setting', 'timer_monitoring_grafana') }}"
+__timer_monitoring_own_url: "http://{{ timer_monitoring_influxdb_bind | regex_replace('^(0\\.0\\.0\\.0|\\[::\\])?:', '127.0.0.1:') }}"
+__timer_monitoring_usual_url: "{{ __timer_monitoring_packaged | ternary(__timer_monitoring_own_url, timer_results_influxdb_url | default('')) }}"
 
-timer_monitoring_server:
-  url: "{{ timer_monitoring_influxdb_url | default(timer_monitoring_usual_url, true) }}"
+__timer_monitoring_server:
+  url: "{{ timer_monitoring_influxdb_url | default(__timer_monitoring_usual_url, true) }}"
   bucket: "{{ lookup('fleetclock.timers.setting', 'timer_results_influxdb_bucket') }}"
   ca_cert: "{{ timer_monitoring_influxdb_ca_cert }}"
   validate_certs: "{{ lookup('fleetclock.timers.setting', 'timer_results_influxdb_validate_certs') }}"
 
-timer_monitoring_reader:
+__timer_monitoring_reader:
   username: "{{ timer_monitoring_reader_username }}"
   password: "{{ timer_monitoring_reader_password }}"
   token: "{{ timer_monitoring_reader_token }}"
 
-timer_monitoring_usual_settings:
+__timer_monitoring_usual_settings:
   INFLUXDB_HTTP_BIND_ADDRESS: "{{ timer_monitoring_influxdb_bind }}"
   INFLUXDB_HTTP_AUTH_ENABLED: "true"
   INFLUXDB_HTTP_PPROF_ENABLED: "false"

@@ -1,26 +1,17 @@
 ---
-- name: Check the settings
-  fleetclock.timers.timer_settings:
-    changes_hosts: false
+- name: Find the earlier runs # noqa: run-once[task]
+  fleetclock.timers.timer_profile:
+    plan: true
   run_once: true
 
-- name: Plan the profile
-  fleetclock.timers.timer_profile_plan:
-    dir: "{{ timer_results_dir }}"
-  register: timer_profile_plan
+- name: Open the run # noqa: run-once[task] It refuses the free strategy.
+  fleetclock.timers.timer_run:
+    stage: open
+    kind: profile
   run_once: true
-
-- name: Open the run
-  ansible.builtin.import_role:
-    name: fleetclock.timers.timer_results
-    tasks_from: open
-  vars:
-    timer_results_kind: profile
 
 - name: Profile the workload
   fleetclock.timers.timer_profile:
-    run: "{{ timer_results_run }}"
-    earlier: "{{ timer_profile_plan.earlier }}"
   become: "{{ timer_profile_become }}"
 
 - name: Close the run

@@ -1,13 +1,5 @@
 ---
-- name: Check the settings
-  fleetclock.timers.timer_settings:
-    changes_hosts: false
+- name: Send runs to the bucket, and fetch its newest # noqa: run-once[task] It refuses the free strategy.
+  fleetclock.timers.timer_results:
+    job: sync
   run_once: true
-
-- name: Send
-  ansible.builtin.import_tasks: push.yml
-  vars:
-    timer_results_push_always: true
-
-- name: Fetch
-  ansible.builtin.import_tasks: pull.yml

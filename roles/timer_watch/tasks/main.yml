@@ -1,12 +1,10 @@
 ---
 - name: Check the settings # noqa: run-once[task]
   fleetclock.timers.timer_settings:
-    changes_hosts: true
   run_once: true
 
 - name: Set up the watch in the mounted image
   fleetclock.timers.timer_watch:
-    root: "{{ clocksource_root }}"
   when: clocksource_root is defined
 
 - name: Set up the watch

@@ -2,7 +2,7 @@
 
 from datetime import datetime, timedelta, timezone
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.filing import file_change_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.closing import close_change
 
 from tests.integration.influx.story import TUNE_DAY, milliseconds
 from tests.support.changes import write_change_run
@@ -29,7 +29,7 @@ def test_a_filed_change_is_marked_and_moves_the_host_to_its_new_source(influxdb,
     settings = {"timer_results_influxdb_url": influxdb.url, "timer_results_influxdb_bucket": database}
 
     def seen_after(kind, **change):
-        assert file_change_run(write_change_run(tmp_path, {name: change}, kind), settings.get) == []
+        close_change(write_change_run(tmp_path, {name: change}, kind), settings.get)
         [host] = grafana.open("fleet-overview").rows("All hosts")
         marks = sorted((mark["text"], mark["tags"]) for mark in grafana.open("host-detail", host=name).rows(MARK))
         return host["clocksource_current"], list(grafana.firing("fleetclock-fallback")), marks

@@ -2,13 +2,10 @@
 
 import json
 import os
-import sys
 
-import pytest
-
+from tests.support.fake_hosts import FakeFleet
 from tests.support.playbooks import BIN, run_in_clone, run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import unreachable
 from tests.support.synthetic import fleet, write_run
 
 
@@ -24,7 +21,7 @@ def run_play(inventory, tasks, env=None, **keywords):
 
 def test_one_hosts_slip_stops_every_host_of_every_batch(inventory):
     hosts = inventory(web1={}, web2={}, db1={"clocksource_batchmax": 1, "clocksource_hold_seconds": "{{ 5 }}m"})
-    check = {"fleetclock.timers.timer_settings": {"changes_hosts": True}, "run_once": True}
+    check = {"fleetclock.timers.timer_settings": {}, "run_once": True}
     finished = run_play(hosts, [check, {"debug": {"msg": "went ahead"}}], serial=2)
     assert finished.returncode != 0
     assert "Write clocksource_batch_max" in said(finished)
@@ -48,35 +45,30 @@ def test_a_sample_that_is_no_number_loads_no_host(inventory, tmp_path):
 
 
 def test_each_host_has_its_own_sample_and_a_users_variable_one_warning(inventory, tmp_path):
-    sampled = {"timer_bench_sample": 1, "timer_bench_owner": "dba", "timer_results_labels": {"team": "db"}}
+    sampled = {"timer_bench_sample": 1, "timer_bench_owner": "dba"}
     finished = run_playbook("benchmark", "-i", inventory(web1={}, db1=sampled, db2=sampled))
     assert finished.returncode == 0, finished.stdout
     measured = [name for name, record in host_files(tmp_path / "results/run").items() if record["measurements"]]
     assert sorted(name[:-1] for name in measured) == ["db", "web"]
     assert said(finished).count("timer_bench_owner") == 1
-    assert "timer_results_labels is {} for web1; {'team': 'db'} for db1, db2" in said(finished)
 
 
-def test_each_host_is_failed_by_its_own_limits(inventory, tmp_path):
-    # The audit's findings depend on the machine, so the play writes one itself.
-    finding = {"id": "planted", "severity": "warning", "message": "x"}
-    path = f"{tmp_path}/results/run/hosts/{{{{ inventory_hostname }}}}.json"
-    planted = f"{{{{ lookup('file', '{tmp_path}/results/run/hosts/' ~ inventory_hostname ~ '.json') | from_json"
-    plant = {"content": f"{planted} | combine({{'findings': [{finding}]}}) | to_json }}}}", "dest": path}
-    gone = {**unreachable(), "ansible_connection": "ssh"}
-    hosts = inventory(
-        lenient={"timer_results_max_unreachable_percent": 100},
-        strict={"timer_results_fail_on": "warning"},
-        spot={**gone, "timer_results_max_unreachable_percent": 100},
-        database=gone,
-    )
-    opening, closing = (
-        {"import_role": {"name": "fleetclock.timers.timer_results", "tasks_from": step}} for step in ("open", "close")
-    )
-    audit = {"fleetclock.timers.timer_audit": {"run": "{{ timer_results_run }}"}}
-    finished = run_play(hosts, [opening, audit, {"copy": plant, "when": "ansible_connection == 'local'"}, closing])
+def test_the_weekly_job_fails_each_host_by_its_own_limits(tmp_path):
+    hosts = FakeFleet(tmp_path)
+    hosts.add("lenient", offered="hpet", timer_results_max_unreachable_percent=100)
+    hosts.add("strict", offered="hpet", timer_results_fail_on="warning")
+    hosts.add("spot", timer_results_max_unreachable_percent=100).write("vanished", "")
+    hosts.add("database").write("vanished", "")
+    finished = hosts.run("weekly", timer_bench_profile="smoke", timer_bench_languages=["c"])
     lost = {line.split()[1] for line in finished.stdout.splitlines() if line.startswith("fatal: ")}
     assert lost == {"[strict]:", "[database]:"}, finished.stdout
+
+
+def test_hosts_that_do_not_keep_in_step_open_no_run(inventory, tmp_path):
+    audit = {"import_role": {"name": "fleetclock.timers.clocksource", "tasks_from": "audit"}}
+    finished = run_play(inventory(one={}, two={}), [audit], strategy="free")
+    assert (finished.returncode, (tmp_path / "results").exists()) == (2, False)
+    assert "Use strategy: linear" in said(finished)
 
 
 def test_a_gate_does_not_drop_a_later_hosts_strictness(inventory):
@@ -103,26 +95,8 @@ def test_a_short_yes_is_not_read_as_no(inventory, tmp_path):
     assert "the role does not install Grafana" in said(run_playbook("monitoring", "-i", inventory(one=settings)))
 
 
-@pytest.mark.parametrize("injected", ["true", "false"])
-def test_released_variables_are_readable_and_never_cached(inventory, tmp_path, injected):
-    released = [
-        "timer_results_run.id == 'run'",
-        "timer_bench_programs | length > 0",
-        "timer_bench_result.status == 'ok'",
-    ]
-    tasks = [
-        {"import_role": {"name": "fleetclock.timers.timer_bench"}},
-        {"assert": {"that": released}},
-        {"fleetclock.timers.timer_settings": {"changes_hosts": True}, "run_once": True},
-    ]
-    env = {
-        "ANSIBLE_INJECT_FACT_VARS": injected,
-        "ANSIBLE_CACHE_PLUGIN": "jsonfile",
-        "ANSIBLE_CACHE_PLUGIN_CONNECTION": tmp_path / "facts",
-    }
-    own = {"ansible_python_interpreter": "auto_silent", "ansible_interpreter_python_fallback": [sys.executable]}
-    finished = run_play(inventory(one=own), tasks, env)
-    assert finished.returncode == 0, finished.stdout
-    assert "WARNING" not in finished.stdout
-    (cached,) = (tmp_path / "facts").iterdir()
-    assert "timer_results_run" not in cached.read_text()
+def test_a_role_that_runs_twice_makes_two_runs_and_no_warning(inventory, tmp_path):
+    audit = {"include_role": {"name": "fleetclock.timers.clocksource", "tasks_from": "audit"}}
+    finished = run_play(inventory(one={"timer_results_run_id": ""}), [audit, audit])
+    assert finished.returncode == 0 and "WARNING" not in finished.stdout, finished.stdout
+    assert len(list(tmp_path.glob("results/*/report.html"))) == 2

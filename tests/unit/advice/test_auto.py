@@ -3,7 +3,7 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor
-from ansible_collections.fleetclock.timers.plugins.module_utils.images.bake import plan_bake
+from ansible_collections.fleetclock.timers.plugins.module_utils.images import plan_bake
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import preflight, revert
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
 

@@ -4,7 +4,7 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice import boot_rule
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor, manifest, query, unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.images.bake import plan_bake
+from ansible_collections.fleetclock.timers.plugins.module_utils.images import plan_bake
 
 from tests.support.boot_roots import EDITABLE, build, debian, snapshot
 

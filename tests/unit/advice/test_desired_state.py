@@ -10,7 +10,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.accepta
     reason_to_stay,
 )
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.inventory import declared_state
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.inventory import declared_state
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 

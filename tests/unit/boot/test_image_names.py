@@ -2,8 +2,7 @@
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.images import image_names
-from ansible_collections.fleetclock.timers.plugins.module_utils.images.bake import plan_bake
+from ansible_collections.fleetclock.timers.plugins.module_utils.images import NAMES, plan_bake, require_real
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -17,16 +16,16 @@ def test_bake_refuses_another_spelling_even_when_forced(tmp_path, name, real, fo
         plan_bake(build(tmp_path, debian()), name=name, method="cmdline", force=force, tool_version="1")
 
 
-@given(st.sampled_from(image_names.NAMES), st.randoms(use_true_random=False))
+@given(st.sampled_from(NAMES), st.randoms(use_true_random=False))
 def test_a_name_passes_only_as_the_kernel_spells_it(real, random):
     name = "".join(random.choice(["-", "_", ""] if at in "-_" else [at, at.swapcase()]) for at in real)
-    image_names.require_real(real, force=False)
+    require_real(real, force=False)
     if name != real:
         with pytest.raises(FleetclockError, match=f"to {real}\\."):
-            image_names.require_real(name, force=True)
+            require_real(name, force=True)
 
 
 def test_a_near_miss_names_the_real_one_and_can_be_forced():
     with pytest.raises(FleetclockError, match=r"Did you mean kvm-clock\?.*clocksource_force"):
-        image_names.require_real("kvm-clok", force=False)
-    image_names.require_real("kvm-clok", force=True)
+        require_real("kvm-clok", force=False)
+    require_real("kvm-clok", force=True)

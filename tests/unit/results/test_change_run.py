@@ -2,35 +2,22 @@
 
 import csv
 import json
-from pathlib import Path
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.bucket import sync
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.change_run import (
-    open_change_run,
-    write_change,
-)
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.opening import run_section, start_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run import closing, settings
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.opening import run_section, start_run
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import filing
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.record import change_file
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder, check_run_id, find_run
 
 from tests.support.changes import CHANGED, EVERY_OUTCOME, write_change_run
 from tests.support.runs import host_files
 from tests.support.synthetic import Host, write_history, write_run
 from tests.unit.results.test_sync import MemoryStore
-
-
-def test_every_host_has_a_file_from_the_start_and_the_roles_defaults_apply(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    run = json.loads(json.dumps(open_change_run("revert", ["a", "b"], {}.get)))
-    assert run["path"] == str(tmp_path / "results" / run["id"])
-    files = host_files(run["path"])
-    assert {name: record["change"]["outcome"] for name, record in files.items()} == {"a": "waiting", "b": "waiting"}
-    assert files["a"]["run"]["kind"] == "revert"
 
 
 def test_a_host_file_never_shows_the_source_that_the_host_has_left(tmp_path):
@@ -93,39 +80,31 @@ def test_changes_do_not_crowd_the_history_out_of_a_pull(tmp_path):
     assert sync.runs_in(store, 2) == ["benchmark1", "benchmark2", "revert4", "tune5"]
 
 
-def test_filing_sends_the_record_and_its_report_to_the_bucket(tmp_path, monkeypatch):
+def test_closing_sends_the_record_and_its_report_to_the_bucket_and_says_nothing(tmp_path, monkeypatch, capsys):
     store, folder = MemoryStore(), write_change_run(tmp_path, {"db": {}})
-    monkeypatch.setattr(filing, "Store", lambda _url, _endpoint: store)
-    assert filing.file_change_run(folder, {"timer_results_s3_url": store.url}.get) == []
-    assert set(store.objects(folder.id)) == {
-        "run.json",
-        "hosts/db.json",
-        "report.html",
-        "results.csv",
-    }
+    monkeypatch.setattr(settings, "store_from", lambda _url, _endpoint: store)
+    closing.close_change(folder, {"timer_results_s3_url": store.url}.get)
+    assert set(store.objects(folder.id)) == {"run.json", "hosts/db.json", "report.html", "results.csv"}
+    assert capsys.readouterr().out == ""
 
 
 def test_the_last_word_on_a_host_wins_in_the_bucket_too(tmp_path):
-    run = open_change_run("tune", ["db"], {"timer_results_dir": str(tmp_path)}.get)
-    store, folder = MemoryStore(), RunFolder(Path(run["path"]))
-    write_change(run, "db", {}, CHANGED)
+    store, folder = MemoryStore(), write_change_run(tmp_path, {"db": {}})
     sync.push(store, folder)
-    write_change(run, "db", {}, {**CHANGED, "outcome": "failed"})
+    folder.write_host(change_file(folder.run(), "db", {}, {**CHANGED, "outcome": "failed"}))
     sync.pull(store, folder)
     sync.push(store, folder)
     assert json.loads(store[f"{folder.id}/hosts/db.json"])["change"]["outcome"] == "failed"
 
 
-def test_filing_tells_of_all_that_failed_and_shows_no_password(tmp_path):
+def test_closing_tells_of_all_that_failed_and_shows_no_password(tmp_path, capsys):
     folder = write_change_run(tmp_path, {"a": {}, "b": {}})
     (folder.path / "report.html").mkdir()
     broken = {"timer_results_s3_url": "ftp://bucket", "timer_results_influxdb_url": "http://user:hunter2@127.0.0.1:1"}
-    lines = filing.file_change_run(folder, broken.get)
-    assert all(text in " ".join(lines) for text in ("Cannot write", "s3://", "Cannot reach InfluxDB"))
-    assert [line.split()[-3] for line in lines[1::2]] == [
-        f"fleetclock.timers.{name}" for name in ("report", "sync", "publish")
-    ]
-    assert "hunter2" not in " ".join(lines)
+    closing.close_change(folder, broken.get)
+    printed = capsys.readouterr().out
+    assert all(text in printed for text in ("Cannot write", "s3://", "Cannot reach InfluxDB", "timers.publish"))
+    assert "hunter2" not in printed
 
 
 def test_the_report_has_the_way_back_for_the_changed_hosts_alone(tmp_path):

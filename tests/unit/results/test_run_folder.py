@@ -4,7 +4,7 @@ import json
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.opening import run_section, start_run
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.opening import run_section, start_run
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.csv_files import ResultsCsv
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.host_file import new_host_file, read_host_file

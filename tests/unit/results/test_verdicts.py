@@ -2,7 +2,7 @@ import re
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.recording.sampling import left_out
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.measuring import left_out
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections import overview

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 from ansible.parsing.splitter import parse_kv
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.cut_values import cut_extra_vars
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.slips import cut_extra_vars
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -4,12 +4,12 @@ import re
 
 import pytest
 from ansible.errors import AnsibleUndefinedVariable
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.host_variables import HostVariables
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.live_run.settings import Purpose, names_of_whole_run
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.limits import LIMITS
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.review import review
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.run_wide import RUN_WIDE, Occasion
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.slips import meant_by
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.specs import role_of, roles, specs_of
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.spelling import meant_by
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.values import HostVariables
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -19,9 +19,10 @@ NAMES = [name for role in roles() for name in specs_of(role)]
 ROLE_FILES = sorted(ROOT.glob("roles/*/tasks/*.yml"))
 
 
-def remarks(*hosts, role=None, template=lambda value: value, **occasion):
+def remarks(*hosts, role=None, template=lambda value: value, **purpose):
     variables = [HostVariables(f"h{number}", own, template) for number, own in enumerate(hosts, 1)]
-    return review(variables, role, Occasion(**occasion))
+    whole_run = names_of_whole_run(Purpose(**purpose))
+    return review(variables, role, changes_hosts=Purpose(**purpose).changes_hosts, whole_run=whole_run)
 
 
 @pytest.mark.parametrize(
@@ -66,8 +67,8 @@ def test_a_variable_that_a_setting_is_made_from_is_no_slip():
 
 def test_foreign_names_and_the_roles_own_get_no_remark():
     text = "\n".join(path.read_text() for path in ROLE_FILES)
-    own = [*re.findall(r"(?:register|loop_var): (\w+)", text), "timer_results_run", "timer_results_kind"]
-    assert "timer_bench_result" in own
+    own = re.findall(r"(?:register|loop_var): (\w+)", text)
+    assert own
     foreign = ["ansible_host", "clock_name", "timer_name", "source_root", "results_dir", "clocksource", 7]
     assert remarks(dict.fromkeys([*own, *foreign], 1), changes_hosts=True) == []
 
@@ -119,40 +120,32 @@ def test_a_lookup_for_the_whole_run_is_made_once():
 
 
 @pytest.mark.parametrize(
-    ("name", "first", "second", "occasion", "stops"),
+    ("name", "first", "second", "purpose"),
     [
-        ("timer_results_dir", "a", "b", {"changes_hosts": True, "judges": True}, False),
-        ("timer_results_strict", False, True, {"judges": True}, True),
-        ("timer_results_strict", True, False, {"judges": True}, False),
-        ("timer_results_strict", False, True, {}, False),
-        ("timer_results_baseline_run", "", "golden", {"judges": True}, True),
-        ("timer_results_influxdb_validate_certs", False, True, {}, True),
-        ("timer_results_influxdb_validate_certs", True, False, {}, False),
+        ("timer_results_dir", "a", "b", {}),
+        ("timer_results_labels", {}, {"team": "db"}, {}),
+        ("timer_results_influxdb_validate_certs", True, False, {}),
+        ("timer_results_strict", True, False, {"judges": True}),
+        ("timer_results_baseline_run", "", "golden", {"judges": True}),
+        ("timer_bench_profile", "smoke", "full", {"measures": True}),
+        ("clocksource_ledger_dir", "a", "b", {"changes_hosts": True}),
     ],
 )
-def test_a_disagreement_stops_a_run_only_if_it_drops_a_safeguard(name, first, second, occasion, stops):
-    url = {"timer_results_influxdb_url": "https://127.0.0.1"}
-    (remark,) = remarks({**url, name: first}, {**url, name: second}, **occasion)
-    assert remark.stops == stops
+def test_a_setting_of_the_run_that_differs_is_refused_where_it_is_used(name, first, second, purpose):
+    (remark,) = remarks({name: first}, {name: second}, **purpose)
+    assert remark.stops
     assert remark.text.startswith(f"{name} is {first!r} for h1; {second!r} for h2.")
     assert "--limit" in remark.text
+    assert not purpose or remarks({name: first}, {name: second}) == []
 
 
 def test_hosts_agree_by_meaning_and_secrets_stay_unquoted():
     ((_stops, text),) = remarks(
         {"timer_results_strict": "yes", "timer_results_influxdb_token": "hunter2"},
         {"timer_results_strict": True, "timer_results_influxdb_token": "hunter3"},
+        judges=True,
     )
     assert text.startswith("timer_results_influxdb_token is one value for h1; another value for h2.")
-
-
-def test_every_setting_that_a_run_once_task_reads_is_held_to_one_value():
-    tasks = [task for path in ROLE_FILES for task in re.split(r"\n\s*- name:", path.read_text()) if "run_once:" in task]
-    # An image's edit runs once only to be skipped.
-    tasks = [task for task in tasks if "clocksource_image" not in task]
-    read = {name for task in tasks for name in re.findall(r"\w+", task) if name in NAMES}
-    # timer_verdict takes each host's own.
-    assert read - set(RUN_WIDE) == {"timer_results_fail_on", "timer_results_max_unreachable_percent"}
 
 
 def test_every_number_has_limits():

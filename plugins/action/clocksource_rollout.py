@@ -14,7 +14,7 @@ from ..plugin_utils.commands import Invocation
 from ..plugin_utils.live_run.state import Failure, LiveRun, current_run
 from ..plugin_utils.rollout import lease, stages, telling
 from ..plugin_utils.rollout.ledger import Fleet, host_digest, ledger_folder
-from ..plugin_utils.rollout.machine import Plan, Turn
+from ..plugin_utils.rollout.machine import Schedule, Turn
 from ..plugin_utils.rollout.record import ChangeRecorder, add_to_comparison
 from ..plugin_utils.rollout.settings import Goal, Terms
 from ..plugin_utils.rollout.standing import Board, Rollout
@@ -99,7 +99,7 @@ class ActionModule(ControllerAction[Arguments]):
         due = sum(len(turn.hosts) for turn in turns if turn.role != "hold")
         return {"turns_of": _turns_of(self.host_name, turns), "due": due}
 
-    def _write_plan(self, board: Board, plan: Plan) -> None:
+    def _write_plan(self, board: Board, plan: Schedule) -> None:
         rollout = board.rollout.require()
         document = telling.plan_document(rollout, plan, board.standings(rollout.hosts), Invocation.current().again())
         name = f"{datetime.now(timezone.utc):%Y-%m-%dT%H-%M-%SZ}-{rollout.terms.goal}.txt"

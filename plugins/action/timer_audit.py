@@ -5,7 +5,6 @@ from __future__ import annotations
 from functools import partial
 from typing import NamedTuple
 
-from ..module_utils.audit.by_shell import audit
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sections
 from ..plugin_utils.build.probes import Probes
@@ -14,6 +13,7 @@ from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runtime.action import warn
 from ..plugin_utils.runtime.scratch import Scratch
+from ..plugin_utils.shell.audit import audit
 
 _SECONDS = 120
 # A time daemon needs some minutes after a boot.

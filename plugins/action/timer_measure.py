@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from ..module_utils.bench.request import Request
-from ..module_utils.bench.runner import measure_host
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import Answer, HostFile
+from ..plugin_utils.bench.request import BenchRequest
+from ..plugin_utils.bench.runner import measure_host
 from ..plugin_utils.build.programs import WithMusl
 from ..plugin_utils.live_run import gate, state
 from ..plugin_utils.live_run.visit import VisitAction
@@ -48,18 +48,13 @@ class ActionModule(VisitAction[Arguments]):
         if self._first_file:
             options = gate.no_more_than(self._first_file, options)
         if arguments.facts_only:
-            return self._measure(Request({**options, "languages": []}), "reading its facts")
+            return self._measure(BenchRequest({**options, "languages": []}), "reading its facts")
         programs = WithMusl(state.programs().require(), partial(self.setting, "timer_bench_cache_dir"))
         doing = f"measuring on {arguments.source}" if arguments.source else "measuring"
         # Hosts that share a physical machine are measured one at a time. Each has a time limit.
         neighbours = self.setting("timer_bench_neighbours")
         with nullcontext() if neighbours == "" else Scratch.of_command().alone(f"neighbours {neighbours}"):
-            sections = self._measure(Request(options, programs), doing)
-        if "missing" in sections:
-            raise FleetclockError(
-                f"{', '.join(sections['missing'])} did not stay in the work folder. "
-                "Set timer_bench_work_dir to a folder that nothing else changes."
-            )
+            sections = self._measure(BenchRequest(options, programs), doing)
         mark_cheapest(sections.get("measurements", []))
         return sections
 
@@ -79,12 +74,12 @@ class ActionModule(VisitAction[Arguments]):
         record = folder and folder.read_host(self.host_name)
         return bool(record and record["measurements"])
 
-    def _measure(self, request: Request, doing: str) -> Answer:
+    def _measure(self, request: BenchRequest, doing: str) -> Answer:
         with self.shell(seconds=_SLACK_SECONDS, doing=doing) as send:
             return measure_host(request, send, partial(_content, request))
 
 
-def _content(request: Request, program: str) -> bytes:
+def _content(request: BenchRequest, program: str) -> bytes:
     try:
         return Path(request.programs[program]["path"]).read_bytes()
     except OSError as error:

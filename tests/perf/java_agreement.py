@@ -9,8 +9,8 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.jvms import jvm_flags
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import references
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.jvms import jvm_flags
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_program
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import build_c
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache

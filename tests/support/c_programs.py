@@ -6,7 +6,7 @@ import json
 import os
 import subprocess
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.c_steps import COMPILER_FLAGS
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.c_steps import COMPILER_FLAGS
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import FOLDER as C_FOLDER
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import build_c, zig_cc
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache

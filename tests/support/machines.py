@@ -2,9 +2,10 @@
 
 from unittest.mock import patch
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.audit import by_shell, gather
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell import audit as by_shell
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import SYSFS

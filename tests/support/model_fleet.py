@@ -113,7 +113,7 @@ class ModelHost(FakeHost):
         with suppress(FleetclockError), mock.patch.object(pending, "_say"):
             if waiting := file.read():
                 self.fleet.working = self
-                pending.keep_watching(file, waiting.token, stopping=True)
+                pending.keep_waiting(file, waiting.token, stopping=True)
 
     @property
     def healthy(self):
@@ -157,7 +157,7 @@ class ModelHost(FakeHost):
         with self._reached(step):
             self.fleet.note(step, self)
             options = {name: value for name, value in json.loads(json.dumps(arguments)).items() if value is not None}
-            if step == "watch":
+            if step == "soak":
                 options["seconds"] = 0
             try:
                 outcome = dispatch.take_step(System(self.root), step, options, check_mode=self.fleet.check_mode)
@@ -402,7 +402,7 @@ def model_fleet(folder):
         (ModelFleet, "current", fleet),
         (Sysfs, "_write", _write_to_kernel),
         (Command, "_attempt", lambda command: ModelFleet.current.working.run_command(command.text)),
-        (DeadMan, "_start_watcher", lambda self, token: None),
+        (DeadMan, "_start_timer", lambda self, token: None),
         (monotonic, "check_all_cpus", lambda: None),
         (ntp, "offset_seconds", lambda: None),
         (soak, "_PAUSE_SECONDS", 0),

@@ -8,11 +8,11 @@ import shlex
 import shutil
 import subprocess
 
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps, java_steps
-from ansible_collections.fleetclock.timers.plugins.module_utils.system.trusted_paths import make_trusted_folder
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import c_steps, java_steps
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, seal
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.programs import build_programs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.trusted_paths import make_trusted_folder
 
 
 def replaying(folder, profile):

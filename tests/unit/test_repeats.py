@@ -8,17 +8,17 @@ from contextlib import contextmanager
 from types import SimpleNamespace
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import WorkDir
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.workbench import Workbench
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import editor
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling import profiler
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell import repeats
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.module_utils.system import repeats
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch import install
 from ansible_collections.fleetclock.timers.plugins.module_utils.watch.plan import plan_install, plan_removal
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.work_dir import WorkDir
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.workbench import Workbench
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime import resending
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
 
 from tests.support import boot_roots
 from tests.support.fake_hosts import FakeHost, wait_until

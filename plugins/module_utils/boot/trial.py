@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from ..errors import FleetclockError
 from ..kernel import cmdline
-from . import detect, effect, stand_in, tpm, undo
+from . import detect, stand_in, tpm
 from .editor import without_trial
-from .files import journal, writer
+from .files import writer
 from .files.plan import Draft, Effect, Plan
 from .files.root import Root
 from .loaders.base import TRIAL_KEY
@@ -40,16 +40,6 @@ def plan_arm(root: Root, name: str, force: bool = False) -> Plan:
     loader.arm_trial(name)
     plan = _checked(draft, loader.name)
     plan.effect = Effect(trial=bool(plan.changes))
-    return plan
-
-
-def plan_disarm(root: Root) -> Plan:
-    draft, known = without_trial(root), journal.load(root)
-    if known and not known.names:
-        undo.drop_created(draft, known)
-    stand_in.while_needed(draft, [])
-    plan = _checked(draft, None)
-    plan.effect = effect.between(without_trial(root), draft)
     return plan
 
 

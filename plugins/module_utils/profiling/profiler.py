@@ -10,7 +10,7 @@ from ..facts.host import gather_host_facts
 from ..kernel.sysfs import Sysfs
 from ..records.host_file import Answer, Skip
 from ..records.profile import Profile
-from ..shell.repeats import one_copy_at_a_time
+from ..system.repeats import one_copy_at_a_time
 from . import jvm, perf, processes
 from .folded import fold
 from .options import ProfileOptions

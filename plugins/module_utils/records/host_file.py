@@ -109,5 +109,4 @@ class Answer(Sections, total=False):
     """A module's answer. What it has beyond the sections is for the controller, and is not stored."""
 
     errors: list[str]
-    missing: list[str]
     folded: str

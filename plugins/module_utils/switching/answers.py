@@ -1,15 +1,16 @@
-"""What the steps of a change tell the controller. It hands `Before` back to later ones."""
+"""What passes between the controller and the steps of a change: requests, answers and failures."""
 
 from __future__ import annotations
 
 from typing import Any, TypedDict
 
 from ..boot.files.plan import Diff
+from ..errors import FleetclockError
 from ..records.host import HostFacts
 from ..records.host_file import Sections
 
 
-class Request(TypedDict):
+class StepRequest(TypedDict):
     step: str
     options: dict[str, Any]
     check_mode: bool
@@ -95,3 +96,15 @@ class Done(TypedDict, total=False):
 
 class StepResult(Outlook, FirstLook, CounterCheck, Done):
     """Any of them, as the controller gets it."""
+
+
+class SickBeforehand(FleetclockError):
+    """The health command failed before anything was changed."""
+
+
+class ProcessDied(FleetclockError):
+    """A change of source killed a process. That stops even a revert."""
+
+
+# The rollout treats these in a way of their own. They reach the controller by name.
+FAILURES_BY_NAME = {kind.__name__: kind for kind in (SickBeforehand, ProcessDied)}

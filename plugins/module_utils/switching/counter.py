@@ -6,8 +6,8 @@ import base64
 import tempfile
 from pathlib import Path
 
-from ..bench.request import parse_output
 from ..errors import FleetclockError
+from ..facts.bench_output import parse_output
 from ..system.process import run_program
 from .answers import CounterCheck
 from .system import System

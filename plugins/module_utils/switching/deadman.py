@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from importlib.abc import SourceLoader
 
 # The timer is pending.py, with all that it imports.
-_WATCHER_FILES = (
+_TIMER_FILES = (
     "errors.py",
     "kernel/sources.py",
     "kernel/sysfs.py",
@@ -28,6 +28,7 @@ _WATCHER_FILES = (
     "system/machine.py",
     "system/process.py",
 )
+_TIMER_MAIN = "import sys\nfrom timer.switching.pending import run_timer\nrun_timer(*sys.argv[1:])"
 # Nothing is switched yet, so a loaded host may take its time.
 START_SECONDS = 240
 
@@ -47,7 +48,7 @@ class DeadMan:
             if other:
                 raise FleetclockError(describe(other))
             pending = Pending(token, name, original, self._file.sysfs.offered(), delay, 0)
-            self._start_watcher(token)
+            self._start_timer(token)
             self._file.write(pending.renewed())
             try:
                 if login_uid is not None:
@@ -68,10 +69,10 @@ class DeadMan:
 
     @contextmanager
     def confirming(self, token: str) -> Iterator[None]:
-        """Holds the watcher off while the body persists the choice. An error in the body rolls back."""
+        """Holds the timer off while the body persists the choice. An error in the body rolls back."""
         with self._file.locked():
             pending = self._in_time(token)
-            # If we are killed in the body, the lock falls and the watcher need wait no longer.
+            # If we are killed in the body, the lock falls and the timer need wait no longer.
             try:
                 self._file.expire(pending)
                 yield
@@ -88,7 +89,7 @@ class DeadMan:
                 self._file.roll_back(pending)
 
     def roll_back_overdue(self) -> None:
-        """Stands in for a watcher that was killed, or whose write failed."""
+        """Stands in for a timer that was killed, or whose write failed."""
         pending = self.pending()
         if pending and pending.seconds_left() < 0:
             self.roll_back(pending.token)
@@ -102,10 +103,10 @@ class DeadMan:
             self._file.roll_back(pending)
         raise too_late(self._file.sysfs.current())
 
-    def _start_watcher(self, token: str) -> None:
-        program, ready = self._file.folder / f"watcher-{token}.zip", self._file.ready_path(token)
+    def _start_timer(self, token: str) -> None:
+        program, ready = self._file.folder / f"timer-{token}.zip", self._file.ready_path(token)
         try:
-            _pack_watcher(program)
+            _pack_timer(program)
             self._launch([sys.executable, "-I", str(program), str(self._root), token], token)
             for _attempt in range(START_SECONDS * 20):
                 if ready.exists():
@@ -142,12 +143,12 @@ def describe(pending: Pending) -> str:
     )
 
 
-def _pack_watcher(path: Path) -> None:
+def _pack_timer(path: Path) -> None:
     # Our own loader has the sources, which need not be files.
     loader, top = cast("SourceLoader", __spec__.loader), Path(__file__).parents[1]
     with zipfile.ZipFile(path, "w") as archive:
-        for name in _WATCHER_FILES:
-            archive.writestr(f"watcher/{name}", loader.get_data(str(top / name)))
+        for name in _TIMER_FILES:
+            archive.writestr(f"timer/{name}", loader.get_data(str(top / name)))
         for package in ("", "kernel/", "switching/", "system/"):
-            archive.writestr(f"watcher/{package}__init__.py", "")
-        archive.writestr("__main__.py", "import sys\nfrom watcher.switching.pending import watch\nwatch(*sys.argv[1:])")
+            archive.writestr(f"timer/{package}__init__.py", "")
+        archive.writestr("__main__.py", _TIMER_MAIN)

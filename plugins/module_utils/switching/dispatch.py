@@ -15,7 +15,7 @@ from ..boot import query
 from ..errors import FleetclockError
 from ..system.linux import require_linux
 from . import counter, identity, mark, preflight, revert, steps
-from .answers import FirstLook, Request
+from .answers import FirstLook, StepRequest
 from .commands import Command
 from .pending import PendingFile
 from .system import System
@@ -29,7 +29,7 @@ STEPS: dict[str, Step] = {
     "preflight_as_it_is": preflight.as_it_is,
     "preflight_counter": counter.check_counter,
     "switch": steps.switch,
-    "watch": steps.watch,
+    "soak": steps.soak,
     "confirm": steps.confirm,
     "roll_back": steps.roll_back,
     "give_back": steps.give_back,
@@ -46,7 +46,7 @@ _PAUSE_SECONDS = 0.5
 _ANSWERS_KEPT = 16
 
 
-def answer(request: Request, root: Path = Path("/")) -> str:
+def answer(request: StepRequest, root: Path = Path("/")) -> str:
     """The outcome of a step, or its failure, as JSON. A request that comes twice gets the first answer again."""
     if request["step"].startswith("preflight"):
         return _attempt(request, root)
@@ -77,7 +77,7 @@ def take_step(system: System, step: str, options: Mapping[str, Any], *, check_mo
     return outcome
 
 
-def _attempt(request: Request, root: Path) -> str:
+def _attempt(request: StepRequest, root: Path) -> str:
     try:
         require_linux()
         outcome = take_step(System(root), request["step"], request["options"], check_mode=request["check_mode"])

@@ -1,6 +1,6 @@
-"""A switch that has not been confirmed, and the watcher that undoes it when its time runs out.
+"""A switch that has not been confirmed, and the timer that undoes it when its time runs out.
 
-The watcher outlives Ansible's module, so deadman.py ships it as a program: import only what it packs.
+The timer outlives Ansible's module, so deadman.py ships it as a program: import only what it packs.
 """
 
 from __future__ import annotations
@@ -103,7 +103,7 @@ class PendingFile:
         return pending
 
     def expire(self, pending: Pending) -> None:
-        """From here on, the watcher rolls back as soon as it gets the lock."""
+        """From here on, the timer rolls back as soon as it gets the lock."""
         pulse_path(self._root, pending.token).unlink(missing_ok=True)
         self.write(pending._replace(deadline=0))
 
@@ -128,11 +128,11 @@ class PendingFile:
         self.clear(pending)
 
     def ready_path(self, token: str) -> Path:
-        return self.folder / f"watching-{token}"
+        return self.folder / f"ready-{token}"
 
 
-def watch(root: str, token: str) -> None:
-    """Returns once the switch is confirmed or undone. SIGTERM undoes it at once."""
+def run_timer(root: str, token: str) -> None:
+    """Waits until the switch is confirmed, or undoes it when its time runs out. SIGTERM undoes it at once."""
     file = PendingFile(Path(root))
     stop_requests: list[int] = []
     signal.signal(signal.SIGTERM, lambda number, _frame: stop_requests.append(number))
@@ -144,7 +144,7 @@ def watch(root: str, token: str) -> None:
     while True:
         stopping = bool(stop_requests)
         try:
-            if not keep_watching(file, token, stopping=stopping):
+            if not keep_waiting(file, token, stopping=stopping):
                 return
         except (FleetclockError, OSError) as error:
             if str(error) != last_said:
@@ -155,7 +155,8 @@ def watch(root: str, token: str) -> None:
         time.sleep(POLL_SECONDS)
 
 
-def keep_watching(file: PendingFile, token: str, *, stopping: bool) -> bool:
+def keep_waiting(file: PendingFile, token: str, *, stopping: bool) -> bool:
+    """Looks at the switch once, and undoes it if it is due. Returns False when nothing is left to wait for."""
     if not file.folder.is_dir():
         return False
     with file.locked():

@@ -11,12 +11,11 @@ from ..boot import editor, manifest, trial, unit
 from ..boot.files.plan import Plan
 from ..errors import FleetclockError
 from ..kernel import cmdline
-from ..kernel.sources import TRAPPING
+from ..kernel.sources import BOOT_STAND_IN, TICKING, TRAPPING
 from ..records.host import type_of
 from . import auto, deadman, mark
 from .answers import Outlook, PersistedChoice, WhatIsOpen
 from .checks import require_fit, require_harmless
-from .names import resolve_name, sources_to_compare
 from .revert import landing, source_to_restore
 from .system import System
 
@@ -168,3 +167,24 @@ def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], 
 def _persisted(system: System) -> PersistedChoice | None:
     ours = editor.persisted(system.boot)
     return ours and PersistedChoice(name=ours.name, method=ours.method, argument=editor.own_argument(system.boot))
+
+
+def resolve_name(system: System, asked: str) -> str:
+    """The source that `clocksource_name` means on this host."""
+    try:
+        if not asked:
+            raise FleetclockError("Set clocksource_name to the source that you want.")
+        cmdline.validate_name(asked)
+    except FleetclockError as error:
+        raise FleetclockError(f"{error} This host offers: {', '.join(system.sysfs.offered())}.") from error
+    return asked
+
+
+def sources_to_compare(system: System, asked: Sequence[str]) -> list[str]:
+    """Without the source in use. The slow ones come last, since they can cost the host its TSC."""
+    names = [resolve_name(system, name) for name in asked if name != "all"]
+    if not asked or "all" in asked:
+        left_out = (BOOT_STAND_IN, *TICKING, *(() if asked else TRAPPING))
+        names += [name for name in system.sysfs.offered() if name not in left_out]
+    others = [name for name in dict.fromkeys(names) if name != system.sysfs.current()]
+    return sorted(others, key=lambda name: name in TRAPPING)

@@ -10,9 +10,8 @@ from ..boot.files.plan import Plan
 from ..errors import FleetclockError
 from ..kernel.sysfs import Choice, Withdrawn
 from . import undo_record, vdso
-from .answers import Done
+from .answers import Done, ProcessDied
 from .checks import require_harmless
-from .failures import ProcessDied
 from .system import System
 
 # A revert has no soak. Outside the vDSO it waits this long for a death: with a process at risk, and without.
@@ -55,13 +54,14 @@ def revert(system: System, *, force: bool = False) -> Done:
     if target and plan.changed:
         # Tied to this boot, the record outlives the boot files' journal if we are cut off in between.
         undo_record.write(system.root, undo_record.UndoRecord(target, system.sysfs.current(), system.boot_id))
+    restored = False
     if target and vdso.may_leave(system, name):
-        _leave_vdso(system, target, earlier)
+        restored = _leave_vdso(system, target, earlier)
     else:
         vdso.forget(system)
     editor.apply(system.boot, plan)
     try:
-        if target:
+        if target and not restored:
             system.sysfs.restore(target)
     except Withdrawn:
         undo_record.remove(system.root)
@@ -70,15 +70,19 @@ def revert(system: System, *, force: bool = False) -> Done:
     return {"changed": plan.changed or target is not None, "files": list(plan.paths), "current": system.sysfs.current()}
 
 
-def _leave_vdso(system: System, target: Choice, earlier: undo_record.UndoRecord | None) -> None:
-    """Changes the source ahead of the boot files, so that after a death the host is left as it was tuned."""
-    tuned = system.choice()
+def _leave_vdso(system: System, target: Choice, earlier: undo_record.UndoRecord | None) -> bool:
+    """Changes the source ahead of the boot files, so that after a death the host is left as it was tuned.
+
+    Returns False if the kernel has withdrawn the target.
+    """
+    tuned, restored = system.choice(), False
     # A full /run must not stop a revert.
     with suppress(OSError):
         vdso.before_move(system, landing(system, target))
     try:
         with suppress(Withdrawn):
             system.sysfs.restore(target)
+            restored = True
         vdso.after_move(system)
         _wait_for_a_death(system)
     except ProcessDied as death:
@@ -93,10 +97,11 @@ def _leave_vdso(system: System, target: Choice, earlier: undo_record.UndoRecord 
         raise ProcessDied(f"{death} The host is back on {tuned.name}, and was not reverted.") from death
     finally:
         vdso.settle(system)
+    return restored
 
 
 def _wait_for_a_death(system: System) -> None:
-    threads = vdso.watched_threads(system)
+    threads = vdso.followed_threads(system)
     if threads:
         at_risk = any(thread.risk for thread in threads)
         end = time.monotonic() + (WAIT_SECONDS if at_risk else BRIEF_WAIT_SECONDS)

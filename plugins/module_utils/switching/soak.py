@@ -1,4 +1,4 @@
-"""Watches a newly chosen source for a while. The controller checks its rate, which the host cannot judge alone."""
+"""Observes a newly chosen source for a while. The controller checks its rate, which the host cannot judge alone."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _WATCHDOG_RESTED = (
 )
 
 
-def soak(
+def observe(
     root: Path, name: str, seconds: float, ntp_before: float | None, announce: Callable[[float], object]
 ) -> list[str]:
     """Raises at the first sign of trouble; returns the warnings. `announce` hears how long each round may last."""

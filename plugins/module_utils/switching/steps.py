@@ -11,12 +11,11 @@ from ..kernel import cmdline, log, ntp
 from ..kernel.sysfs import Choice
 from ..system.process import ProgramStopped
 from . import undo_record, vdso
-from .answers import Before, Done, PersistedChoice
+from .answers import Before, Done, PersistedChoice, ProcessDied, SickBeforehand
 from .checks import require_fit
 from .commands import Command
 from .deadman import describe, too_late
-from .failures import ProcessDied, SickBeforehand
-from .soak import require_kept, soak
+from .soak import observe, require_kept
 from .system import System
 
 
@@ -33,13 +32,13 @@ def switch(
     with suppress(ProgramStopped):
         ntp_offset = ntp.offset_seconds()
     if original.name != name:
-        _switch_under_watch(system, name, original, token=token, delay=delay, login_uid=login_uid)
+        _switch_with_timer(system, name, original, token=token, delay=delay, login_uid=login_uid)
     elif not system.deadman.pending():
         vdso.forget(system)
     return {"changed": original.name != name, "ntp_offset": ntp_offset}
 
 
-def watch(
+def soak(
     system: System, *, name: str, token: str | None, seconds: float, ntp_offset: float | None, command: Command
 ) -> Done:
     def announce(work_seconds: float) -> None:
@@ -48,7 +47,7 @@ def watch(
             system.deadman.renew(token, work_seconds)
 
     with _rolling_back(system, token), _naming_a_death(system):
-        warnings = soak(system.root, name, seconds, ntp_offset, announce)
+        warnings = observe(system.root, name, seconds, ntp_offset, announce)
         command.require(f"On {name}, the health command", announce)
         announce(0)
     return {"notes": warnings}
@@ -78,7 +77,7 @@ def roll_back(system: System, *, token: str | None, what: str, command: Command)
     """Undoes that switch if it is still waiting, and then runs the command."""
     if token:
         system.deadman.roll_back(token)
-    # While a switch is waiting, the watch is that of another run.
+    # While a switch is waiting, the threads are followed for another run.
     if token and not system.deadman.pending():
         vdso.require_no_death(system)
         vdso.forget(system)
@@ -172,10 +171,10 @@ def run(_system: System, *, what: str, command: Command) -> Done:
     return {}
 
 
-def _switch_under_watch(
+def _switch_with_timer(
     system: System, name: str, original: Choice, *, token: str, delay: float, login_uid: int | None
 ) -> None:
-    # The watch of another run's switch is not ours to replace.
+    # Another run's record of its switch is not ours to replace.
     other = system.deadman.pending()
     if other:
         raise FleetclockError(describe(other))

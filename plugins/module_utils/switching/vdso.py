@@ -22,8 +22,8 @@ from ..kernel.sources import COUNTER_SOURCES, SLOW
 from ..system.atomic import replace_file
 from ..system.tree import Tree
 from . import exits
+from .answers import ProcessDied
 from .exits import Exit
-from .failures import ProcessDied
 from .pending import FOLDER, PendingFile
 from .system import System
 
@@ -77,7 +77,7 @@ def may_leave(system: System, name: str) -> bool:
 
 
 def before_move(system: System, name: str) -> None:
-    """Starts to watch. Call it just before the source changes, and `after_move` just after."""
+    """Starts to follow the threads. Call it just before the source changes, and `after_move` just after."""
     forget(system)
     leaves, current = may_leave(system, name), system.sysfs.current()
     _start(system, name, time.time() - _TICK_SECONDS, left=leaves)
@@ -87,7 +87,7 @@ def before_move(system: System, name: str) -> None:
 
 
 def after_move(system: System) -> None:
-    """Stops watching if the new source turns out to use the vDSO."""
+    """Stops following them if the new source turns out to use the vDSO."""
     move = _read(system)
     if move and move.left and _path_now(system) == "vdso":
         _write(system, move._replace(left=False, threads=[]))
@@ -95,7 +95,7 @@ def after_move(system: System) -> None:
 
 
 def after_boot(system: System) -> None:
-    """Raises ProcessDied if this boot runs outside the vDSO and that has killed a process. Else it starts to watch."""
+    """Raises ProcessDied if this boot runs outside the vDSO and that has killed a process. Else it follows threads."""
     if _path_now(system) == "vdso":
         return
     name, tree = system.sysfs.current(), Tree(system.root)
@@ -148,13 +148,13 @@ def require_no_death_on_return(system: System) -> None:
             raise _died(system.sysfs.current(), deaths)
 
 
-def watched_threads(system: System) -> list[Thread]:
+def followed_threads(system: System) -> list[Thread]:
     move = _read(system)
     return move.threads if move else []
 
 
 def settle(system: System) -> None:
-    """Stops watching threads, once the move stands. The check after a canary's hold still reads the records."""
+    """Stops following threads, once the move stands. The check after a canary's hold still reads the records."""
     move = _read(system)
     if move and move.threads:
         # Without its threads the record is smaller, but a full /run must not fail a change that is already made.
@@ -164,7 +164,7 @@ def settle(system: System) -> None:
 
 
 def forget(system: System) -> None:
-    """Drops the watch, which also ends the listener."""
+    """Drops the record of the move, which also ends the listener."""
     _move_path(system).unlink(missing_ok=True)
     _exits_path(system).unlink(missing_ok=True)
 

@@ -6,10 +6,10 @@ import importlib.metadata
 import sys
 from pathlib import Path
 
-from ...module_utils.bench import c_steps
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import BUILDS
 from ...module_utils.system.process import run_program
+from ..bench import c_steps
 from ..libraries import missing_library
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, members_of, write_tar
 

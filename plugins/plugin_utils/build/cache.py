@@ -19,8 +19,8 @@ from typing import Callable, Iterable, Mapping
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.system.machine import LOCAL
-from ...module_utils.system.trusted_paths import flaw_of, make_trusted_folder
 from ..collection import ROOT
+from ..shell.trusted_paths import flaw_of, make_trusted_folder
 
 SOURCES = ROOT / "bench-src"
 BUILD_SECONDS = 900

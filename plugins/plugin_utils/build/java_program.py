@@ -5,11 +5,11 @@ from __future__ import annotations
 import shutil
 from pathlib import Path
 
-from ...module_utils.bench.java_steps import JAR, jni_library
-from ...module_utils.bench.references import CALLS_SOURCE, JMH_JAR, calls_program
 from ...module_utils.errors import FleetclockError
 from ...module_utils.system.process import ProgramFailed, run_program
-from ...module_utils.system.tools import ToolMissing, find_tool
+from ..bench.java_steps import JAR, jni_library
+from ..bench.references import CALLS_SOURCE, JMH_JAR, calls_program
+from ..shell.tools import ToolMissing, find_tool
 from .c_program import cross_build
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, CannotBuild, members_of, write_zip
 

@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterable, Mapping
 
-from ...module_utils.bench import c_steps, java_steps, references
-from ...module_utils.bench.options import BenchOptions
-from ...module_utils.bench.request import Program
 from ...module_utils.facts.userland import ARCHITECTURES
+from ..bench import c_steps, java_steps, references
+from ..bench.options import BenchOptions
+from ..bench.request import Program
 from . import java_program
 from .c_program import build_c, pack_c_sources
 from .cache import BuildCache, CannotBuild

@@ -14,7 +14,7 @@ from ...module_utils.kernel import cmdline
 from ...module_utils.kernel.sources import QUEUEING
 from ...module_utils.records.host import HostFacts, type_of
 from ...module_utils.records.host_file import FindingRecord, HostFile, Sections
-from ..regressions.acknowledgements import Acknowledgement, read_acknowledgements, read_with_content
+from ..regressions.acknowledgements import Acknowledgement, read_stored_copy, read_with_content
 from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .finding import rank
@@ -72,7 +72,9 @@ def keep_copy(folder: RunFolder, content: bytes | None) -> None:
 
 def accepted_in(folder: RunFolder) -> list[Acknowledgement]:
     path = folder.path / COPY_NAME
-    return [entry for entry in read_acknowledgements(path) if entry.finding] if path.exists() else []
+    if not path.exists():
+        return []
+    return [entry for entry in read_stored_copy(path) if entry.finding]
 
 
 def acceptance_of(found: FindingRecord, record: HostFile, entries: Sequence[Acknowledgement]) -> Acknowledgement | None:

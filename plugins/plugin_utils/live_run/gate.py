@@ -5,9 +5,9 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING, Any, Callable, TypedDict, cast
 
-from ...module_utils.bench.options import BenchOptions
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile
+from ..bench.options import BenchOptions
 from ..findings.acceptance import checked_content, keep_copy
 from ..libraries import require_library
 from ..regressions.policy import policy_of

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Collection, Iterator, Sequence, TypedDict
 
-from ...module_utils.bench.request import Program
 from ...module_utils.records.host_file import Run
+from ..bench.request import Program
 from ..runs.run_folder import RunFolder
 from ..runtime.scratch import Scratch, Slot
 

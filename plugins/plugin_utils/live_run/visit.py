@@ -10,17 +10,17 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Answer, HostFile
-from ...module_utils.records.sections import merge_sections
-from ...module_utils.shell.protocol import NoShell, Send
 from ..findings.judging import judge_host
 from ..runs.host_file import new_host_file
 from ..runs.measurement import key
 from ..runs.run_folder import RunFolder
+from ..runs.sections import merge_sections
 from ..runtime.action import Arguments, TaskResult, say
 from ..runtime.host_action import HostAction
 from ..runtime.module_failure import module_failure, shell_failure
 from ..runtime.terminal import is_quiet
 from ..runtime.watchdog import limited
+from ..shell.protocol import NoShell, Send
 from ..text.printing import printable
 from .inventory import declared_state, inventory_facts
 from .state import current_run

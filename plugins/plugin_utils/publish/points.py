@@ -11,7 +11,7 @@ from typing import Collection, Iterable, Iterator, Mapping, NamedTuple
 
 from ...module_utils.records.host_file import ChangeRecord, FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement, is_ours, is_single
-from ..regressions.verdicts import Entry, FactChange, read_verdicts
+from ..regressions.verdicts import FactChange, VerdictEntry, read_verdicts
 from ..runs.host_file import is_change, parse_time
 from ..runs.measurement import figures, flatten, identity
 from ..runs.run_folder import file_stem
@@ -29,8 +29,8 @@ class Verdict:
     """The outcome of the regression check on one run, with the counts that each host's point carries."""
 
     word: str
-    regressions: list[Entry]
-    acknowledged: list[Entry]
+    regressions: list[VerdictEntry]
+    acknowledged: list[VerdictEntry]
     # The names, less .json, of the host files that came after it.
     unjudged: frozenset[str] = frozenset()
 
@@ -149,7 +149,7 @@ def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str]) -> PointP
     return PointParts("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
 
 
-def _regression_row(entry: Entry, *, acknowledged: bool) -> PointParts:
+def _regression_row(entry: VerdictEntry, *, acknowledged: bool) -> PointParts:
     tags = {**{name: entry.get(name) or None for name in _REGRESSION_TAGS}, **_grouping(entry)}
     fields = {
         "changes": "; ".join(_change(change) for change in entry.get("changes", ())),

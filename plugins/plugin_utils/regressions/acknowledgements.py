@@ -12,7 +12,7 @@ from typing import Any, Mapping, Sequence
 import yaml
 
 from ...module_utils.errors import FleetclockError
-from .verdicts import KINDS, Entry
+from .verdicts import KINDS, VerdictEntry
 
 MAX_BYTES = 1024 * 1024
 _NARROWING = ("host", "instance_type", "image", "first_bad_run")
@@ -60,6 +60,25 @@ def read_with_content(path: Path) -> tuple[list[Acknowledgement], bytes]:
         raise FleetclockError(f"Cannot use {path}: {error}.") from error
 
 
+def read_stored_copy(path: Path) -> list[Acknowledgement]:
+    """Reads a run's own copy. Version 1 of the run folder also stored UTF-16, and `id` for `finding`."""
+    try:
+        nodes = [node for document in yaml.compose_all(_as_text(path), yaml.BaseLoader) for node in _items(document)]
+        for node in nodes:
+            for key, _value in node.value:
+                if key.value.lower() == "id":
+                    key.value = "finding"
+        return [_acknowledgement(node) for node in nodes]
+    except (OSError, ValueError, TypeError, AttributeError, yaml.YAMLError) as error:
+        raise FleetclockError(f"Cannot use {path}: {error}. Restore it from a backup, or delete it.") from error
+
+
+def _as_text(path: Path) -> str:
+    # YAML's reader knows a file's encoding by its first bytes.
+    reader = yaml.reader.Reader(path.read_bytes())
+    return _ODD_SPACES.sub(" ", reader.buffer.rstrip("\0"))
+
+
 def parse_acknowledgements(content: bytes) -> list[Acknowledgement]:
     """Parses the file from YAML's nodes: they know their line, and an image named 2026.10 stays text."""
     try:
@@ -79,11 +98,11 @@ def parse_acknowledgements(content: bytes) -> list[Acknowledgement]:
 
 
 def set_aside(
-    regressions: Sequence[Entry], acknowledgements: Sequence[Acknowledgement]
-) -> tuple[list[Entry], list[Entry], list[Acknowledgement]]:
+    regressions: Sequence[VerdictEntry], acknowledgements: Sequence[Acknowledgement]
+) -> tuple[list[VerdictEntry], list[VerdictEntry], list[Acknowledgement]]:
     """The regressions that stand, those that are accepted, and the acknowledgements that matched none."""
-    standing: list[Entry] = []
-    accepted: list[Entry] = []
+    standing: list[VerdictEntry] = []
+    accepted: list[VerdictEntry] = []
     used: set[int] = set()
     acknowledgements = [one for one in acknowledgements if not one.finding]
     for regression in regressions:

@@ -25,7 +25,7 @@ from .junit import junit_xml
 from .policy import DEFAULT_POLICY, Policy
 from .published import Published
 from .samples import ArchivedRun, Baseline, Sample
-from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, Entry, Verdicts
+from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, VerdictEntry, Verdicts
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ def check(
     return Outcome(archive.folder, verdicts, junit, suspects)
 
 
-def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[Entry]:
+def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[VerdictEntry]:
     """What kept the run from being judged in full."""
     if not archive.run.has_figures:
         message = f"Run {archive.folder.id} has no measurements of a clocksource in use. Run the benchmark playbook."
@@ -124,7 +124,7 @@ def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[Entry]:
         yield {"host": host["name"], "kind": "not-measured", "message": message}
 
 
-def _lost_languages(run: ArchivedRun, history: Sequence[Sample]) -> Iterator[Entry]:
+def _lost_languages(run: ArchivedRun, history: Sequence[Sample]) -> Iterator[VerdictEntry]:
     """Names the hosts that skipped a language which they measured last time, as when a JVM has begun to crash."""
     last = {one.name: one for one in history if one.name in run.skips and one.calls}
     for host in (one for one in run.samples if one.name in last):

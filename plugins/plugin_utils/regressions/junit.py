@@ -6,14 +6,14 @@ import re
 from typing import Final, Iterable
 from xml.etree import ElementTree
 
-from .verdicts import Entry, Verdicts
+from .verdicts import VerdictEntry, Verdicts
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _SECTIONS: Final = ("regressions", "inconclusive", "acknowledged", "noted")
 
 
 def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]) -> str:
-    cases: dict[tuple[str, str], dict[str, list[Entry]]] = {("groups", group): {} for group in groups}
+    cases: dict[tuple[str, str], dict[str, list[VerdictEntry]]] = {("groups", group): {} for group in groups}
     cases.update({("hosts", host): {} for host in hosts})
     for section in _SECTIONS:
         for entry in verdicts[section]:
@@ -42,13 +42,13 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, encoding="unicode")}\n'
 
 
-def _case_of(entry: Entry) -> tuple[str, str]:
+def _case_of(entry: VerdictEntry) -> tuple[str, str]:
     if entry["host"] is not None:
         return "hosts", entry["host"]
     return ("groups", entry["group"]) if entry.get("group") else ("run", entry["kind"])
 
 
-def _outcome(case: ElementTree.Element, tag: str, entries: list[Entry]) -> None:
+def _outcome(case: ElementTree.Element, tag: str, entries: list[VerdictEntry]) -> None:
     _add(case, tag, "\n".join(entry["message"] for entry in entries), message=entries[0]["message"])
 
 

@@ -26,7 +26,7 @@ class FactChange(TypedDict, total=False):
     after: str
 
 
-class Entry(TypedDict, total=False):
+class VerdictEntry(TypedDict, total=False):
     """A regression, or what left a question open."""
 
     # Null for a whole group, or the whole run.
@@ -83,12 +83,12 @@ class Verdicts(TypedDict, total=False):
     baseline: str | None
     hosts: int
     earlier_runs: int
-    regressions: Annotated[list[Entry], NEEDED]
+    regressions: Annotated[list[VerdictEntry], NEEDED]
     causes: list[Cause]
-    acknowledged: list[Entry]
+    acknowledged: list[VerdictEntry]
     # Slowdowns that the operator's settings do not fail.
-    noted: list[Entry]
-    inconclusive: list[Entry]
+    noted: list[VerdictEntry]
+    inconclusive: list[VerdictEntry]
     unreadable: list[str]
     # What could not serve as history.
     left_out: list[str]

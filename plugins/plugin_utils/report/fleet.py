@@ -15,7 +15,7 @@ from ...module_utils.records.host_file import FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement
 from ..findings.finding import rank
 from ..regressions.acknowledgements import Acknowledgement
-from ..regressions.verdicts import Entry, Verdicts
+from ..regressions.verdicts import VerdictEntry, Verdicts
 from ..runs.headline import headline, single
 from ..runs.host_file import current_clocksource
 from ..runs.measurement import jvm_of
@@ -207,7 +207,7 @@ class FleetView:
         return sum(host.level in levels for host in self.hosts)
 
     @property
-    def regressions(self) -> list[Entry]:
+    def regressions(self) -> list[VerdictEntry]:
         return self.verdicts["regressions"] if self.verdicts else []
 
     @property

@@ -18,7 +18,7 @@ from ..findings.acceptance import acceptance_of, accepted_in, reason_to_stay
 from ..findings.finding import Finding, rank
 from ..findings.judging import unheeded_advice
 from ..regressions.acknowledgements import Acknowledgement
-from ..regressions.verdicts import Entry, read_verdicts
+from ..regressions.verdicts import VerdictEntry, read_verdicts
 from ..runs.headline import own_rows
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
@@ -156,9 +156,9 @@ def _fill_in_a_sample(fleet: FleetView) -> None:
 class Regressed:
     """A run's regressions, host by host, in the shape of findings."""
 
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._of_host: dict[str, list[Entry]] = defaultdict(list)
-        self._of_group: dict[tuple[str | None, ...], list[Entry]] = defaultdict(list)
+    def __init__(self, entries: Iterable[VerdictEntry]) -> None:
+        self._of_host: dict[str, list[VerdictEntry]] = defaultdict(list)
+        self._of_group: dict[tuple[str | None, ...], list[VerdictEntry]] = defaultdict(list)
         for entry in entries:
             if name := entry.get("host"):
                 self._of_host[name].append(entry)
@@ -173,7 +173,7 @@ class Regressed:
         return [_finding(entry) for entry in self._of_host.get(host["name"]) or shared]
 
 
-def _has_share(record: HostFile, entry: Entry) -> bool:
+def _has_share(record: HostFile, entry: VerdictEntry) -> bool:
     """Whether a host slowed with its group. A group is judged by its median, so some may be as fast as ever."""
     rows, before, after = own_rows(record), entry.get("before_ns"), entry.get("after_ns")
     alone = [row for row in rows if row["benchmark"] == entry.get("benchmark") and is_single(row)]
@@ -182,7 +182,7 @@ def _has_share(record: HostFile, entry: Entry) -> bool:
     return bool(rows)
 
 
-def _finding(entry: Entry) -> FindingRecord:
+def _finding(entry: VerdictEntry) -> FindingRecord:
     name, message = entry.get("host"), entry["message"]
     example = _EXAMPLE.search(message)
     told = _EXAMPLE.sub("", message)

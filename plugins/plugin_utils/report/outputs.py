@@ -7,13 +7,13 @@ from ..runs.files import write_atomically
 from ..runs.host_file import is_change
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import write_lists
-from . import change
 from .csv_files import ResultsCsv, findings_csv
 from .digests import all_digests, keep_digest, since_last_run, stamp_of
 from .fleet import LISTS, FleetView
 from .index import render_index
 from .loading import load_fleet
 from .page import render_report
+from .sections import change
 
 
 def write_outputs(folder: RunFolder) -> FleetView:

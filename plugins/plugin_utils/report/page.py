@@ -11,9 +11,8 @@ import jinja2
 from ...module_utils.records.measurement import is_single
 from ..runs.host_file import is_change
 from ..text import formats
-from . import change
 from .fleet import Context, FleetView
-from .sections import clocks, comparison, costs, hosts, overview, profile, qualification, regressions, spans
+from .sections import change, clocks, comparison, costs, hosts, overview, profile, qualification, regressions, spans
 
 
 class Section(NamedTuple):

@@ -5,10 +5,9 @@ from __future__ import annotations
 from ..runs.host_file import is_change
 from ..text.formats import ABSENT, counted, nanoseconds
 from ..text.printing import and_more, printable, some, table, wrapped
-from . import change
 from .actions import Action, actions
 from .fleet import FleetView, is_source
-from .sections import comparison, overview, profile, qualification
+from .sections import change, comparison, overview, profile, qualification
 
 # A larger fleet is shown by instance type and source.
 MAX_HOSTS = 12

@@ -17,10 +17,7 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import UnknownUserland, build_of
 from ...module_utils.kernel import sysfs
-from ...module_utils.shell.machine import ShellMachine
-from ...module_utils.shell.protocol import NoShell
-from ...module_utils.switching import failures
-from ...module_utils.switching.answers import CounterCheck, Request, StepResult
+from ...module_utils.switching.answers import FAILURES_BY_NAME, CounterCheck, StepRequest, StepResult
 from ...module_utils.switching.commands import RETRY_PAUSE_SECONDS, Command
 from ...module_utils.switching.counter import UNCHECKED
 from ...module_utils.switching.pending import BEAT, END, pulse_path
@@ -31,6 +28,8 @@ from ..runtime.scratch import Scratch
 from ..runtime.terminal import warn_about
 from ..runtime.watchdog import Progress, in_background, limited
 from ..settings.values import setting_of
+from ..shell.machine import ShellMachine
+from ..shell.protocol import NoShell
 from ..text.printing import printable
 from . import counter
 from .ledger import host_digest
@@ -45,7 +44,7 @@ _SLACK_SECONDS = 300
 _WAIT_REPORT_SECONDS = 60
 _DOING = {
     "switch": "switching",
-    "watch": "soaking",
+    "soak": "soaking",
     "confirm": "confirming",
     "roll_back": "going back",
     "give_back": "going back",
@@ -71,7 +70,7 @@ class AnsibleHost:
         if "command" in given:
             seconds += given["attempts"] * (given["timeout"] + RETRY_PAUSE_SECONDS)
         action, doing = self._action, (_DOING_WITH_COMMAND if "command" in given else _DOING).get(step, "checking")
-        request = Request(step=step, options=given, check_mode=action.check_mode, call=os.urandom(8).hex())
+        request = StepRequest(step=step, options=given, check_mode=action.check_mode, call=os.urandom(8).hex())
         script = step_script(request, action.pythons, Scratch.of_command().path)
         with self._timed(), action.progress_of_modules() as progress, self._reaching(doing, seconds, progress):
             output, complaints = action.run_script(script)
@@ -80,7 +79,7 @@ class AnsibleHost:
             raise FleetclockError(action.why_python_failed(printed.status, printed.rest, complaints))
         answer = json.loads(printed.answer)
         if "failure" in answer:
-            raise failures.BY_NAME.get(answer["failure"], FleetclockError)(answer["message"])
+            raise FAILURES_BY_NAME.get(answer["failure"], FleetclockError)(answer["message"])
         return cast(StepResult, answer["outcome"])
 
     def run_on_controller(self, command: Command, what: str) -> None:

@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from typing import Iterator
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.switching.answers import Before, StepResult
-from ...module_utils.switching.failures import ProcessDied, SickBeforehand
+from ...module_utils.switching.answers import Before, ProcessDied, SickBeforehand, StepResult
 from ...module_utils.switching.mark import Mark
 from . import rate
 from .rate import Rate, Reading
@@ -87,7 +86,7 @@ class HostChange:
             self._begin(self._outlook["goal"], canary=True)
         with self._recovering(undo=False):
             try:
-                self._visit.step("watch", self._settings.health, name=name, seconds=0, closing=CLOSED)
+                self._visit.step("soak", self._settings.health, name=name, seconds=0, closing=CLOSED)
             except Vanished:
                 raise
             except FleetclockError as error:
@@ -187,8 +186,8 @@ class HostChange:
 
     def _soak(self, token: str | None, ntp_offset: float | None, start: Reading, baseline: Rate) -> None:
         name, seconds = self._mark.name, self._settings.soak_seconds
-        watched = self._visit.step(
-            "watch", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset
+        soaked = self._visit.step(
+            "soak", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset
         )
         observed = rate.rate_between(start, self._host.read_clock())
         try:
@@ -198,7 +197,7 @@ class HostChange:
                 raise
             current = self._visit.step("roll_back", token=token)["current"]
             raise FleetclockError(f"{error} Rolled back to {current}; nothing was persisted.") from error
-        for text in filter(None, [*watched["notes"], warning]):
+        for text in filter(None, [*soaked["notes"], warning]):
             self._host.warn(text)
         self._record["soak_seconds"] = seconds
 
@@ -270,7 +269,7 @@ class HostChange:
                 name = waiting.pop(0)
                 self._borrow(name, before)
         except FleetclockError as error:
-            unreached = dict.fromkeys(waiting, f"It was not reached, because the run failed on {name}.")
+            unreached = dict.fromkeys(waiting, f"It was not measured, because the run failed on {name}.")
             failed = {} if name == before["name"] else {name: str(error)}
             self._standing.left_out.update({**failed, **unreached})
             rest = f" Not measured: {', '.join(waiting)}." if waiting else ""

@@ -63,7 +63,7 @@ class Who(NamedTuple):
     machine: str | None
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     path: Path
     who: Who
     fleet: Fleet
@@ -87,7 +87,7 @@ class Ledger:
     def __init__(self, folder: Path, run: str, fleet: Fleet, ended: Sequence[str] = ()) -> None:
         self.folder, self._run, self._fleet, self._ended = folder, run, fleet, ended
 
-    def entries(self, unreadable: list[str] | None = None) -> list[Entry]:
+    def entries(self, unreadable: list[str] | None = None) -> list[LedgerEntry]:
         """Those of all fleets. A sentence is added to `unreadable` for each file that could be one."""
         problems = [] if unreadable is None else unreadable
         try:
@@ -110,13 +110,13 @@ class Ledger:
                 )
         return entries
 
-    def is_ours(self, entry: Entry) -> bool:
+    def is_ours(self, entry: LedgerEntry) -> bool:
         """Whether the entry is of this fleet."""
         if entry.run is None and entry.fleet.inventory == self._fleet.inventory:
             return True
         return self._fleet.resembles(entry.fleet)
 
-    def entry_of(self, who: Who, *, has_mark: bool) -> Entry | None:
+    def entry_of(self, who: Who, *, has_mark: bool) -> LedgerEntry | None:
         """That of a machine that has answered, under whatever name it had then."""
         found = []
         for entry in self.entries():
@@ -151,7 +151,7 @@ class Ledger:
         except OSError as error:
             raise FleetclockError(f"Cannot remove {path}: {error.strerror}.") from error
 
-    def in_other_hands(self, entry: Entry) -> str | None:
+    def in_other_hands(self, entry: LedgerEntry) -> str | None:
         """Says so if the run that wrote the entry is still going."""
         if entry.run is None or entry.run in (self._run, *self._ended):
             return None
@@ -171,7 +171,7 @@ class Ledger:
                 story = self.in_other_hands(entry) or f"{left(entry.who.name, entry.mark)}. Run this again."
                 raise FleetclockError(f"{story} This host was not drained.")
 
-    def open_hosts(self, is_seen_to: Callable[[Entry], bool]) -> list[OpenHost]:
+    def open_hosts(self, is_seen_to: Callable[[LedgerEntry], bool]) -> list[OpenHost]:
         """Those of this fleet that may be out of service, less those that the run has in hand."""
         unreadable: list[str] = []
         found = []
@@ -226,15 +226,15 @@ def left(host: str, mark: Mark) -> str:
     return f"An earlier {mark.goal} left {host} {_STATES[mark.state]}{drained}"
 
 
-def _entry(path: Path, fields: Mapping[str, Any]) -> Entry:
+def _entry(path: Path, fields: Mapping[str, Any]) -> LedgerEntry:
     if fields["format"] > FORMAT:
         raise ValueError("it comes from a newer release of fleetclock")
     mark = Mark(**fields["mark"])
     if fields["format"] == 1:
         who = Who(fields["host"], fields["address"], None)
-        return Entry(path, who, Fleet([host_digest(who.name, who.address)], {}, fields["inventory"]), None, mark)
+        return LedgerEntry(path, who, Fleet([host_digest(who.name, who.address)], {}, fields["inventory"]), None, mark)
     who = Who(fields["name"], fields["address"], fields["machine"])
-    return Entry(path, who, Fleet(**fields["fleet"]), fields["run"], mark)
+    return LedgerEntry(path, who, Fleet(**fields["fleet"]), fields["run"], mark)
 
 
 def _digest(parts: Sequence[object]) -> str:

@@ -107,7 +107,7 @@ class Turn(NamedTuple):
     seconds: float = 0
 
 
-class Plan(NamedTuple):
+class Schedule(NamedTuple):
     turns: list[Turn]
     # For those that are due and in none of the turns.
     stop: Stop | None = None
@@ -122,17 +122,17 @@ def plan(
     stopped: Stop | None = None,
     first_number: int = 1,
     more_hosts_follow: bool = False,
-) -> Plan:
+) -> Schedule:
     """`proved` has the hold that each kind passed in earlier runs. `stopped` allows no more turns at all.
 
     Under `serial`, `more_hosts_follow` until the last batch.
     """
     waiting = [one for one in members if one.due or one.held]
     if not waiting:
-        return Plan([])
+        return Schedule([])
     stopped = _killing(members) or stopped
     if stopped:
-        return Plan([], stopped)
+        return Schedule([], stopped)
 
     stop = _harm(members) or _outage(members, terms)
     if stop and any(one.goal != "revert" for one in waiting):
@@ -153,7 +153,7 @@ def plan(
     planner = _Planner(members, terms, proved, more_hosts_follow)
     turns = [*planner.reverts_at_once(at_once), *planner.rolling(rolling)]
     stop = stop or next(iter(blocked.values()), None) or planner.stop
-    return Plan(_chained(turns, members, first_number), stop)
+    return Schedule(_chained(turns, members, first_number), stop)
 
 
 def admits(turn: Turn, last_passed: Callable[[str], int]) -> bool:

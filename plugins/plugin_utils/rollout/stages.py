@@ -10,12 +10,12 @@ import time
 from typing import Callable, Mapping, Protocol, Sequence
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.switching.failures import ProcessDied, SickBeforehand
+from ...module_utils.switching.answers import ProcessDied, SickBeforehand
 from ..text.printing import some
 from . import machine
 from .host_change import HostChange
-from .ledger import Entry, left
-from .machine import Member, Plan, Stop, Turn
+from .ledger import LedgerEntry, left
+from .machine import Member, Schedule, Stop, Turn
 from .settings import Settings
 from .standing import NO_RESULT, Board, Rollout, Standing, Start
 from .survey import Survey
@@ -86,7 +86,7 @@ def gather(board: Board, batch: Sequence[str], lost: Sequence[str], *, cpus: int
     return warnings
 
 
-def plan(board: Board) -> Plan:
+def plan(board: Board) -> Schedule:
     """Plans the turns that are still to be taken."""
     rollout = board.rollout.require()
     standings = {one.member.name: one for one in board.standings(rollout.hosts)}
@@ -108,7 +108,7 @@ def plan(board: Board) -> Plan:
     rollout.first_turn, rollout.next_turn = rollout.next_turn, rollout.next_turn + len(turns)
     rollout.stop = planned.stop or rollout.stop
     board.rollout.put(rollout)
-    return Plan(turns, planned.stop)
+    return Schedule(turns, planned.stop)
 
 
 def take_turn(
@@ -200,7 +200,7 @@ def _find_open_hosts(rollout: Rollout, standings: Mapping[str, Standing]) -> Non
     """Those that the ledger has, and that this run could not see to."""
     in_hand = {one.entry for one in standings.values()}
 
-    def is_seen_to(entry: Entry) -> bool:
+    def is_seen_to(entry: LedgerEntry) -> bool:
         written_off = rollout.terms.check_mode and entry.who.name in rollout.terms.written_off
         return entry.run == rollout.id or str(entry.path) in in_hand or written_off
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple, Sequence
 
 from ...module_utils.switching import program
-from ...module_utils.switching.answers import Request
+from ...module_utils.switching.answers import StepRequest
 from ...module_utils.system.atomic import replace_file
 from ..collection import ROOT
 
@@ -38,7 +38,7 @@ class Printed(NamedTuple):
     rest: str
 
 
-def step_script(request: Request, pythons: Sequence[str], cache: Path) -> bytes:
+def step_script(request: StepRequest, pythons: Sequence[str], cache: Path) -> bytes:
     """The first of `pythons` that the host has is used. The last may have arguments."""
     *others, last = pythons
     return _SCRIPT.format(
@@ -51,14 +51,14 @@ def step_script(request: Request, pythons: Sequence[str], cache: Path) -> bytes:
     ).encode()
 
 
-def read_printed(request: Request, output: str) -> Printed:
+def read_printed(request: StepRequest, output: str) -> Printed:
     lines = re.compile(rf"{_marker(request)}(-status)? (.*)")
     found = dict(lines.findall(output))
     status = found.get("-status", "").strip()
     return Printed(found.get(""), int(status) if status else None, lines.sub("", output).strip())
 
 
-def _marker(request: Request) -> str:
+def _marker(request: StepRequest) -> str:
     return f"fleetclock-{request['call']}"
 
 

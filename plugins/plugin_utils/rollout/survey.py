@@ -13,7 +13,7 @@ from ...module_utils.switching.mark import Mark
 from ..findings.acceptance import accepted_findings, reason_to_stay
 from . import counter
 from .host_change import HostChange
-from .ledger import Entry, Who, left
+from .ledger import LedgerEntry, Who, left
 from .machine import Kind
 from .settings import Settings
 from .standing import Board, Standing
@@ -74,7 +74,7 @@ class Survey:
         step = "compare" if settings.goal == "qualify" else settings.goal
         return self._host.step(f"preflight_{step}", unless_open=unless_open, **wanted)
 
-    def _own_entry(self, who: Who, found: StepResult) -> Entry | None:
+    def _own_entry(self, who: Who, found: StepResult) -> LedgerEntry | None:
         entry = self._ledger.entry_of(who, has_mark=bool(found["mark"]))
         if entry is None:
             return None
@@ -87,7 +87,7 @@ class Survey:
             self._ledger.remove(entry.path)
         return None
 
-    def _see_to(self, who: Who, found: StepResult, entry: Entry | None) -> None:
+    def _see_to(self, who: Who, found: StepResult, entry: LedgerEntry | None) -> None:
         """Never drains or reboots. It ends with the host in service and healthy, or else still open."""
         mark = _joined(Mark(**found["mark"]) if found["mark"] else None, entry)
         story = left(who.name, mark)
@@ -109,7 +109,7 @@ class Survey:
             self._member.open = visit.mark is not None and not visit.mark.is_settled
             self._member.drained = visit.mark is not None and visit.mark.drained
 
-    def _mend(self, visit: Visit, mark: Mark, found: StepResult, entry: Entry | None) -> None:
+    def _mend(self, visit: Visit, mark: Mark, found: StepResult, entry: LedgerEntry | None) -> None:
         change, story = HostChange(visit, self._settings, self._standing), left(self._host.name, mark)
         rebooted = found["boot_id"] != mark.boot_id
         try:
@@ -256,10 +256,10 @@ class Survey:
                 "clocksource_root, or set clocksource_allow_local=true if you do mean this machine."
             )
         if sign and self._settings.reboot and self._settings.goal != "compare":
-            raise FleetclockError("The controller cannot watch its own reboot. Leave out clocksource_reboot.")
+            raise FleetclockError("The controller cannot check its own reboot. Leave out clocksource_reboot.")
 
 
-def _joined(on_host: Mark | None, entry: Entry | None) -> Mark:
+def _joined(on_host: Mark | None, entry: LedgerEntry | None) -> Mark:
     """Only the host's own copy proves that a change is unproved. Either may be the one that knows of a drain."""
     if on_host and entry:
         return on_host._replace(drained=on_host.drained or entry.mark.drained, token=entry.mark.token or on_host.token)

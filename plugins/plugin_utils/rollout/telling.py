@@ -9,13 +9,13 @@ from typing import Iterator, Sequence
 
 from ...module_utils.records.host_file import ChangeRecord
 from ..commands import Invocation, PrintedCommand
-from ..report import change
+from ..report.sections import change
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import list_path
 from ..text.formats import counted
 from ..text.printing import printable, some, wrapped
 from ..text.progress import rough
-from .machine import Plan
+from .machine import Schedule
 from .standing import Rollout, Standing
 from .timing import REBOOT_SECONDS
 
@@ -26,7 +26,7 @@ _COMPARE_WARNING = (
 )
 
 
-def announcement(rollout: Rollout, plan: Plan) -> str:
+def announcement(rollout: Rollout, plan: Schedule) -> str:
     """The turns that are about to begin."""
     lines = [] if rollout.terms.is_lasting else [_COMPARE_WARNING]
     lines += ["Turns:", *(f"  {turn.title}: {some(turn.hosts)}" for turn in plan.turns[:_TURNS_SHOWN])]
@@ -39,7 +39,7 @@ def announcement(rollout: Rollout, plan: Plan) -> str:
     return "\n".join(map(printable, lines))
 
 
-def plan_document(rollout: Rollout, plan: Plan, standings: Sequence[Standing], command: PrintedCommand) -> str:
+def plan_document(rollout: Rollout, plan: Schedule, standings: Sequence[Standing], command: PrintedCommand) -> str:
     """The whole plan, to attach to a ticket."""
     lines = [f"The plan of a {rollout.terms.goal}, for {counted(len(standings), 'host')}", "", _length(rollout, plan)]
     if any(one.member.reboots for one in standings):
@@ -126,7 +126,7 @@ def _checking_seconds(rollout: Rollout) -> float:
     return rollout.pace.check_seconds(len(rollout.hosts)) if rollout.pace else 0
 
 
-def _length(rollout: Rollout, plan: Plan) -> str:
+def _length(rollout: Rollout, plan: Schedule) -> str:
     seconds = _checking_seconds(rollout) + sum(turn.seconds for turn in plan.turns)
     text = f"Estimated length: {rough(seconds)}, with the hosts' checks."
     widest = max((len(turn.hosts) for turn in plan.turns), default=0)

@@ -8,7 +8,7 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.switching.answers import CounterCheck, StepResult
 from ...module_utils.switching.commands import Command
 from ...module_utils.switching.mark import Mark
-from .ledger import Entry, Fleet, Ledger, Who
+from .ledger import Fleet, Ledger, LedgerEntry, Who
 from .rate import Reading
 from .timing import Cost
 
@@ -77,7 +77,7 @@ class Visit:
         self._needs_ledger = needs_ledger
         self._earlier_fleet: Fleet | None = None
 
-    def take_over(self, mark: Mark, entry: Entry | None) -> None:
+    def take_over(self, mark: Mark, entry: LedgerEntry | None) -> None:
         """Makes what an earlier run left this run's, under the name that the machine has now."""
         self._earlier_fleet = entry.fleet if entry and entry.run else None
         self.note(mark)

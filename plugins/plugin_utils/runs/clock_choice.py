@@ -18,7 +18,7 @@ _STEP_SLACK = 1.05
 _CHEAPER_SHARE, _CHEAPER_NS = 0.05, 1.0
 
 
-class Choice(NamedTuple):
+class ClockChoice(NamedTuple):
     """Benchmark names: the cheapest clock, and the cheapest that needs nothing added. None where no clock serves."""
 
     purpose: str
@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     plain: str | None
 
 
-def choose(rows: Iterable[Measurement]) -> tuple[Choice, ...]:
+def choose(rows: Iterable[Measurement]) -> tuple[ClockChoice, ...]:
     """Picks a clock for each need, from the single-thread measurements of one language, JVM and clocksource."""
     usable = {row["benchmark"]: row for row in rows if row["benchmark"] in ADVISED and _is_sound(row)}
     choices = []
@@ -39,7 +39,7 @@ def choose(rows: Iterable[Measurement]) -> tuple[Choice, ...]:
                 if name in usable and clock.purpose == purpose and step_of(usable[name]) <= limit * _STEP_SLACK
             }
             plain = {name: cost for name, cost in costs.items() if not ADVISED[name].needs}
-            choices.append(Choice(purpose, resolution, _cheapest(costs), _cheapest(plain)))
+            choices.append(ClockChoice(purpose, resolution, _cheapest(costs), _cheapest(plain)))
     return tuple(choices)
 
 

@@ -13,11 +13,11 @@ from ansible.module_utils.parsing.convert_bool import boolean
 from ansible.utils.display import Display
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.shell.machine import ShellMachine
-from ...module_utils.shell.protocol import NoShell
 from ...module_utils.system.linux import not_linux
 from ...module_utils.system.os_release import os_release
 from ...module_utils.system.tree import Tree
+from ..shell.machine import ShellMachine
+from ..shell.protocol import NoShell
 from ..text.printing import printable
 from . import resending
 from .action import Arguments, ControllerAction, TaskResult, say

@@ -15,7 +15,7 @@ from ansible.errors import AnsibleConnectionFailure
 from ansible.plugins.loader import connection_loader
 from ansible.utils.display import Display
 
-from ...module_utils.shell.repeats import CALL_VARIABLE
+from ...module_utils.system.repeats import CALL_VARIABLE
 from ..text.printing import printable
 from .watchdog import Progress, end_children, in_background
 

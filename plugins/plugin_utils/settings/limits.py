@@ -5,9 +5,9 @@ from __future__ import annotations
 import posixpath
 from typing import Any, Callable
 
-from ...module_utils.bench.jvms import ALL
 from ...module_utils.profiling.options import problems as profile_problems
 from ...module_utils.records.measurement import LANGUAGES
+from ..bench.jvms import ALL
 
 Limit = Callable[[Any], Any]
 

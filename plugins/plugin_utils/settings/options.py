@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Callable, cast
 
-from ...module_utils.bench.options import BenchOptions
 from ...module_utils.profiling.options import ProfileOptions
+from ..bench.options import BenchOptions
 from .values import setting_of, settings_of
 
 

@@ -7,9 +7,9 @@ import subprocess
 from functools import partial
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.runner import measure_host
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import references
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.request import BenchRequest
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.runner import measure_host
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build import java_program
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache, CannotBuild
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
@@ -86,7 +86,7 @@ def test_without_maven_or_hyperfine_the_rest_still_runs(jar, tmp_path, monkeypat
     variables = {"profile": "full", "languages": ["java"], "work_dir": str(tmp_path / "work")}
     options = bench_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()}.get)
 
-    outcome = measure_host(Request(options, programs), to_own_shell, {jar.path.name: content}.get)
+    outcome = measure_host(BenchRequest(options, programs), to_own_shell, {jar.path.name: content}.get)
     assert {row["benchmark"] for row in outcome["measurements"]} == {"nano_time"}
     reasons = {skip["what"]: skip["reason"] for skip in outcome["skipped"]}
     assert "install Maven" in reasons["java jmh"]

@@ -5,15 +5,16 @@ import os
 import subprocess
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.audit import by_shell, gather
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import work_dir
+from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gather
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell import protocol
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.linux import require_linux
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.machine import LOCAL
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import work_dir
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runtime.module_failure import python_advice
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell import audit as by_shell
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell import protocol
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -16,10 +16,6 @@ SETUPS = {
 TRIAL = " fleetclock.trial=tsc clocksource=tsc"
 
 
-def disarm(root):
-    editor.apply(root, trial.plan_disarm(root))
-
-
 class Host:
     def __init__(self, folder, files, usual):
         self.folder, self.usual = folder, usual
@@ -47,7 +43,7 @@ def host(request, tmp_path):
     return Host(tmp_path, *SETUPS[request.param])
 
 
-@pytest.mark.parametrize("ending", [lambda root: None, disarm, revert, lambda root: tune(root, "xen", "unit")])
+@pytest.mark.parametrize("ending", [lambda root: None, revert, lambda root: tune(root, "xen", "unit")])
 def test_a_new_kernel_gets_the_usual_line_however_the_trial_ends(host, ending):
     host.arm()
     host.boot(TRIAL)
@@ -58,18 +54,16 @@ def test_a_new_kernel_gets_the_usual_line_however_the_trial_ends(host, ending):
     assert host.files() == host.original
 
 
-@pytest.mark.parametrize("ending", [disarm, revert])
-def test_a_trial_that_was_not_booted_leaves_nothing(host, ending):
+def test_a_trial_that_was_not_booted_leaves_nothing(host):
     host.arm()
     assert editor.persisted(host.root) is None
-    ending(host.root)
+    revert(host.root)
     assert host.files() == host.original
 
 
-@pytest.mark.parametrize("ending", [disarm, revert])
-def test_a_trial_that_was_armed_without_a_template_gets_one_as_it_ends(host, ending):
+def test_a_trial_that_was_armed_without_a_template_gets_one_as_it_ends(host):
     host.boot(TRIAL)
-    ending(host.root)
+    revert(host.root)
     assert host.new_kernel_gets() == host.usual
     assert not editor.plan_revert(host.root).changed
     host.boot()

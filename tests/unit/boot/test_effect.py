@@ -35,7 +35,7 @@ def test_removing_a_kept_template_changes_no_boot(tmp_path):
 def test_removing_a_trial_changes_the_boot_only_until_it_is_spent(tmp_path, files):
     root = build_running(tmp_path, {**files, **roots.SEALED})
     editor.apply(root, trial.plan_arm(root, "tsc", force=True))
-    assert effect(editor.plan_revert(root)) == effect(trial.plan_disarm(root)) == (False, True)
+    assert effect(editor.plan_revert(root)) == (False, True)
     roots.spend_one_shot(tmp_path)
     plan = editor.plan_revert(root)
     assert (plan.changed, effect(plan), editor.revert_obstacle(root, plan)) == (True, (False, False), None)

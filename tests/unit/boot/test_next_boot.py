@@ -84,7 +84,7 @@ def test_a_trial_is_one_boot_on_a_copy_and_leaves_nothing(tmp_path, files):
     roots.spend_one_shot(tmp_path)
     assert query.next_boot(root).cmdline == permanent
 
-    editor.apply(root, trial.plan_disarm(root))
+    editor.apply(root, editor.plan_revert(root))
     assert snapshot(tmp_path, skip=()) == original
 
 
@@ -130,4 +130,4 @@ def test_someone_elses_one_shot_is_respected(tmp_path, files):
     root = build_running(tmp_path, files)
     with pytest.raises(FleetclockError, match="already names '1'"):
         arm(root)
-    assert not trial.plan_disarm(root).changed
+    assert not editor.plan_revert(root).changed

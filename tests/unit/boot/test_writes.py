@@ -63,7 +63,7 @@ def test_a_run_cut_off_before_any_write_can_be_finished_or_undone(tmp_path, setu
 def test_a_trial_cut_off_at_any_write_never_names_a_missing_entry_and_is_reverted(tmp_path):
     def arm_and_disarm(root):
         editor.apply(root, trial.plan_arm(root, "tsc"))
-        editor.apply(root, trial.plan_disarm(root))
+        editor.apply(root, editor.plan_revert(root))
 
     for number in itertools.count():
         root = roots.build_running(tmp_path / str(number), roots.debian())

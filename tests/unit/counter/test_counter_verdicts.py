@@ -3,9 +3,9 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.advise import advise, risk_of
 from ansible_collections.fleetclock.timers.plugins.module_utils.advice.situation import situation_of
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import c_steps
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import c_steps
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.counter import judged, moves_to_tsc
 

@@ -1,12 +1,12 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.workbench import (
+from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import cpu_seconds, gather_host_facts
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.workbench import (
     Interval,
     Snapshot,
     conditions_during,
     weaknesses,
 )
-from ansible_collections.fleetclock.timers.plugins.module_utils.facts.host import cpu_seconds, gather_host_facts
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import FOLDER as SYSFS
 
 DMI = "/sys/class/dmi/id"
 METAL = "processor\t: 0\nmodel name\t: Intel(R)  Xeon(R) Gold\nflags\t\t: fpu tsc constant_tsc nonstop_tsc\n"

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.system.tools import ToolMissing, find_tool
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.tools import ToolMissing, find_tool
 
 from tests.support.sshd import script
 

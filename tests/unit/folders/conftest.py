@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
 
 
 @pytest.fixture

@@ -5,8 +5,8 @@ import os
 from contextlib import contextmanager
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.work_dir import FUNCTIONS
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.work_dir import FUNCTIONS
 
 from tests.support.workbench import work_dir
 

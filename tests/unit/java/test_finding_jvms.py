@@ -1,9 +1,9 @@
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import jvms
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.machine import ShellMachine
-from ansible_collections.fleetclock.timers.plugins.module_utils.system.tools import ToolMissing
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import jvms
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import bench_options
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.tools import ToolMissing
 
 from tests.support.own_shell import to_own_shell
 

@@ -1,10 +1,10 @@
 import json
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench.request import Request, Skipped
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.process import ProgramFailed
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import references
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.request import BenchRequest, Skipped
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
 from hypothesis import given
 from hypothesis import strategies as st
@@ -65,9 +65,9 @@ def test_neither_hammers_a_shared_timer_unless_told(tmp_path):
     folder = tmp_path / "sys/devices/system/clocksource/clocksource0"
     folder.mkdir(parents=True)
     (folder / "current_clocksource").write_text("hpet\n")
-    references.refuse_on_shared_timer(Request({"max_workers": 1}), Tree(tmp_path))
+    references.refuse_on_shared_timer(BenchRequest({"max_workers": 1}), Tree(tmp_path))
     with pytest.raises(Skipped, match="stall a host on hpet"):
-        references.refuse_on_shared_timer(Request({"max_workers": 0}), Tree(tmp_path))
+        references.refuse_on_shared_timer(BenchRequest({"max_workers": 0}), Tree(tmp_path))
 
 
 @pytest.mark.parametrize(

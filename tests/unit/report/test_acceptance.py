@@ -3,7 +3,11 @@ from datetime import datetime, timedelta, timezone
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.acceptance import checked_content, keep_copy
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.acceptance import (
+    accepted_in,
+    checked_content,
+    keep_copy,
+)
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
@@ -36,7 +40,7 @@ def judged(tmp_path):
         (ENTRY + f"host: host0000\n  until: {TODAY - timedelta(days=1)}", []),
         (ENTRY.replace("syscall-fallback", "tsc-unstable") + "host: host0000", []),
         ("- host: host0000\n  reason: This accepts its regressions only", []),
-        ("\ufeff\r\n- ID: 'Syscall-Fallback'\r\n  host: host0000 \r\n\r\n  reason: Yes\r\n", ["host0000"]),
+        ("\ufeff\r\n- Finding: 'Syscall-Fallback'\r\n  host: host0000 \r\n\r\n  reason: Yes\r\n", ["host0000"]),
     ],
 )
 def test_an_entry_takes_its_hosts_off_the_lists(judged, text, accepted):
@@ -44,6 +48,14 @@ def test_an_entry_takes_its_hosts_off_the_lists(judged, text, accepted):
     assert sorted(host.name for host in run.hosts if not host.todo) == accepted
     with (run.folder.path / "findings.csv").open(newline="") as stream:
         assert [row["host"] for row in csv.DictReader(stream) if row["accepted"]] == accepted
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_copy_that_an_earlier_release_stored_still_opens(tmp_path, encoding):
+    folder = RunFolder(write_run(tmp_path, fleet(1, by_syscall=True)))
+    keep_copy(folder, "- ID: syscall-fallback\r\n  host:\u00a0host0000\r\n  reason: Trop âgé\r\n".encode(encoding))
+    [entry] = accepted_in(folder)
+    assert (entry.finding, entry.conditions, entry.reason) == ("syscall-fallback", {"host": "host0000"}, "Trop âgé")
 
 
 def test_the_report_gives_the_reason_or_the_day_that_it_ended(judged):

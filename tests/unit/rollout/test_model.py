@@ -19,7 +19,7 @@ EXAMPLES = 300
 HOLD = 1000
 MOST_STEPS = 16
 TOUCHING = ("switch", "revert", "reboot")
-STEPS = ("switch", "watch", "measure", "confirm", "prepare_boot", "reboot", "check_boot", "run", "hold", "revert")
+STEPS = ("switch", "soak", "measure", "confirm", "prepare_boot", "reboot", "check_boot", "run", "hold", "revert")
 
 
 class Run(NamedTuple):
@@ -53,7 +53,7 @@ HOSTS = st.fixed_dictionaries(
 ANY_FAULT = st.builds(Fault, st.sampled_from(FAULTS), st.sampled_from([*STEPS, *range(12)]), st.sampled_from(range(8)))
 # These matter only when something else has failed too, so they need to come more often.
 ON_THE_WAY_BACK = st.sampled_from(
-    [Fault("stuck sysfs", "watch"), Fault("stuck sysfs", "measure"), Fault("full disk", "abandon")]
+    [Fault("stuck sysfs", "soak"), Fault("stuck sysfs", "measure"), Fault("full disk", "abandon")]
 )
 LIMITS = [
     ("clocksource_max_hosts", 1),

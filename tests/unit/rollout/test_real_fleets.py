@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching.failures import ProcessDied
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.answers import ProcessDied
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.mark import Mark
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.lease import Lease
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.ledger import Ledger, Who

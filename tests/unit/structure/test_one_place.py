@@ -5,9 +5,9 @@ import re
 from importlib import import_module
 
 import pytest
-from ansible_collections.fleetclock.timers.plugins.module_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.known import LOADERS
 from ansible_collections.fleetclock.timers.plugins.module_utils.records.measurement import HEADLINE_CALLS
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench import references
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings import judging
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.finding import Rule
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections import costs

@@ -1,4 +1,4 @@
-"""With the real watcher program, on a fake sysfs."""
+"""With the real timer program, on a fake sysfs."""
 
 import json
 import os
@@ -37,8 +37,8 @@ def deadman(host):
 
 
 @pytest.fixture
-def without_watcher(monkeypatch):
-    monkeypatch.setattr(DeadMan, "_start_watcher", lambda self, token: None)
+def without_timer(monkeypatch):
+    monkeypatch.setattr(DeadMan, "_start_timer", lambda self, token: None)
 
 
 def test_silence_rolls_back_and_a_late_confirm_persists_nothing(host, deadman):
@@ -50,7 +50,7 @@ def test_silence_rolls_back_and_a_late_confirm_persists_nothing(host, deadman):
     assert list((host.root / "run/fleetclock").iterdir()) == []
 
 
-def test_the_watcher_waits_for_a_confirm_that_has_begun_and_then_stands_down(host, deadman):
+def test_the_timer_waits_for_a_confirm_that_has_begun_and_then_stands_down(host, deadman):
     deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
     with deadman.confirming(TOKEN):
         time.sleep(PAST_THE_DELAY)
@@ -105,8 +105,8 @@ def test_nothing_is_switched_if_the_timer_cannot_start(host, deadman, monkeypatc
     assert (host.source, deadman.pending()) == ("tsc", None)
 
 
-@pytest.mark.usefixtures("without_watcher")
-class TestWithTheWatcherDead:
+@pytest.mark.usefixtures("without_timer")
+class TestWithTheTimerDead:
     def test_a_late_confirm_still_rolls_back(self, host, deadman):
         deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0)
         with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(TOKEN):
@@ -132,11 +132,11 @@ class TestWithTheWatcherDead:
         deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=120, login_uid=os.getuid())
         for now[0] in range(100, 1000, 100):
             add_to_pulse(host, pending.BEAT)
-            assert pending.keep_watching(file, TOKEN, stopping=False)
+            assert pending.keep_waiting(file, TOKEN, stopping=False)
         now[0] += 119
-        assert pending.keep_watching(file, TOKEN, stopping=False)
+        assert pending.keep_waiting(file, TOKEN, stopping=False)
         now[0] += 2
-        assert not pending.keep_watching(file, TOKEN, stopping=False)
+        assert not pending.keep_waiting(file, TOKEN, stopping=False)
         assert host.source == "tsc"
 
     def test_a_switch_that_the_first_release_left_is_rolled_back(self, host, deadman):

@@ -73,7 +73,7 @@ def test_a_soak_warns_if_the_kernels_watchdog_was_resting(host, monkeypatch, nam
     host.write("dev/kmsg", f"6,512,{(1000 - age) * 10**6},-,caller=C1;{line}\n SUBSYSTEM=clocksource\n")
     monkeypatch.setattr(time, "clock_gettime", {time.CLOCK_MONOTONIC_RAW: 1000.0}.get)
 
-    warnings = soak.soak(host.root, name, 0, None, lambda _seconds: None)
+    warnings = soak.observe(host.root, name, 0, None, lambda _seconds: None)
 
     assert ["rests for five minutes" in text for text in warnings] == [True] * warns
 

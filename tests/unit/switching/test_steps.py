@@ -17,8 +17,8 @@ DEMOTION = "4,2,99,-;tsc: Marking TSC unstable due to clocksource watchdog\n"
 
 
 @pytest.fixture(autouse=True)
-def without_watcher(monkeypatch):
-    monkeypatch.setattr(DeadMan, "_start_watcher", lambda self, token: None)
+def without_timer(monkeypatch):
+    monkeypatch.setattr(DeadMan, "_start_timer", lambda self, token: None)
 
 
 def look(system, name="hpet", persist="cmdline", reboot=False, force=False):
@@ -158,12 +158,12 @@ def test_a_source_that_the_kernel_drops_in_the_soak_is_rolled_back(host, system)
     host.source = "hpet"
     host.write("dev/kmsg", DEMOTION)
     with pytest.raises(FleetclockError, match=r"runs hpet, not tsc.*watchdog.*Rolled back to kvm-clock"):
-        steps.watch(system(), name="tsc", token=token, seconds=0, ntp_offset=None, command=NO_COMMAND)
+        steps.soak(system(), name="tsc", token=token, seconds=0, ntp_offset=None, command=NO_COMMAND)
 
 
 def test_a_slow_health_command_does_not_run_the_timer_out(host, system):
     token = switch(system, "hpet", delay=0.5)
-    steps.watch(system(), name="hpet", token=token, seconds=0, ntp_offset=None, command=Command("sleep 0.7", 30))
+    steps.soak(system(), name="hpet", token=token, seconds=0, ntp_offset=None, command=Command("sleep 0.7", 30))
     assert host.source == "hpet"
 
 

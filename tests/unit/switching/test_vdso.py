@@ -11,8 +11,8 @@ import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import log, seccomp
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, exits, revert, vdso
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching.answers import ProcessDied
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching.failures import ProcessDied
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
 from ansible_collections.fleetclock.timers.plugins.module_utils.system.tree import Tree
 from hypothesis import given
@@ -65,7 +65,10 @@ class Host(FakeHost):
 
     def step(self, step, **options):
         defaults = {"name": "hpet", "persist": "cmdline", "token": "t", "delay": 60, "seconds": 0, "what": "It"}
-        return dispatch.take_step(System(self.root), step, {**defaults, **options}, check_mode="preflight" in step)
+        found = dispatch.take_step(System(self.root), step, {**defaults, **options}, check_mode="preflight" in step)
+        if "refusal" in found:
+            raise FleetclockError(found["refusal"])
+        return found
 
     def switch(self, name="hpet"):
         """Returns what the later steps are given."""
@@ -75,7 +78,7 @@ class Host(FakeHost):
 
     def tune(self, name):
         known = self.switch(name)
-        self.step("watch", **known)
+        self.step("soak", **known)
         self.step("confirm", **known)
 
 
@@ -87,7 +90,7 @@ def host(tmp_path, monkeypatch):
     host.write("tools/systemctl", script).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/tools:{os.environ['PATH']}")
     monkeypatch.setattr(Tree(tmp_path).machine.__class__, "identity", on_x86(Tree(tmp_path).machine.identity()))
-    monkeypatch.setattr(DeadMan, "_start_watcher", lambda self, token: None)
+    monkeypatch.setattr(DeadMan, "_start_timer", lambda self, token: None)
     monkeypatch.setattr(vdso, "time_path", lambda: "syscall" if host.slow_paravirtual else "vdso")
     monkeypatch.setattr(vdso, "_NEWS_SECONDS", 0)
     monkeypatch.setattr(exits, "listen", lambda *_arguments: None)
@@ -223,13 +226,13 @@ def test_a_death_on_a_paravirtual_source_counts_only_outside_the_vdso(host, slow
     host.end(status=9)
     if slow:
         with pytest.raises(ProcessDied):
-            host.step("watch", **known)
+            host.step("soak", **known)
     else:
-        host.step("watch", **known)
+        host.step("soak", **known)
     assert host.source == ("tsc" if slow else "kvm-clock")
 
 
-@pytest.mark.parametrize("step", ["watch", "confirm", "give_back", "roll_back"])
+@pytest.mark.parametrize("step", ["soak", "confirm", "give_back", "roll_back"])
 @pytest.mark.parametrize("auditd", [False, True])
 def test_each_later_step_names_a_death_once_and_goes_back(host, step, auditd):
     menu, known = host.read("boot/grub/grub.cfg"), host.switch()
@@ -288,7 +291,7 @@ def test_a_death_with_no_record_is_noticed(host, ending, words):
     known = host.switch()
     host.end(**ending)
     with pytest.raises(ProcessDied, match=rf"agent \(pid 700, agent.service\) {words}.*Rolled back to tsc"):
-        host.step("watch", **known)
+        host.step("soak", **known)
 
 
 def test_a_new_process_with_the_same_number_hides_no_death(host):
@@ -297,7 +300,7 @@ def test_a_new_process_with_the_same_number_hides_no_death(host):
     host.end()
     host.start(age=0)
     with pytest.raises(ProcessDied, match="is gone"):
-        host.step("watch", **known)
+        host.step("soak", **known)
 
 
 @pytest.mark.parametrize(
@@ -320,7 +323,7 @@ def test_a_process_that_merely_ended_is_not_blamed(host, process, status, record
     host.end(status)
     if record:
         host.record(**record)
-    host.step("watch", **known)
+    host.step("soak", **known)
     host.step("confirm", **known)
     assert host.source == "hpet"
 
@@ -329,17 +332,17 @@ def test_a_health_command_that_fails_of_a_death_is_reported_as_one(host):
     known = host.switch()
     host.record()
     with pytest.raises(ProcessDied, match=r"pid 700.*health command failed.*Rolled back"):
-        host.step("watch", **known, command="false", timeout=30)
+        host.step("soak", **known, command="false", timeout=30)
 
 
 def test_the_check_after_a_hold_goes_by_records_alone(host):
     host.start()
     host.tune("hpet")
     host.end()
-    host.step("watch", token=None)
+    host.step("soak", token=None)
     host.record()
     with pytest.raises(ProcessDied, match="pid 700"):
-        host.step("watch", token=None)
+        host.step("soak", token=None)
 
 
 def test_a_run_that_was_refused_leaves_another_runs_watch_alone(host):
@@ -349,7 +352,7 @@ def test_a_run_that_was_refused_leaves_another_runs_watch_alone(host):
     host.step("roll_back", token="other")
     host.record()
     with pytest.raises(ProcessDied):
-        host.step("watch", **known)
+        host.step("soak", **known)
 
 
 def test_the_end_of_a_comparison_can_be_what_leaves_the_vdso(host):
@@ -381,7 +384,7 @@ def test_a_death_in_the_soak_after_a_boot_is_noticed(host):
     host.step("check_boot", boot="trial", boot_id="earlier")
     host.end(status=6)
     with pytest.raises(ProcessDied, match="signal 6"):
-        host.step("watch", token=None)
+        host.step("soak", token=None)
 
 
 def test_a_revert_is_refused_then_goes_back_after_a_death_and_then_goes_through(host, monkeypatch):

@@ -13,7 +13,7 @@ from .sites import Site, looks_like_rescue, plain_site
 _FIELD = re.compile(r"(?m)^\ufeff?[ \t]*([\w-]+)[ \t]+([^\r\n]*)")
 
 
-class Entry(NamedTuple):
+class BlsEntry(NamedTuple):
     path: str
     text: str
 
@@ -53,11 +53,11 @@ class Entry(NamedTuple):
         return (start + 1, start + quoted.end(2)) if quoted else (start, end)
 
 
-def entries(draft: Draft, folder: str) -> list[Entry]:
-    return [Entry(path, draft.read(path) or "") for path in draft.files_in(folder, ".conf")]
+def entries(draft: Draft, folder: str) -> list[BlsEntry]:
+    return [BlsEntry(path, draft.read(path) or "") for path in draft.files_in(folder, ".conf")]
 
 
-def of_this_system(draft: Draft, found: list[Entry], variables: Mapping[str, str] | None = None) -> list[Entry]:
+def of_this_system(draft: Draft, found: list[BlsEntry], variables: Mapping[str, str] | None = None) -> list[BlsEntry]:
     """Leaves out other systems that share the partition.
 
     A cloned image keeps entries named after its builder, so a foreign name is not enough: the root must differ too.

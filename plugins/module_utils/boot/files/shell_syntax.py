@@ -36,14 +36,14 @@ class Parameter(NamedTuple):
 Part = Union[Literal, Parameter]
 
 
-class Token(NamedTuple):
+class ShellToken(NamedTuple):
     position: int
     source: str
     # None for an operator.
     parts: Sequence[Part] | None
 
 
-def tokens(text: str) -> list[Token]:
+def tokens(text: str) -> list[ShellToken]:
     return _Scanner(text).tokens()
 
 
@@ -53,10 +53,10 @@ class _Scanner:
         self.at = 0
         self.nesting = 0
 
-    def tokens(self, inside: int | None = None) -> list[Token]:
+    def tokens(self, inside: int | None = None) -> list[ShellToken]:
         """To the end of the text, or of the `$(` that opened at `inside`."""
-        found: list[Token] = []
-        documents: list[Token] = []
+        found: list[ShellToken] = []
+        documents: list[ShellToken] = []
         depth = 0
         while True:
             self.take(_SKIPPED)
@@ -68,7 +68,7 @@ class _Scanner:
             if inside is not None and depth < 0:
                 return found
             parts = None if operator else self.parts(_WORD_ENDS)
-            token = Token(start, self.text[start : self.at], parts)
+            token = ShellToken(start, self.text[start : self.at], parts)
             if found and found[-1].source in ("<<", "<<-"):
                 documents.append(token)
             found.append(token)
@@ -86,7 +86,7 @@ class _Scanner:
     def unclosed(self, position: int, what: str) -> ShellSyntaxError:
         return ShellSyntaxError(self.text, position, f"a {what} is never closed")
 
-    def skip_document(self, delimiter: Token) -> None:
+    def skip_document(self, delimiter: ShellToken) -> None:
         word = re.sub(r"""['"\\]""", "", delimiter.source)
         match = re.compile(rf"(?m)^\t*{re.escape(word)}$").search(self.text, self.at)
         if not match:

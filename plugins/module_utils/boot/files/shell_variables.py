@@ -9,7 +9,7 @@ import re
 from typing import Callable, Sequence
 
 from ...errors import FleetclockError
-from .shell_syntax import Literal, Parameter, Part, ShellSyntaxError, Token, tokens
+from .shell_syntax import Literal, Parameter, Part, ShellSyntaxError, ShellToken, tokens
 
 UNKNOWN = "\0"
 
@@ -47,7 +47,7 @@ class Shell:
                 f"{path} cannot be parsed, {error}.{cause} Repair it (check with `sh -n {path}`), and run again."
             ) from error
 
-    def _run(self, path: str, words: list[Token], certain: bool) -> None:
+    def _run(self, path: str, words: list[ShellToken], certain: bool) -> None:
         program = next((word for word in words if not _ASSIGNMENT.match(word.source)), None)
         if program is None:
             for word in words:
@@ -71,7 +71,7 @@ class Shell:
         elif program.source in ("eval", "read"):
             self._forget()
 
-    def _declare(self, path: str, program: str, operands: list[Token], certain: bool) -> None:
+    def _declare(self, path: str, program: str, operands: list[ShellToken], certain: bool) -> None:
         for word in operands:
             if _ASSIGNMENT.match(word.source):
                 self._assign(word, certain)
@@ -92,7 +92,7 @@ class Shell:
         self._unset_value = UNKNOWN
         self.variables = {name: value + UNKNOWN for name, value in self.variables.items()}
 
-    def _assign(self, word: Token, certain: bool) -> None:
+    def _assign(self, word: ShellToken, certain: bool) -> None:
         target, _equals, value = self._expand(word.parts or ()).partition("=")
         name = target.rstrip("+")
         self._set(name, (self.value(name) if target != name else "") + value, certain)
@@ -141,14 +141,14 @@ class Shell:
         return (min if len(part.modifier) == 2 else max)(rests, key=len, default=value)
 
 
-def _commands(text: str) -> list[tuple[list[Token], bool]]:
+def _commands(text: str) -> list[tuple[list[ShellToken], bool]]:
     """Each simple command, and whether it might not run in this shell."""
-    commands: list[tuple[list[Token], bool]] = []
-    blocks: list[Token] = []
-    words: list[Token] = []
-    connector: Token | None = None
+    commands: list[tuple[list[ShellToken], bool]] = []
+    blocks: list[ShellToken] = []
+    words: list[ShellToken] = []
+    connector: ShellToken | None = None
     redirected = False
-    for token in [*tokens(text), Token(len(text), "\n", None)]:
+    for token in [*tokens(text), ShellToken(len(text), "\n", None)]:
         if redirected or (token.parts is None and re.search("[<>]", token.source)):
             if redirected and token.parts is None:
                 raise ShellSyntaxError(text, token.position, "a redirection has no target")
@@ -168,7 +168,7 @@ def _commands(text: str) -> list[tuple[list[Token], bool]]:
     return commands
 
 
-def _track_block(text: str, token: Token, blocks: list[Token]) -> bool:
+def _track_block(text: str, token: ShellToken, blocks: list[ShellToken]) -> bool:
     """Says whether the token opens or closes a block."""
     if token.source in _CLOSERS:
         blocks.append(token)

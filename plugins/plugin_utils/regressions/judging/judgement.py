@@ -10,7 +10,7 @@ from ..comparing.comparisons import Comparison, Movement
 from ..comparing.states import StateChange, with_others
 from ..policy import DEFAULT_POLICY, Policy
 from ..samples import Call, Facts, Sample, table
-from ..verdicts import Chart, Entry, FactChange
+from ..verdicts import Chart, FactChange, VerdictEntry
 
 _FACT_NAMES = {"jvm": "JVM", "cpu_model": "CPU model", "instance_type": "instance type", "tool_version": "fleetclock"}
 _CHARTED_RUNS = 60
@@ -37,7 +37,7 @@ class Judged:
     def title(self) -> str:
         return self.label if self.is_group else self.sample.name
 
-    def entry(self, kind: str, text: str) -> Entry:
+    def entry(self, kind: str, text: str) -> VerdictEntry:
         facts = self.sample.facts
         return {
             "host": None if self.is_group else self.sample.name,
@@ -49,7 +49,9 @@ class Judged:
             "image": facts.image,
         }
 
-    def slowdown_entries(self, kind: str, comparison: Comparison, against: str) -> Iterator[tuple[Entry, Movement]]:
+    def slowdown_entries(
+        self, kind: str, comparison: Comparison, against: str
+    ) -> Iterator[tuple[VerdictEntry, Movement]]:
         """An entry for each slowdown. Single calls that slowed in the same run share one, under the worst of them."""
         together: dict[tuple[str, str], list[Movement]] = {}
         for change in sorted(comparison.slowdowns, key=lambda one: -one.ratio):
@@ -77,7 +79,7 @@ class Judged:
             ],
         }
 
-    def _slowdown(self, kind: str, change: Movement, others: int, against: str) -> Entry:
+    def _slowdown(self, kind: str, change: Movement, others: int, against: str) -> VerdictEntry:
         example, before, after = change.example
         costs = f"{before:,.1f} to {after:,.1f} ns"
         slower = f"{change.ratio - 1:.0%} more than {against}"
@@ -101,7 +103,7 @@ class Judged:
             "after_ns": round(after, 2),
         }
 
-    def regression(self, kind: str, text: str, good: Sample, bad: Sample) -> Entry:
+    def regression(self, kind: str, text: str, good: Sample, bad: Sample) -> VerdictEntry:
         changes: list[FactChange] = [
             {"what": _FACT_NAMES.get(name, name), "before": old, "after": new}
             for name, old, new in zip(Facts._fields, good.facts, bad.facts)
@@ -131,7 +133,7 @@ class Judged:
 class Accusation(NamedTuple):
     """A slowdown, in the terms in which a second visit can check it."""
 
-    entry: Entry
+    entry: VerdictEntry
     hosts: list[str]
     call: Call
     # A cost below this is as it was.
@@ -142,9 +144,9 @@ class Accusation(NamedTuple):
 @dataclass
 class Judgement:
     policy: Policy = DEFAULT_POLICY
-    regressions: list[Entry] = field(default_factory=list)
-    noted: list[Entry] = field(default_factory=list)
-    inconclusive: list[Entry] = field(default_factory=list)
+    regressions: list[VerdictEntry] = field(default_factory=list)
+    noted: list[VerdictEntry] = field(default_factory=list)
+    inconclusive: list[VerdictEntry] = field(default_factory=list)
     hosts: list[str] = field(default_factory=list)
     groups: list[str] = field(default_factory=list)
     accusations: list[Accusation] = field(default_factory=list)
@@ -194,7 +196,7 @@ class Judgement:
         ranked = sorted(self._charted, key=lambda one: (not one[1].slower, not one[0].is_group, -one[1].shift.size))
         return [judged.chart(change) for judged, change in ranked[:MAX_CHARTS]]
 
-    def _add(self, entry: Entry, bad_runs: int | None) -> None:
+    def _add(self, entry: VerdictEntry, bad_runs: int | None) -> None:
         if self.policy.groups_only and entry["host"] is not None:
             self.noted.append({**entry, "reason": "Only groups fail the gate."})
         elif bad_runs is not None and bad_runs < self.policy.bad_runs:

@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Mapping, Sequence
 
 from ....module_utils.records.measurement import Measurement
-from ...runs.clock_choice import Choice, candidates, choose, step_of
+from ...runs.clock_choice import ClockChoice, candidates, choose, step_of
 from ...runs.clocks import ADVISED
 from ...text import formats
 from ..fleet import Context, FleetView, GroupView, HostView, figures_of, first_of, runtime_of, thread_rows, typical
@@ -40,8 +40,8 @@ def which_clock_section(fleet: FleetView) -> Context | None:
     }
 
 
-def _alike(group: GroupView) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alike]]:
-    found: dict[tuple[str, tuple[Choice, ...]], _Alike] = defaultdict(_Alike)
+def _alike(group: GroupView) -> list[tuple[tuple[str, tuple[ClockChoice, ...]], _Alike]]:
+    found: dict[tuple[str, tuple[ClockChoice, ...]], _Alike] = defaultdict(_Alike)
     for host in group.studied:
         for rows in candidates(thread_rows(host)).values():
             alike = found[runtime_of(rows[0]), choose(rows)]
@@ -52,7 +52,7 @@ def _alike(group: GroupView) -> list[tuple[tuple[str, tuple[Choice, ...]], _Alik
     return sorted(found.items(), key=lambda item: (-len(item[1].hosts), item[0][0]))
 
 
-def _choice_table(runtime: str, choices: Sequence[Choice], alike: _Alike) -> Context:
+def _choice_table(runtime: str, choices: Sequence[ClockChoice], alike: _Alike) -> Context:
     lines = []
     for (purpose, cheapest, plain), same in groupby(choices, lambda one: (one.purpose, one.cheapest, one.plain)):
         line: Context = {"purpose": purpose, "resolutions": [choice.resolution for choice in same]}

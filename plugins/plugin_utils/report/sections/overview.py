@@ -12,10 +12,9 @@ from ...regressions.summary import headline as regression_headline
 from ...runs.host_file import is_change
 from ...runs.todo_lists import list_path
 from ...text.formats import agreeing, counted, nanoseconds, on_median_host
-from .. import change
 from ..actions import actions
 from ..fleet import LEVELS, LISTS, TIME_SYNC, Context, FleetView, HostView, shared_path
-from . import profile, qualification
+from . import change, profile, qualification
 
 HEALTHY = "healthy"
 

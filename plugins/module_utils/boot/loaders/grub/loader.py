@@ -17,7 +17,7 @@ from .. import template_generator
 from ..base import BootFile, Loader, boot_partitions
 from . import grubenv, settings, trial
 from .generator import GrubGenerator
-from .menu import ENTRIES, Menu
+from .menu import ENTRIES, GrubMenu
 
 _MENUS = ("/boot/grub/grub.cfg", "/boot/grub2/grub.cfg")
 _SCRIPTS = "/etc/grub.d"
@@ -122,7 +122,7 @@ class Grub(Loader):
         if text is not None and file.find_sites(text):
             self.draft.write(file.path, file.refit(text, sites.select(file.path, text, file.find_sites, name)))
 
-    def _check(self, menus: list[Menu]) -> str:
+    def _check(self, menus: list[GrubMenu]) -> str:
         """Refuses what would defeat the edit, and gives the default entry's command line."""
         for menu in menus:
             if self.root.exists(f"{menu.path}.sig"):
@@ -137,7 +137,7 @@ class Grub(Loader):
             self.draft.note(f"The default entry of {menus[0].path} is a rescue entry, and those are left alone.")
         return line
 
-    def _check_bls(self, menu: Menu) -> None:
+    def _check_bls(self, menu: GrubMenu) -> None:
         if self.root.link_target(menu.environment_path) and not self.root.exists(menu.environment_path):
             raise FleetclockError(f"{menu.environment_path} links to a missing file. Mount the EFI partition.")
         if not menu.variables.get("blsdir", ENTRIES).rstrip("/").endswith("/loader/entries"):
@@ -153,21 +153,21 @@ class Grub(Loader):
                     "stops reading them. Put a backslash before it."
                 )
 
-    def _by_kernelopts(self, menus: list[Menu]) -> bool:
+    def _by_kernelopts(self, menus: list[GrubMenu]) -> bool:
         """Release 8 gives a new kernel's entry `$kernelopts`, and never looks at /proc/cmdline."""
         in_use = any("kernelopts" in entry.value("options") for menu in menus for entry in menu.own_bls())
         release_8 = self.root.os_release().get("VERSION_ID", "").partition(".")[0] == "8"
         return any("kernelopts" in menu.environment for menu in menus) and (in_use or release_8)
 
-    def _script_files(self, menu: Menu) -> list[BootFile]:
+    def _script_files(self, menu: GrubMenu) -> list[BootFile]:
         """The menu, and the hand-written entries that it includes or is regenerated from."""
         scripts = [path for path in self.draft.files_in(_SCRIPTS, "") if re.search(r"/\d+[\w-]*$", path)]
         paths = [path for path in scripts if _PRINTS_ITSELF.match(self.draft.read(path) or "")]
         paths += [posixpath.join(posixpath.dirname(menu.path), "custom.cfg"), menu.path]
         return [BootFile(path, partial(menu.find_sites, path)) for path in paths]
 
-    def _menus(self) -> list[Menu]:
-        return [Menu(self.draft, path) for path in self._menu_paths()]
+    def _menus(self) -> list[GrubMenu]:
+        return [GrubMenu(self.draft, path) for path in self._menu_paths()]
 
     def _menu_paths(self) -> list[str]:
         """Every full menu, since an image may boot by BIOS and by EFI. The one in use comes first."""
@@ -190,9 +190,9 @@ class Grub(Loader):
         return [path for path in paths if _HAS_ENTRIES.search(self.draft.read(path) or "")]
 
 
-def _environment_file(menu: Menu) -> BootFile:
+def _environment_file(menu: GrubMenu) -> BootFile:
     return BootFile(menu.environment_path, grubenv.sites, partial(grubenv.refit, menu.environment_path))
 
 
-def _bls_sites(menu: Menu, path: str, first_only: bool, text: str) -> list[sites.Site]:
-    return bls.Entry(path, text).sites(menu.variables, first_only)
+def _bls_sites(menu: GrubMenu, path: str, first_only: bool, text: str) -> list[sites.Site]:
+    return bls.BlsEntry(path, text).sites(menu.variables, first_only)

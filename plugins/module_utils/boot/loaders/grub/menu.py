@@ -13,7 +13,7 @@ from ...files.sites import Site, plain_site
 from . import grubenv
 from .script import Block, KernelLine, kernel_lines, parse, unquote
 
-Item = Union[Block, bls.Entry]
+Item = Union[Block, bls.BlsEntry]
 
 ENTRIES = "/boot/loader/entries"
 _GENERATED = re.compile(r"\d+_linux(_xen|_zfs|_tboot|_proxy)?")
@@ -22,7 +22,7 @@ _FOREIGN = re.compile(r"os-prober|osprober|memtest", re.IGNORECASE)
 _FALLBACKS = ("kernelopts", "default_kernelopts")
 
 
-class Menu:
+class GrubMenu:
     def __init__(self, draft: Draft, path: str) -> None:
         self.draft = draft
         self.path = path
@@ -42,7 +42,7 @@ class Menu:
         self._roots = {cmdline.value(line, "root") for line in known}
         self._kernels = {posixpath.basename(line.kernel) for line in generated}
 
-    def own_bls(self) -> list[bls.Entry]:
+    def own_bls(self) -> list[bls.BlsEntry]:
         return bls.of_this_system(self.draft, self._bls(), self.variables)
 
     def own_lines(self, text: str, block: Block) -> list[KernelLine]:
@@ -83,13 +83,13 @@ class Menu:
 
     def cmdline_of(self, item: Item | None) -> str | None:
         """None for an entry that does not boot this system's Linux."""
-        if isinstance(item, bls.Entry):
+        if isinstance(item, bls.BlsEntry):
             return item.cmdline(self.variables, first_only=True) if item in self.own_bls() else None
         lines = self.own_lines(self.text, item) if item else []
         # Of Ubuntu's two lines, the last is for a boot that follows a good one.
         return lines[-1].site.cmdline if lines else None
 
-    def _bls(self) -> list[bls.Entry]:
+    def _bls(self) -> list[bls.BlsEntry]:
         found = bls.entries(self.draft, ENTRIES) if self.uses_bls else []
         return sorted(found, key=lambda entry: bls.version_key(entry.identifier), reverse=True)
 

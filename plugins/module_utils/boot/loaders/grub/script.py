@@ -25,39 +25,39 @@ _OPTIONS_WITH_VALUE = ("--class", "--users", "--hotkey", "--id", "$menuentry_id_
 _BLOCK_DEPTH = {"if": 1, "for": 1, "while": 1, "until": 1, "fi": -1, "done": -1}
 
 
-class Token(NamedTuple):
+class GrubToken(NamedTuple):
     start: int
     end: int
     source: str
 
 
-class Command(NamedTuple):
-    words: list[Token]
+class GrubCommand(NamedTuple):
+    words: list[GrubToken]
     conditional: bool
 
     @property
     def name(self) -> str:
         return self.words[0].source
 
-    def assignment(self) -> tuple[str, Token] | None:
+    def assignment(self) -> tuple[str, GrubToken] | None:
         """The variable that this sets, and its value as written."""
         word = self.words[-1]
         name, equals, value = word.source.partition("=")
         if not equals or not name.isidentifier() or [word.source for word in self.words[:-1]] not in ([], ["set"]):
             return None
-        return name, Token(word.end - len(value), word.end, value)
+        return name, GrubToken(word.end - len(value), word.end, value)
 
 
 @dataclass
 class Block:
     """The whole file, a submenu, an entry or a function."""
 
-    header: list[Token] = field(default_factory=list)
+    header: list[GrubToken] = field(default_factory=list)
     # The generator's script that wrote it, such as 10_linux.
     section: str = ""
     body_start: int = 0
     body_end: int = 0
-    commands: list[Command] = field(default_factory=list)
+    commands: list[GrubCommand] = field(default_factory=list)
     children: list[Block] = field(default_factory=list)
 
     @property
@@ -72,7 +72,7 @@ class Block:
 
     @property
     def identifier(self) -> str:
-        for option, word in zip(self.header, [*self.header[1:], Token(0, 0, "")]):
+        for option, word in zip(self.header, [*self.header[1:], GrubToken(0, 0, "")]):
             if option.source.startswith("--id="):
                 return unquote(option.source[len("--id=") :], {})
             if option.source in _OPTIONS_WITH_VALUE[3:]:
@@ -103,7 +103,7 @@ def unquote(source: str, variables: Mapping[str, str]) -> str:
 @lru_cache(maxsize=8)
 def parse(path: str, text: str) -> Block:
     open_blocks = [Block(body_end=len(text))]
-    words: list[Token] = []
+    words: list[GrubToken] = []
     section = ""
     depth = 0
     for kind, token in _tokens(path, text):
@@ -122,7 +122,7 @@ def parse(path: str, text: str) -> Block:
             words = []
         else:
             if words:
-                open_blocks[-1].commands.append(Command(words, depth > 0))
+                open_blocks[-1].commands.append(GrubCommand(words, depth > 0))
                 depth += _BLOCK_DEPTH.get(words[0].source, 0)
             words = []
             if token.source == "}":
@@ -179,16 +179,16 @@ def _line_end(text: str, position: int) -> int:
     return trailing.end() if trailing else position
 
 
-def _tokens(path: str, text: str) -> Iterator[tuple[str, Token]]:
+def _tokens(path: str, text: str) -> Iterator[tuple[str, GrubToken]]:
     position = 0
     while position < len(text):
         match = _TOKEN.match(text, position)
         if not match:
             raise _broken(path, text, position, "a quote is never closed")
         if match.lastgroup != "blank":
-            yield str(match.lastgroup), Token(position, match.end(), match[0])
+            yield str(match.lastgroup), GrubToken(position, match.end(), match[0])
         position = match.end()
-    yield "end", Token(position, position, "\n")
+    yield "end", GrubToken(position, position, "\n")
 
 
 def _broken(path: str, text: str, position: int, cause: str) -> FleetclockError:

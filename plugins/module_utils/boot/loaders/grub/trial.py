@@ -13,7 +13,7 @@ from ...files import bls, sites
 from ...files.plan import Draft
 from ..base import TRIAL_KEY
 from . import grubenv
-from .menu import Menu, environment_path
+from .menu import GrubMenu, environment_path
 from .script import Block
 
 _ID = "fleetclock-trial"
@@ -25,7 +25,7 @@ _BLOCK = re.compile(f"{_BEGIN}.*?{_END}", re.DOTALL)
 _WRITABLE_FILESYSTEMS = ("ext2", "ext3", "ext4", "xfs", "vfat", "msdos")
 
 
-def obstacle(menu: Menu) -> str | None:
+def obstacle(menu: GrubMenu) -> str | None:
     root, path = menu.draft.root, menu.environment_path
     if not re.search(r"save_env[^\n]* next_entry", menu.text) or "load_env" not in menu.text:
         return f"{menu.path} does not read and clear next_entry"
@@ -42,7 +42,7 @@ def obstacle(menu: Menu) -> str | None:
     return None
 
 
-def arm(menu: Menu, name: str) -> None:
+def arm(menu: GrubMenu, name: str) -> None:
     pending = menu.environment.get("next_entry")
     if pending:
         raise FleetclockError(
@@ -82,7 +82,7 @@ def _set(draft: Draft, path: str, name: str, value: str | None) -> None:
     draft.write(path, grubenv.with_variable(path, draft.read(path) or "", name, value))
 
 
-def _from_block(menu: Menu, block: Block) -> tuple[str, str]:
+def _from_block(menu: GrubMenu, block: Block) -> tuple[str, str]:
     header = " ".join(word.source for word in block.header)
     access = "".join(f"{option} " for option in re.findall(r"--unrestricted|--users[ =]\S+", header))
     # After a power cycle GRUB must neither remember the trial nor wait at the menu because of it.
@@ -94,7 +94,7 @@ def _from_block(menu: Menu, block: Block) -> tuple[str, str]:
     return access, body
 
 
-def _from_bls(menu: Menu, entry: bls.Entry) -> tuple[str, str]:
+def _from_bls(menu: GrubMenu, entry: bls.BlsEntry) -> tuple[str, str]:
     """The commands that blscfg runs for an entry."""
     initrds = " ".join(entry.values("initrd")).split()
     folder = posixpath.dirname([*initrds, entry.value("linux")][0])

@@ -13,7 +13,7 @@ from ...refusal import Refusal
 from ..base import BootFile, Loader, boot_partitions
 from ..template_generator import CmdlineParts
 from ..variable_generator import VariableGenerator
-from .menu import Menu, find_sites
+from .menu import SyslinuxMenu, find_sites
 
 _FOLDERS = ("", "/syslinux", "/extlinux")
 # In the order in which it looks for them.
@@ -82,7 +82,7 @@ class Syslinux(Loader):
             self.draft.write(path, sites.select(path, self.draft.read(path) or "", find_sites, name))
 
     def _default_site(self, path: str) -> sites.Site:
-        menu = Menu(self.draft.read(path) or "")
+        menu = SyslinuxMenu(self.draft.read(path) or "")
         if menu.includes:
             raise Refusal(f"{path} takes entries from {menu.includes[0]}, and fleetclock does not follow that.")
         default = menu.default()
@@ -94,8 +94,8 @@ class Syslinux(Loader):
     def _generators(self) -> list[VariableGenerator]:
         return [each for each in (UpdateExtlinux(self.draft), CmdlineParts(self.draft)) if each.files()]
 
-    def _menu(self) -> Menu:
-        return Menu(self.draft.read(self._menu_paths()[0]) or "")
+    def _menu(self) -> SyslinuxMenu:
+        return SyslinuxMenu(self.draft.read(self._menu_paths()[0]) or "")
 
     def _menu_paths(self) -> list[str]:
         folders = [f"{partition}{folder}" for partition in boot_partitions(self.root) for folder in _FOLDERS]

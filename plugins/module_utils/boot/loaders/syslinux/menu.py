@@ -26,7 +26,7 @@ class Label:
     append: tuple[int, int] | None = None
 
 
-class Menu:
+class SyslinuxMenu:
     def __init__(self, text: str) -> None:
         self.text = text
         self.labels: list[Label] = []
@@ -95,4 +95,4 @@ def _describe(label: Label, key: str, value: str, start: int) -> None:
 
 
 def find_sites(text: str) -> list[Site]:
-    return Menu(text).own_sites()
+    return SyslinuxMenu(text).own_sites()

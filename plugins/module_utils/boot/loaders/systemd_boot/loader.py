@@ -15,7 +15,7 @@ from ...files.template import Origin
 from ...refusal import Refusal
 from .. import template_generator
 from ..base import TRIAL_KEY, BootFile, Loader, boot_partitions
-from .menu import Menu, out_of_tries
+from .menu import SystemdMenu, out_of_tries
 
 # With no sort-key and a leading '-', it sorts below every entry that has boot attempts left.
 _TRIAL_FILE = "-fleetclock-trial.conf"
@@ -69,7 +69,7 @@ class SystemdBoot(Loader):
             self.draft.write(entry.path, sites.select(entry.path, entry.text, partial(_sites, entry.path), name))
 
     def one_shot_obstacle(self) -> str | None:
-        menu = Menu(self.draft)
+        menu = SystemdMenu(self.draft)
         if (menu.version or 0) < _OLDEST_WITH_THAT_ORDER:
             return f"systemd-boot before {_OLDEST_WITH_THAT_ORDER} could take the trial entry for the default"
         if any(menu.names(choice, _TRIAL_FILE) and choice.pattern != "*" for choice in menu.choices()):
@@ -105,11 +105,11 @@ class SystemdBoot(Loader):
     def _one_shot(self) -> str:
         return efi_text(self.draft.read(_ONE_SHOT, Medium.EFI_VARIABLE)) if self.root.live else ""
 
-    def _own(self) -> list[bls.Entry]:
-        return bls.of_this_system(self.draft, Menu(self.draft).entries())
+    def _own(self) -> list[bls.BlsEntry]:
+        return bls.of_this_system(self.draft, SystemdMenu(self.draft).entries())
 
-    def _default(self, one_shot: str = "") -> bls.Entry:
-        default = Menu(self.draft).default(one_shot)
+    def _default(self, one_shot: str = "") -> bls.BlsEntry:
+        default = SystemdMenu(self.draft).default(one_shot)
         if default is None:
             raise Refusal(f"systemd-boot is installed at {self.location()}, but no entry of it is mounted.")
         if default not in self._own() or not default.sites():
@@ -120,4 +120,4 @@ class SystemdBoot(Loader):
 
 
 def _sites(path: str, text: str) -> list[sites.Site]:
-    return bls.Entry(path, text).sites()
+    return bls.BlsEntry(path, text).sites()

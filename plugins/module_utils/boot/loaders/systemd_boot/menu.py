@@ -19,7 +19,7 @@ _PREFERRED_SINCE = 260
 _COUNTER = re.compile(r"\+(\d+)(-\d+)?(?=\.(conf|efi)$)", re.IGNORECASE)
 
 
-class Choice(NamedTuple):
+class MenuItem(NamedTuple):
     """A pattern that names the entry to start."""
 
     pattern: str
@@ -27,7 +27,7 @@ class Choice(NamedTuple):
     needs_tries: bool = False
 
 
-class Menu:
+class SystemdMenu:
     def __init__(self, draft: Draft) -> None:
         self.draft, self.root = draft, draft.root
         self.partitions = boot_partitions(self.root)
@@ -35,7 +35,7 @@ class Menu:
         # None on an image, which is taken to have a current release.
         self.version = int(announced[1]) if announced else None
 
-    def entries(self) -> list[bls.Entry]:
+    def entries(self) -> list[bls.BlsEntry]:
         """In the loader's order, with those that it would hide."""
         found = [entry for at in self.partitions for entry in bls.entries(self.draft, f"{at}/loader/entries")]
         found.sort(key=lambda entry: bls.version_key(_identifier(entry.path)), reverse=True)
@@ -45,7 +45,7 @@ class Menu:
         ordered = keyed + [entry for entry in found if not _last(entry, "sort-key")]
         return sorted(ordered, key=lambda entry: out_of_tries(entry.path))
 
-    def shown(self) -> list[bls.Entry]:
+    def shown(self) -> list[bls.BlsEntry]:
         programs = " ".join(name for at in self.partitions for name in self.root.names(f"{at}/EFI/systemd"))
         built_for = re.findall(r"systemd-boot(\w+)\.efi", programs.lower())
         fitting = [
@@ -57,16 +57,16 @@ class Menu:
         # Where no kernel at all is in sight, their absence says nothing about one entry.
         return [entry for entry in fitting if self._has_kernel(entry)] or fitting
 
-    def choices(self) -> list[Choice]:
+    def choices(self) -> list[MenuItem]:
         """In the order in which the loader tries them, after a one-shot."""
         signs = ("loader/loader.conf", "EFI/systemd")
         esp = next((at for at in self.partitions for sign in signs if self.root.exists(f"{at}/{sign}")), "/efi")
-        settings = bls.Entry("", self.draft.read(f"{esp}/loader/loader.conf") or "")
+        settings = bls.BlsEntry("", self.draft.read(f"{esp}/loader/loader.conf") or "")
         found = [
-            Choice(efi_variable(self.root, "LoaderEntryPreferred"), needs_tries=True),
-            Choice(efi_variable(self.root, "LoaderEntryDefault")),
-            Choice(_last(settings, "preferred"), needs_tries=True),
-            Choice(_last(settings, "default")),
+            MenuItem(efi_variable(self.root, "LoaderEntryPreferred"), needs_tries=True),
+            MenuItem(efi_variable(self.root, "LoaderEntryDefault")),
+            MenuItem(_last(settings, "preferred"), needs_tries=True),
+            MenuItem(_last(settings, "default")),
         ]
         saved = efi_variable(self.root, "LoaderEntryLastBooted")
         return [
@@ -75,19 +75,19 @@ class Menu:
             if not (choice.needs_tries and self._is_before(_PREFERRED_SINCE))
         ]
 
-    def names(self, choice: Choice, path: str) -> bool:
+    def names(self, choice: MenuItem, path: str) -> bool:
         known_as = {_identifier(path), posixpath.basename(path).lower()}
         if self._is_before(_IDS_END_IN_CONF_SINCE):
             known_as.add(_identifier(path).rpartition(".")[0])
         matches = any(fnmatchcase(name, choice.pattern.lower()) for name in known_as)
         return matches and not (choice.needs_tries and out_of_tries(path))
 
-    def default(self, one_shot: str = "") -> bls.Entry | None:
+    def default(self, one_shot: str = "") -> bls.BlsEntry | None:
         """Refuses where the loader would, or might, start something that has no entry file."""
         entries = self.shown()
         folders = [f"{at}/EFI/Linux" for at in self.partitions]
         images = [f"{at}/{name}" for at in folders for name in self.root.names(at) if name.lower().endswith(".efi")]
-        for choice in [Choice(one_shot), *self.choices()]:
+        for choice in [MenuItem(one_shot), *self.choices()]:
             if choice.pattern.lower().startswith("auto-"):
                 raise Refusal(f"systemd-boot is set to start {choice.pattern}, which is not this system.")
             _refuse_images([path for path in images if self.names(choice, path)])
@@ -100,7 +100,7 @@ class Menu:
     def _is_before(self, release: int) -> bool:
         return self.version is not None and self.version < release
 
-    def _has_kernel(self, entry: bls.Entry) -> bool:
+    def _has_kernel(self, entry: bls.BlsEntry) -> bool:
         kernel = (_last(entry, "linux") or _last(entry, "efi") or _last(entry, "uki")).replace("\\", "/")
         partition = entry.path.rpartition("/loader/entries/")[0]
         return bool(_last(entry, "uki-url")) or self.root.is_file(f"{partition}/{kernel}")
@@ -116,7 +116,7 @@ def _identifier(path: str) -> str:
     return _COUNTER.sub("", posixpath.basename(path)).lower()
 
 
-def _last(entry: bls.Entry, key: str) -> str:
+def _last(entry: bls.BlsEntry, key: str) -> str:
     return "".join(entry.values(key)[-1:]).strip("\"'")
 
 

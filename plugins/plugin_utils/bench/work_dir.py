@@ -11,11 +11,11 @@ import stat
 from pathlib import Path
 from typing import Iterator
 
-from ..boot.files.root import Root
-from ..errors import FleetclockError
+from ...module_utils.boot.files.root import Root
+from ...module_utils.errors import FleetclockError
 from ..shell.machine import ShellMachine, error_in
 from ..shell.protocol import Question, ShellReply, call
-from ..system.trusted_paths import make_trusted_folder
+from ..shell.trusted_paths import make_trusted_folder
 
 DEFAULT = "~/.cache/fleetclock"
 _ELSEWHERE = "or set timer_bench_work_dir to another folder."

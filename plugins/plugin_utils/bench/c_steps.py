@@ -7,17 +7,17 @@ import shlex
 from pathlib import Path
 from typing import Iterator
 
-from ..errors import FleetclockError
-from ..facts.bench_output import Output, parse_output
-from ..facts.userland import UnknownUserland, build_of
-from ..kernel import log
-from ..kernel.ntp import time_sync
-from ..kernel.sysfs import Sysfs
-from ..records.audit import TimeSync
-from ..records.measurement import CounterHealth
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.bench_output import Output, parse_output
+from ...module_utils.facts.userland import UnknownUserland, build_of
+from ...module_utils.kernel import log
+from ...module_utils.kernel.ntp import time_sync
+from ...module_utils.kernel.sysfs import Sysfs
+from ...module_utils.records.audit import TimeSync
+from ...module_utils.records.measurement import CounterHealth
+from ...module_utils.system.tree import Tree
 from ..shell.machine import ShellMachine
-from ..system.tree import Tree
-from .request import BenchStep, Request
+from .request import BenchRequest, BenchStep
 from .workbench import Workbench
 
 SOURCES = "fleetclock-bench-sources.tar"
@@ -32,7 +32,7 @@ def program_name(build: str) -> str:
     return f"fleetclock-bench-{build}"
 
 
-def plan_c(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
+def plan_c(request: BenchRequest, machine: ShellMachine) -> Iterator[BenchStep]:
     tree = Tree("/", machine)
     program = SOURCES
     if request.options["build"] != "host":
@@ -53,7 +53,7 @@ def plan_c(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
     yield BenchStep("c", [program], run)
 
 
-def compiled(request: Request, bench: Workbench, source: str, name: str, recipe: str) -> Path:
+def compiled(request: BenchRequest, bench: Workbench, source: str, name: str, recipe: str) -> Path:
     """Builds a program with the host's cc, once for each source. `recipe` makes `built` with $1 from $2."""
     program = f"{name}-{request.programs[source]['sha256'][:16]}"
     if not bench.work_dir.digest_of(program):

@@ -8,11 +8,11 @@ import re
 from pathlib import Path
 from typing import NamedTuple, Sequence
 
-from ..facts.host import CpuSeconds, cpu_seconds
-from ..records.measurement import Conditions
+from ...module_utils.facts.host import CpuSeconds, cpu_seconds
+from ...module_utils.records.measurement import Conditions
+from ...module_utils.system.tree import Tree
 from ..shell.machine import output_of, seconds_of
 from ..shell.protocol import ShellReply, call
-from ..system.tree import Tree
 from .work_dir import WorkDir
 
 # Shares of all CPUs' time. Medians of short batches shrug off less than this.

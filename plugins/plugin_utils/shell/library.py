@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import shlex
 
-from ..kernel.log import OF_INTEREST
+from ...module_utils.kernel.log import OF_INTEREST
 
 LIBRARY = r"""
 nl='

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections import Counter
 from typing import Mapping, NamedTuple
 
-from ...module_utils.records.host_file import ChangeRecord
-from ..commands import Invocation
-from ..runs.todo_lists import list_path
-from ..text.formats import ABSENT, counted
-from ..text.printing import and_more, printable, table
-from .fleet import Context, FleetView, HostView
+from ....module_utils.records.host_file import ChangeRecord
+from ...commands import Invocation
+from ...runs.todo_lists import list_path
+from ...text.formats import ABSENT, counted
+from ...text.printing import and_more, printable, table
+from ..fleet import Context, FleetView, HostView
 
 
 class OutcomeLabel(NamedTuple):

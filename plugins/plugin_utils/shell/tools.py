@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from ..errors import FleetclockError
-from .machine import LOCAL, Machine
+from ...module_utils.errors import FleetclockError
+from ...module_utils.system.machine import LOCAL, Machine
 
 INSTALL_SECONDS = 600
 _INSTALL = {

@@ -14,18 +14,18 @@ from pathlib import Path
 from statistics import median, stdev
 from typing import Callable, Iterator, Mapping, NamedTuple, Sequence, cast
 
-from ..facts.bench_output import Output
-from ..facts.userland import UnknownUserland, build_of
-from ..kernel.sources import QUEUEING
-from ..kernel.sysfs import Sysfs
-from ..records.measurement import Costs, Measurement
+from ...module_utils.facts.bench_output import Output
+from ...module_utils.facts.userland import UnknownUserland, build_of
+from ...module_utils.kernel.sources import QUEUEING
+from ...module_utils.kernel.sysfs import Sysfs
+from ...module_utils.records.measurement import Costs, Measurement
+from ...module_utils.system.process import ProgramFailed
+from ...module_utils.system.tree import Tree
 from ..shell.machine import ShellMachine
-from ..system.process import ProgramFailed
-from ..system.tools import find_tool
-from ..system.tree import Tree
+from ..shell.tools import find_tool
 from .c_steps import compiled
 from .jvms import jvm_flags
-from .request import BenchStep, Request, Skipped
+from .request import BenchRequest, BenchStep, Skipped
 from .workbench import Workbench
 
 # Student's t at 95%, two-sided, for 1, 2, 3 ... degrees of freedom. Beyond the table, its last value errs wide.
@@ -44,7 +44,7 @@ _HEAP_MEGABYTES = 128
 _SCALING_FORKS = 3
 
 
-def refuse_on_shared_timer(request: Request, tree: Tree) -> None:
+def refuse_on_shared_timer(request: BenchRequest, tree: Tree) -> None:
     source = Sysfs(tree.root, tree.machine).seen().current
     if source in QUEUEING and not request.options["max_workers"]:
         raise Skipped(
@@ -98,7 +98,7 @@ def calls_program(architecture: str) -> str:
     return f"fleetclock-calls-{architecture}"
 
 
-def plan_c_hyperfine(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
+def plan_c_hyperfine(request: BenchRequest, machine: ShellMachine) -> Iterator[BenchStep]:
     if request.options["profile"] != "full":
         return
     tree = Tree("/", machine)
@@ -123,7 +123,7 @@ def plan_c_hyperfine(request: Request, machine: ShellMachine) -> Iterator[BenchS
     yield BenchStep("c hyperfine", [program], run)
 
 
-def find_hyperfine(request: Request, tree: Tree) -> str:
+def find_hyperfine(request: BenchRequest, tree: Tree) -> str:
     refuse_on_shared_timer(request, tree)
     return find_tool("hyperfine", may_install=request.options["install_tools"], machine=tree.machine)
 

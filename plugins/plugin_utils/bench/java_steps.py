@@ -5,12 +5,12 @@ from __future__ import annotations
 from functools import partial
 from typing import Callable, Iterator, Sequence
 
-from ..facts.bench_output import Output, parse_output
+from ...module_utils.facts.bench_output import Output, parse_output
+from ...module_utils.system.process import ProgramFailed
 from ..shell.machine import ShellMachine
-from ..system.process import ProgramFailed
 from . import references
 from .jvms import Jvm, find_jvms, flags_for_the_record, jvm_flags, label_for
-from .request import BenchStep, Request, Skipped
+from .request import BenchRequest, BenchStep, Skipped
 from .workbench import Workbench
 
 JAR = "fleetclock-bench.jar"
@@ -20,7 +20,7 @@ def jni_library(architecture: str) -> str:
     return f"libfleetclock-jni-{architecture}.so"
 
 
-def plan_java(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
+def plan_java(request: BenchRequest, machine: ShellMachine) -> Iterator[BenchStep]:
     request.require(JAR)
     jvms = find_jvms(request.options, machine)
     # The jar looks for the library beside itself, and says so if it is not there.
@@ -32,7 +32,7 @@ def plan_java(request: Request, machine: ShellMachine) -> Iterator[BenchStep]:
             yield _hyperfine_step(request, jvm)
 
 
-def _available(request: Request, program: str) -> list[str]:
+def _available(request: BenchRequest, program: str) -> list[str]:
     return [program] if "sha256" in request.programs.get(program, {}) else []
 
 
@@ -51,7 +51,7 @@ def _step(jvm: Jvm, name: str, programs: list[str], measure: Callable[[Workbench
     return BenchStep(jvm.step_name(name), programs, run)
 
 
-def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], bench: Workbench) -> Output:
+def _run_own_harness(request: BenchRequest, jvm: Jvm, jvms: Sequence[Jvm], bench: Workbench) -> Output:
     if not bench.tree.machine.can_run(jvm.java):
         raise Skipped(f"there is no program {jvm.java}; timer_bench_jvms takes a JVM's home or its bin/java")
     flags = request.options["jvm_flags"]
@@ -69,7 +69,7 @@ def _run_own_harness(request: Request, jvm: Jvm, jvms: Sequence[Jvm], bench: Wor
     return {"host": {"jvm": described}, **result} if jvm.is_default else result
 
 
-def _run_jmh(request: Request, jvm: Jvm, bench: Workbench) -> Output:
+def _run_jmh(request: BenchRequest, jvm: Jvm, bench: Workbench) -> Output:
     _require_working(jvm)
     references.refuse_on_shared_timer(request, bench.tree)
     jar = bench.path(request.require(references.JMH_JAR))
@@ -80,7 +80,7 @@ def _run_jmh(request: Request, jvm: Jvm, bench: Workbench) -> Output:
     return {"measurements": rows}
 
 
-def _hyperfine_step(request: Request, jvm: Jvm) -> BenchStep:
+def _hyperfine_step(request: BenchRequest, jvm: Jvm) -> BenchStep:
     def measure(bench: Workbench) -> Output:
         _require_working(jvm)
         calls = [jvm.java, *jvm_flags(request.options["jvm_flags"]), "-cp", str(bench.path(JAR)), "fleetclock.Calls"]

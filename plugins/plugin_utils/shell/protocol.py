@@ -9,8 +9,8 @@ import re
 import shlex
 from typing import Callable, NamedTuple, Tuple
 
-from ..errors import FleetclockError
-from ..system.linux import not_linux
+from ...module_utils.errors import FleetclockError
+from ...module_utils.system.linux import not_linux
 from .library import LIBRARY
 
 MAX_ANSWER_BYTES = 64 * 1024 * 1024

@@ -7,12 +7,12 @@ import re
 from dataclasses import dataclass, field
 from typing import Iterable, Sequence
 
-from ..errors import FleetclockError
-from ..facts.bench_output import JvmFacts
-from ..records.measurement import Measurement
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.bench_output import JvmFacts
+from ...module_utils.records.measurement import Measurement
+from ...module_utils.system.machine import FOLDER
 from ..shell.machine import ShellMachine
-from ..system.machine import FOLDER
-from ..system.tools import ToolMissing, find_tool
+from ..shell.tools import ToolMissing, find_tool
 from .options import BenchOptions
 
 ALL = "all"

@@ -6,14 +6,14 @@ import base64
 from pathlib import Path
 from typing import Callable, Mapping
 
-from ..facts.userland import UnknownUserland, build_of
-from ..records.host_file import Sections
-from ..shell.library import FACTS, TIME_AND_LOG
-from ..shell.machine import ShellMachine
-from ..shell.protocol import Send, call
-from ..system.tree import Tree
-from .gather import Probe, gather
-from .setters import FILES, FOLDERS, PROFILES
+from ...module_utils.audit.gather import Probe, gather
+from ...module_utils.audit.setters import FILES, FOLDERS, PROFILES
+from ...module_utils.facts.userland import UnknownUserland, build_of
+from ...module_utils.records.host_file import Sections
+from ...module_utils.system.tree import Tree
+from .library import FACTS, TIME_AND_LOG
+from .machine import ShellMachine
+from .protocol import Send, call
 
 # The probe lives for a moment in a private folder, in the first of these places from which the login may execute.
 # It is not started in any other way: a mount that is noexec is a policy.

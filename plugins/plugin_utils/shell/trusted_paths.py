@@ -6,8 +6,8 @@ import errno
 import stat
 from pathlib import Path
 
-from ..errors import FleetclockError
-from .machine import LOCAL, Machine, Status, failure
+from ...module_utils.errors import FleetclockError
+from ...module_utils.system.machine import LOCAL, Machine, Status, failure
 
 _MAX_SYMLINKS = 40
 

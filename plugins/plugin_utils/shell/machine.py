@@ -12,10 +12,10 @@ import posixpath
 import re
 from typing import Sequence
 
-from ..errors import FleetclockError
-from ..kernel.log import OF_INTEREST
-from ..system.machine import FILE, FOLDER, OTHER, Identity, Machine, Status, UserGroup, failure
-from ..system.process import ProgramFailed, check_exit, out_of_time
+from ...module_utils.errors import FleetclockError
+from ...module_utils.kernel.log import OF_INTEREST
+from ...module_utils.system.machine import FILE, FOLDER, OTHER, Identity, Machine, Status, UserGroup, failure
+from ...module_utils.system.process import ProgramFailed, check_exit, out_of_time
 from .protocol import Question, Send, ShellReply, call, exchange
 
 _KINDS = {"f": FILE, "d": FOLDER, "o": OTHER}

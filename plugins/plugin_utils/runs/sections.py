@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, Dict, Mapping, cast
 
-from .host_file import Sections
+from ...module_utils.records.host_file import Sections
 
 
 def merge_sections(into: Sections, sections: Sections) -> None:

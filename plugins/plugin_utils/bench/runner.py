@@ -5,29 +5,29 @@ from __future__ import annotations
 import contextlib
 from typing import Callable, Iterator, cast
 
-from ..errors import FleetclockError
-from ..facts.host import gather_host_facts
-from ..records.host_file import Answer, Sections
-from ..records.measurement import Conditions
-from ..records.sections import merge_sections
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.host import gather_host_facts
+from ...module_utils.records.host_file import Answer, Sections
+from ...module_utils.records.measurement import Conditions
+from ...module_utils.system.process import ProgramStopped
+from ..runs.sections import merge_sections
 from ..shell.library import FACTS, TIME_AND_LOG
 from ..shell.machine import ShellMachine
 from ..shell.protocol import NoShell, Send, call
-from ..system.process import ProgramStopped
-from ..system.tools import ToolMissing
+from ..shell.tools import ToolMissing
 from . import work_dir
 from .c_steps import plan_c
 from .java_steps import plan_java
 from .options import BenchOptions
 from .references import plan_c_hyperfine
-from .request import BenchStep, Request, Skipped
+from .request import BenchRequest, BenchStep, Skipped
 from .workbench import Workbench, conditions_during, weaknesses
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.
 PLANNERS = (("c", "c", plan_c), ("c", "c hyperfine", plan_c_hyperfine), ("java", "java", plan_java))
 
 
-def measure_host(request: Request, send: Send, content_of: Callable[[str], bytes]) -> Answer:
+def measure_host(request: BenchRequest, send: Send, content_of: Callable[[str], bytes]) -> Answer:
     """Returns the host file's sections, and `errors`. `content_of` gives each program that the host lacks."""
     machine = ShellMachine(send)
     machine.fetch_ahead(_script_ahead(request.options))

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Callable, Mapping, TypedDict
 
-from ..errors import FleetclockError
-from ..facts.bench_output import Output
-from ..facts.bench_output import parse_output as parse_output
+from ...module_utils.errors import FleetclockError
+from ...module_utils.facts.bench_output import Output
 from .options import BenchOptions
 from .workbench import Workbench
 
@@ -28,7 +27,7 @@ class Skipped(FleetclockError):
 
 
 @dataclass(frozen=True)
-class Request:
+class BenchRequest:
     options: BenchOptions
     programs: Mapping[str, Program] = field(default_factory=dict)
 

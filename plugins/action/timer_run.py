@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Literal, NamedTuple
 
+from ..plugin_utils.collection import require_library
 from ..plugin_utils.live_run import measuring
 from ..plugin_utils.live_run.closing import close_run
 from ..plugin_utils.live_run.opening import open_run
@@ -28,6 +29,8 @@ class ActionModule(ControllerAction[Arguments]):
             return {}
         if arguments.stage == "close":
             return {"failures": close_run(current_run(), self)}
+        # Every later task needs it, so its lack must not be found halfway.
+        require_library("msgspec")
         purpose = Purpose(arguments.changes_hosts, arguments.measures, arguments.judges)
         hosts = self.check_settings(changes_hosts=purpose.changes_hosts, whole_run=names_of_whole_run(purpose))
         self.require_hosts_in_step()

@@ -178,15 +178,15 @@ class Invocation:
         del fields["names_folder"]
         write_atomically(folder.path / _FILE, json.dumps({"version": _VERSION, **fields}))
 
-    def again(self, limit: Path | None = None, variables: Mapping[str, object] = {}) -> PrintedCommand:
+    def again(self, limit: Path | None = None, variables: Mapping[str, object] | None = None) -> PrintedCommand:
         """The same command, for real. `limit` is a to-do list that replaces its --limit, and `variables` are added."""
-        return self._print(self.options, self.playbooks or ["YOUR_PLAYBOOK"], limit, variables)
+        return self._print(self.options, self.playbooks or ["YOUR_PLAYBOOK"], limit, variables or {})
 
     def revert(self, limit: Path) -> PrintedCommand:
         """Takes the change back on the hosts of a to-do list, under the same safeguards."""
         options = _without(self.options, _NOT_FOR_REVERT)
         if self.our_tune:
-            return self._print(_without(options, _OF_ONE_PLAYBOOK), [self._ours("revert")], limit)
+            return self._print(_without(options, _OF_ONE_PLAYBOOK), [self._ours("revert")], limit, {})
         # The user's playbook may hold the safeguards.
         note = f"This also runs the other tasks of {' and '.join(self.playbooks)} on those hosts."
         return self._print(options, self.playbooks, limit, {"clocksource_state": "absent"}, note)
@@ -203,7 +203,7 @@ class Invocation:
             )
         elif not self.our_tune:
             note = f"This runs fleetclock's own playbook, and nothing of {playbooks}."
-        return self._print(options, [self._ours("tune")], limit, note=note)
+        return self._print(options, [self._ours("tune")], limit, {}, note)
 
     def on_results(self, playbook: str, variables: Mapping[str, object]) -> PrintedCommand:
         """Runs report, publish or sync, which need the settings of timer_results and reach no host."""
@@ -221,7 +221,7 @@ class Invocation:
         options: Sequence[_Option],
         playbooks: Sequence[str],
         limit: Path | None,
-        variables: Mapping[str, object] = {},
+        variables: Mapping[str, object],
         note: str = "",
     ) -> PrintedCommand:
         options = _without(options, (*_ONLY_ONCE, *variables))

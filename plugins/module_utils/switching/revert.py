@@ -89,7 +89,7 @@ def _leave_vdso(system: System, target: Choice, earlier: undo_record.UndoRecord 
         try:
             system.sysfs.restore(tuned)
         except FleetclockError as worse:
-            raise ProcessDied(f"{death} {worse}") from death
+            raise ProcessDied(f"{death} {worse}") from worse
         if earlier:
             undo_record.write(system.root, earlier)
         else:

@@ -8,7 +8,7 @@ from typing import Any, Iterator, NamedTuple
 from urllib.parse import urlsplit
 
 from ...module_utils.errors import FleetclockError
-from ..libraries import require_library
+from ..collection import require_library
 
 THREADS = 16
 _ADVICE = {

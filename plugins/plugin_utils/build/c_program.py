@@ -10,7 +10,7 @@ from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import BUILDS
 from ...module_utils.system.process import run_program
 from ..bench import c_steps
-from ..libraries import missing_library
+from ..collection import missing_library
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, members_of, write_tar
 
 FOLDER = SOURCES / "c"

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, Callable, TypedDict, cast
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile
 from ..bench.options import BenchOptions
+from ..collection import require_library
 from ..findings.acceptance import checked_content, keep_copy
-from ..libraries import require_library
 from ..regressions.policy import policy_of
 from ..regressions.summary import failure, terminal_text
 from ..runs.host_file import CHANGE_KINDS, MEASURING_KINDS

@@ -7,8 +7,8 @@ from typing import ContextManager, Sequence
 from ...module_utils.errors import FleetclockError
 from ...module_utils.influx.server import Server
 from ..bucket import sync
+from ..collection import require_library
 from ..commands import Invocation, PrintedCommand
-from ..libraries import require_library
 from ..runs.run_folder import RunFolder, check_run_id, results_path
 from ..runtime.action import say, warn
 from ..runtime.watchdog import limited

@@ -7,7 +7,7 @@ from typing import Any, Mapping, Sequence
 
 from markupsafe import Markup
 
-from ..libraries import require_library
+from ..collection import require_library
 from ..runs.host_file import parse_time
 
 COLOURS = ("#1f6feb", "#d9730d", "#1a7f5a", "#8250df", "#cf222e", "#0e8fa3", "#9a6700", "#6e7781")

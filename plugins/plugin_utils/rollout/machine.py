@@ -118,7 +118,7 @@ def plan(
     terms: Terms,
     *,
     open_elsewhere: Sequence[OpenHost] = (),
-    proved: Mapping[Kind, int] = {},
+    proved: Mapping[Kind, int] | None = None,
     stopped: Stop | None = None,
     first_number: int = 1,
     more_hosts_follow: bool = False,
@@ -150,7 +150,7 @@ def plan(
                 at_once.append(one)
         elif one.name not in blocked:
             rolling.append(one)
-    planner = _Planner(members, terms, proved, more_hosts_follow)
+    planner = _Planner(members, terms, proved or {}, more_hosts_follow)
     turns = [*planner.reverts_at_once(at_once), *planner.rolling(rolling)]
     stop = stop or next(iter(blocked.values()), None) or planner.stop
     return Schedule(_chained(turns, members, first_number), stop)

@@ -19,7 +19,7 @@ from typing import (
 )
 
 from ...module_utils.records.notes import DETAIL, NEEDED
-from ..libraries import require_library
+from ..collection import require_library
 
 Record = TypeVar("Record", bound=Mapping[str, object])
 _WORDS = {str: "text", bool: "true or false", int: "a whole number", float: "a number", list: "a list"}

@@ -16,7 +16,7 @@ from typing import Generic, Iterator, TypeVar, cast
 from ansible import constants
 
 from ...module_utils.system.atomic import replace_file
-from ..libraries import require_library
+from ..collection import require_library
 
 Value = TypeVar("Value")
 

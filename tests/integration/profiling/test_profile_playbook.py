@@ -1,15 +1,14 @@
-import pytest
-
 from tests.support.fake_hosts import said
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
-from tests.support.workloads import running
+from tests.support.workloads import outside_interrupts, running
 
 
 def test_two_profiles_of_a_process_show_as_before_and_after(workloads, tmp_path):
     for run_id, percent, before in (("first", 90, ""), ("second", 30, "first")):
         with running(["bash", "-c", 'exec -a hunter2 "$@"', "-", *workloads.c(percent, build="named")]) as program:
-            variables = {"timer_profile_pid": str(program.pid), "timer_profile_seconds": 2, "timer_profile_hertz": 499}
+            variables = {"timer_profile_pid": str(program.pid), "timer_profile_hertz": 499}
+            variables["timer_profile_seconds"] = program.seconds_for(1.5)
             result = run_playbook(
                 "profile",
                 timer_results_dir=tmp_path,
@@ -22,7 +21,9 @@ def test_two_profiles_of_a_process_show_as_before_and_after(workloads, tmp_path)
 
     record = host_files(tmp_path / "second")["localhost"]
     profile = record["profile"]
-    assert (profile["clock_cpu_share"], profile["before"]["clock_cpu_share"]) == pytest.approx((0.3, 0.9), abs=0.1)
+    for run_id, share, measured in (("first", 0.9, profile["before"]), ("second", 0.3, profile)):
+        own_time = outside_interrupts({"folded": (tmp_path / run_id / "stacks/localhost.folded").read_text()})
+        assert share * own_time - 0.1 < measured["clock_cpu_share"] < share + 0.1
     assert "clock-heavy" in [finding["id"] for finding in record["findings"]]
     assert f"process named {profile['clock_cpu_share']:.1%}" in said(result)
     assert "in the run first, and now" in said(result)

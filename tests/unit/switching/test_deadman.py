@@ -41,9 +41,18 @@ def without_timer(monkeypatch):
     monkeypatch.setattr(DeadMan, "_start_timer", lambda self, token: None)
 
 
+def switch_with_a_short_delay(host, deadman):
+    """The short delay counts only from the next renewal, so that a slow machine cannot run it out early."""
+    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=600)
+    file = pending.PendingFile(host.root)
+    with file.locked():
+        file.write(file.read()._replace(delay=0.5))
+
+
 def test_silence_rolls_back_and_a_late_confirm_persists_nothing(host, deadman):
-    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
+    switch_with_a_short_delay(host, deadman)
     assert host.source == "hpet"
+    deadman.renew(TOKEN)
     wait_until(lambda: host.source == "tsc")
     with pytest.raises(FleetclockError, match="Too late"), deadman.confirming(TOKEN):
         pytest.fail("the body ran")
@@ -51,7 +60,7 @@ def test_silence_rolls_back_and_a_late_confirm_persists_nothing(host, deadman):
 
 
 def test_the_timer_waits_for_a_confirm_that_has_begun_and_then_stands_down(host, deadman):
-    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
+    switch_with_a_short_delay(host, deadman)
     with deadman.confirming(TOKEN):
         time.sleep(PAST_THE_DELAY)
     time.sleep(pending.POLL_SECONDS * 1.5)
@@ -66,7 +75,7 @@ def test_a_confirm_that_is_cut_off_rolls_back_without_waiting(host, deadman):
 
 
 def test_the_timer_outlasts_announced_work(host, deadman):
-    deadman.switch("hpet", ORIGINAL, token=TOKEN, delay=0.5)
+    switch_with_a_short_delay(host, deadman)
     deadman.renew(TOKEN, 60)
     time.sleep(PAST_THE_DELAY)
     assert host.source == "hpet"

@@ -195,7 +195,8 @@ class ModelHost(FakeHost):
         if doing == "holding":
             if unless():
                 return False
-            with self._reached("hold"):
+            # A hold is spent on the controller, which does not notice that the host has gone.
+            with suppress(Vanished), self._reached("hold"):
                 self.fleet.held_for = max(self.fleet.held_for, seconds)
         return True
 

@@ -52,7 +52,7 @@ def test_a_benchmark_waits_for_its_first_copy_however_short_the_wait_for_others(
 FIRST_PROFILE = """
 import sys
 sys.path.insert(0, ".collections")
-from ansible_collections.fleetclock.timers.plugins.module_utils.shell.repeats import one_copy_at_a_time
+from ansible_collections.fleetclock.timers.plugins.module_utils.system.repeats import one_copy_at_a_time
 with one_copy_at_a_time(0):
     try:
         print("recording", flush=True)

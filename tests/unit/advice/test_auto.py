@@ -101,4 +101,5 @@ def test_revert_removes_the_baked_rule_and_gives_the_choice_back(baked, tmp_path
     monkeypatch.setattr(system.sysfs, "restore", restored.append)
     revert.revert(system)
     assert restored == [("xen", False)]
-    assert not list(tmp_path.rglob("*fleetclock*"))
+    # /run ends with the boot.
+    assert list(tmp_path.rglob("*fleetclock*")) == [tmp_path / "run/fleetclock"]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sections
-from ..plugin_utils.build.probes import Probes
+from ..plugin_utils.build.c_program import Probes
 from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.live_run.visit import VisitAction

@@ -14,7 +14,7 @@ from ..plugin_utils.bench.runner import measure_host
 from ..plugin_utils.build.programs import WithMusl
 from ..plugin_utils.live_run import gate, state
 from ..plugin_utils.live_run.visit import VisitAction
-from ..plugin_utils.runs.clock_choice import mark_cheapest
+from ..plugin_utils.runs.clocks import mark_cheapest
 from ..plugin_utils.runs.run_folder import RunFolder
 from ..plugin_utils.runtime.action import TaskResult, warn
 from ..plugin_utils.runtime.scratch import Scratch

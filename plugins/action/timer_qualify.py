@@ -20,6 +20,7 @@ class Arguments(NamedTuple):
 class ActionModule(ControllerAction[Arguments]):
     def act(self, arguments: Arguments) -> TaskResult:
         if arguments.plan:
+            self.check_settings(changes_hosts=True)
             self._require_permission_to_reboot()
         gate, folder = read(GateSettings, self.variable), None if arguments.plan else current_run().folder
         incumbent = find_incumbent(

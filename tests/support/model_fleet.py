@@ -21,13 +21,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot import unit
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sysfs import Sysfs
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import (
-    dispatch,
-    identity,
-    monotonic,
-    pending,
-    soak,
-)
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import dispatch, identity, pending, soak
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.commands import Command
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.deadman import DeadMan
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
@@ -404,7 +398,7 @@ def model_fleet(folder):
         (Sysfs, "_write", _write_to_kernel),
         (Command, "_attempt", lambda command: ModelFleet.current.working.run_command(command.text)),
         (DeadMan, "_start_timer", lambda self, token: None),
-        (monotonic, "check_all_cpus", lambda: None),
+        (soak, "check_all_cpus", lambda: None),
         (ntp, "offset_seconds", lambda: None),
         (soak, "_PAUSE_SECONDS", 0),
         (stages, "time", SimpleNamespace(time=time.time, monotonic=lambda: ModelFleet.current.now)),

@@ -5,7 +5,7 @@ from typing import get_origin, get_type_hints
 import pytest
 import yaml
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.options import ProfileOptions
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.options import BenchOptions
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.request import BenchOptions
 
 from tests.support.playbooks import ROOT
 

@@ -10,9 +10,8 @@ from . import owners
 from .files.plan import Draft
 from .files.root import Root
 from .loaders.base import Loader, boot_partitions
-from .loaders.generator import Generator
+from .loaders.generator import CmdlineParts, Generator
 from .loaders.known import LOADERS
-from .loaders.template_generator import CmdlineParts
 from .refusal import Refusal
 
 _OTHER_LOADERS = (

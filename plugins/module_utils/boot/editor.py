@@ -14,7 +14,7 @@ from .files import journal, sites, template, writer
 from .files.journal import Journal, Record, digest
 from .files.plan import Draft, FileEdit, Plan, current, staged_path
 from .files.root import Root
-from .loaders import template_generator
+from .loaders.generator import templates_without_generator
 from .manifest import PATH as MANIFEST
 from .refusal import Refusal
 
@@ -201,7 +201,7 @@ def _draft_cmdline(
         draft = (found if earlier == [wanted.name] else clean).copy()
         loader = detect.select(draft, wanted.name, force)
         menus = [path for each in detect.installed(draft) for path in each.without_generator()]
-        templates = template_generator.without_generator(draft)
+        templates = templates_without_generator(draft)
         rewriters.check(draft, draft.differences(found), [*menus, *templates], force=force)
         if draft.differences(found) and not force:
             tpm.refuse_if_sealed(root)

@@ -13,7 +13,7 @@ from ...module_utils.records.measurement import Measurement
 from ...module_utils.system.machine import FOLDER
 from ..shell.machine import ShellMachine
 from ..shell.tools import ToolMissing, find_tool
-from .options import BenchOptions
+from .request import BenchOptions
 
 ALL = "all"
 MOST_JVMS = 16

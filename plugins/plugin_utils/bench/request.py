@@ -1,4 +1,4 @@
-"""What the controller asks of a host, and the steps that a host makes of it."""
+"""What the operator and the controller ask of a host, and the steps that a host makes of it."""
 
 from __future__ import annotations
 
@@ -7,11 +7,25 @@ from typing import Callable, Mapping, TypedDict
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.bench_output import Output
-from .options import BenchOptions
 from .workbench import Workbench
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.
 PROGRAM_SECONDS = {"smoke": 60, "default": 120, "full": 600}
+
+
+class BenchOptions(TypedDict):
+    """The variables of the timer_bench role that a host is sent, without their prefix."""
+
+    profile: str
+    languages: list[str]
+    max_workers: int
+    jvms: list[str]
+    jvm_flags: list[str]
+    work_dir: str
+    build: str
+    install_tools: bool
+    timeout: int
+    lock_seconds: int
 
 
 class Program(TypedDict, total=False):

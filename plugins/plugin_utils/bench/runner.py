@@ -10,7 +10,7 @@ from ...module_utils.facts.host import gather_host_facts
 from ...module_utils.records.host_file import Answer, Sections
 from ...module_utils.records.measurement import Conditions
 from ...module_utils.system.process import ProgramStopped
-from ..runs.sections import merge_sections
+from ..runs.host_file import merge_sections
 from ..shell.library import FACTS, TIME_AND_LOG
 from ..shell.machine import ShellMachine
 from ..shell.protocol import NoShell, Send, call
@@ -18,9 +18,8 @@ from ..shell.tools import ToolMissing
 from . import work_dir
 from .c_steps import plan_c
 from .java_steps import plan_java
-from .options import BenchOptions
 from .references import plan_c_hyperfine
-from .request import BenchRequest, BenchStep, Skipped
+from .request import BenchOptions, BenchRequest, BenchStep, Skipped
 from .workbench import Workbench, conditions_during, weaknesses
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.

@@ -1,13 +1,15 @@
-"""Cross-building the C benchmark."""
+"""Cross-building the C programs."""
 
 from __future__ import annotations
 
 import importlib.metadata
+import os
 import sys
 from pathlib import Path
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.userland import BUILDS
+from ...module_utils.system.atomic import replace_file
 from ...module_utils.system.process import run_program
 from ..bench import c_steps
 from ..collection import missing_library
@@ -81,3 +83,19 @@ def pack_c_sources(cache: BuildCache) -> Path:
 
 def _sources() -> list[Path]:
     return [*FOLDER.glob("src/*.[ch]"), *FOLDER.glob("include/**/*.h")]
+
+
+class Probes:
+    """Keeps the builds in `folder`, which a run's workers share. Asking the cache for each host would cost more."""
+
+    def __init__(self, folder: Path, cache_dir: str) -> None:
+        self._folder, self._cache_dir = folder, cache_dir
+
+    def in_use(self) -> dict[str, bytes]:
+        return {path.name.partition(".")[2]: path.read_bytes() for path in self._folder.glob("probe.*")}
+
+    def get(self, build: str) -> bytes:
+        program = build_probe(BuildCache(self._cache_dir), build).read_bytes()
+        draft = self._folder / f"new-probe-{os.getpid()}"
+        replace_file(self._folder / f"probe.{build}", program, draft=draft, mode=0o600, sync=False)
+        return program

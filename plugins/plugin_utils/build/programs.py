@@ -9,8 +9,7 @@ from typing import Callable, Iterable, Mapping
 
 from ...module_utils.facts.userland import ARCHITECTURES
 from ..bench import c_steps, java_steps, references
-from ..bench.options import BenchOptions
-from ..bench.request import Program
+from ..bench.request import BenchOptions, Program
 from . import java_program
 from .c_program import build_c, pack_c_sources
 from .cache import BuildCache, CannotBuild

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Callable, TypedDict, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile
-from ..bench.options import BenchOptions
+from ..bench.request import BenchOptions
 from ..collection import require_library
 from ..findings.acceptance import checked_content, keep_copy
 from ..regressions.policy import policy_of

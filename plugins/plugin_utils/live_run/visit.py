@@ -11,10 +11,9 @@ from ansible.errors import AnsibleConnectionFailure, AnsibleError
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import Answer, HostFile
 from ..findings.judging import judge_host
-from ..runs.host_file import new_host_file
+from ..runs.host_file import merge_sections, new_host_file
 from ..runs.measurement import key
 from ..runs.run_folder import RunFolder
-from ..runs.sections import merge_sections
 from ..runtime.action import Arguments, TaskResult, say
 from ..runtime.host_action import HostAction
 from ..runtime.module_failure import module_failure, shell_failure

@@ -8,7 +8,7 @@ from typing import Iterable, NamedTuple
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import HostFile
-from ..runs.headline import headline
+from ..runs.measurement import headline
 from ..runs.run_folder import find_run, list_runs
 
 

@@ -11,7 +11,7 @@ from ...module_utils.advice.situation import situation_of
 from ...module_utils.records.host_file import HostFile
 from ..regressions.comparing.comparisons import against_baseline
 from ..regressions.samples import sample_of
-from ..runs.headline import headline
+from ..runs.measurement import headline
 from .incumbent import Incumbent, by_type
 from .outcome import TypeVerdict
 

@@ -18,13 +18,13 @@ from ..runs.files import write_atomically
 from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
 from .again import Suspect, combined, later_visits, suspects_of
-from .causes import causes_of
 from .history.archive import Archive
 from .judging.judge import judge
 from .junit import junit_xml
 from .policy import DEFAULT_POLICY, Policy
 from .published import Published
 from .samples import ArchivedRun, Baseline, Sample
+from .summary import causes_of
 from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, VerdictEntry, Verdicts
 
 

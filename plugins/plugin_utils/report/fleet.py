@@ -16,9 +16,8 @@ from ...module_utils.records.measurement import Measurement
 from ..findings.finding import rank
 from ..regressions.acknowledgements import Acknowledgement
 from ..regressions.verdicts import VerdictEntry, Verdicts
-from ..runs.headline import headline, single
 from ..runs.host_file import current_clocksource
-from ..runs.measurement import jvm_of
+from ..runs.measurement import headline, jvm_of, single
 from ..runs.run_folder import RunFolder
 
 # The variables of a template.

@@ -19,8 +19,8 @@ from ..findings.finding import Finding, rank
 from ..findings.judging import unheeded_advice
 from ..regressions.acknowledgements import Acknowledgement
 from ..regressions.verdicts import VerdictEntry, read_verdicts
-from ..runs.headline import own_rows
 from ..runs.host_file import is_change
+from ..runs.measurement import own_rows
 from ..runs.run_folder import RunFolder
 from .fleet import HOSTS_IN_FULL, LEVELS, FleetView, GroupView, HostView
 from .triage import need_of

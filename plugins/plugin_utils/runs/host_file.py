@@ -1,4 +1,4 @@
-"""Making and reading one host's record of one run. Its types are in module_utils/records."""
+"""Making, adding to and reading one host's record of one run. Its types are in module_utils/records."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import json
 import re
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
+from typing import Any, Dict, Mapping, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.kernel.masking import masked
@@ -133,3 +134,15 @@ def _masked_output(match: re.Match[str]) -> str:
     if shown and first.startswith(shown) and "\n+" not in match[2]:
         return match[0]
     return match[1] + (gist(match[2]) or MASK)
+
+
+def merge_sections(into: Sections, sections: Sections) -> None:
+    """Adds sections to a host's: lists grow and maps gain keys. What is known already stays."""
+    record = cast(Dict[str, Any], into)
+    for name, section in sections.items():
+        if isinstance(section, list):
+            known = record.setdefault(name, [])
+            known.extend([row for row in section if name == "measurements" or row not in known])
+        elif isinstance(section, Mapping):
+            known = record.setdefault(name, {})
+            known.update({key: value for key, value in section.items() if known.get(key) is None})

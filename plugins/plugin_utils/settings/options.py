@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Callable, cast
 
 from ...module_utils.profiling.options import ProfileOptions
-from ..bench.options import BenchOptions
+from ..bench.request import BenchOptions
 from .values import setting_of, settings_of
 
 

@@ -11,8 +11,8 @@ from ...module_utils.records.host import offered_by
 from ...module_utils.records.host_file import HostFile
 from ...module_utils.records.measurement import Measurement
 from ...module_utils.records.profile import Estimate, Profile
-from ..runs.headline import headline, single
 from ..runs.host_file import current_clocksource
+from ..runs.measurement import headline, single
 
 # Sources are measured one after the other, so a smaller difference may be only noise.
 _CHEAPER_BY = 1.1

@@ -1,5 +1,5 @@
 ---
-- name: Find the incumbent # noqa: run-once[task]
+- name: Check the settings, and find the incumbent # noqa: run-once[task]
   fleetclock.timers.timer_qualify:
     plan: true
   run_once: true

@@ -7,7 +7,7 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clock_choice import mark_cheapest
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import mark_cheapest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
 from tests.support.changes import EVERY_OUTCOME, write_change_run

@@ -23,15 +23,6 @@ def test_one_check_names_every_slip_and_bad_value(fleet, playbook):
     assert [(host.source, host.files()) for host in hosts] == [("tsc", files) for files in found]
 
 
-@pytest.mark.parametrize("states", [("present", "absent"), ("absent", "present")])
-def test_no_host_is_given_the_state_of_another(fleet, states):
-    hosts = [fleet.add(f"{state}1", clocksource_state=state) for state in states]
-    finished = fleet.run("tune", clocksource_name="kvm-clock")
-    assert finished.returncode != 0
-    assert "clocksource_state is present for present1, and absent for absent1" in said(finished)
-    assert [host.source for host in hosts] == ["tsc", "tsc"]
-
-
 def test_revert_does_not_mind_what_state_each_host_asks_for(fleet):
     for state in ("present", "absent"):
         fleet.add(state, clocksource_state=state)

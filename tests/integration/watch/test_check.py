@@ -11,7 +11,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files impor
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import cmdline
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.path_probe import time_path
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import KNOWN_SOURCES
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.host_state import state
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import state
 from hypothesis import given, settings
 from hypothesis import strategies as st
 

@@ -7,7 +7,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.audit import gat
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.checks import require_fit
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching.system import System
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.host_state import state
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import state
 
 from tests.support.machines import audited, build_machine
 

@@ -1,7 +1,7 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot import query, trial
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files import sites
-from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.syslinux.menu import find_sites
+from ansible_collections.fleetclock.timers.plugins.module_utils.boot.loaders.syslinux import find_sites
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -1,6 +1,6 @@
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.host_state import state
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import state
 
 from tests.support.synthetic import Host, host_file, run_record
 

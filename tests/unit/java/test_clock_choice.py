@@ -5,8 +5,7 @@ import re
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.loading import load_fleet
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.page import render_report
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clock_choice import choose
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import DURATION, WALL
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import DURATION, WALL, choose
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.java_rows import CACHE, full_profile_rows, record_with, row

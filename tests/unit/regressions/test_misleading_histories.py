@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.causes import causes_of
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.policy import Policy, policy_of
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.summary import causes_of
 
 from tests.support.noisy_fleets import FEW_CALLS, KINDS, NoisyFleet
 from tests.support.regression_trials import history, judged, samples

@@ -5,7 +5,7 @@ import time
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import ntp
-from ansible_collections.fleetclock.timers.plugins.module_utils.switching import monotonic, soak
+from ansible_collections.fleetclock.timers.plugins.module_utils.switching import soak
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout.rate import (
     EXACT,
     Rate,
@@ -21,7 +21,7 @@ SKIPPED = "clocksource: wd-tsc-wd read-back delay of 181880ns, clock-skew test s
 
 def test_a_sound_clock_passes_and_the_affinity_is_put_back():
     allowed = os.sched_getaffinity(0)
-    monotonic.check_all_cpus()
+    soak.check_all_cpus()
     assert os.sched_getaffinity(0) == allowed
 
 
@@ -29,18 +29,18 @@ def test_a_sound_clock_passes_and_the_affinity_is_put_back():
 def test_an_offset_between_the_two_readers_is_found_whichever_is_ahead(offset):
     parent = os.getpid()
     with pytest.raises(FleetclockError, match="Time went back"):
-        monotonic.check_all_cpus(lambda: time.monotonic_ns() + (0 if os.getpid() == parent else offset))
+        soak.check_all_cpus(lambda: time.monotonic_ns() + (0 if os.getpid() == parent else offset))
 
 
 def test_a_single_step_back_is_found():
     calls = itertools.count()
     with pytest.raises(FleetclockError, match="Time went back"):
-        monotonic.check_all_cpus(lambda: time.monotonic_ns() - (10**9 if next(calls) == 500 else 0))
+        soak.check_all_cpus(lambda: time.monotonic_ns() - (10**9 if next(calls) == 500 else 0))
 
 
 def test_a_frozen_clock_is_found():
     with pytest.raises(FleetclockError, match="stands still"):
-        monotonic.check_all_cpus(lambda: 42)
+        soak.check_all_cpus(lambda: 42)
 
 
 @pytest.mark.parametrize(

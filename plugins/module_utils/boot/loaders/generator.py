@@ -1,12 +1,17 @@
-"""The tool that makes a loader's menu from settings, as far as an edit has to know of it. It is never run."""
+"""The tools that make a loader's menu from settings, as far as an edit has to know of them. They are never run."""
 
 from __future__ import annotations
 
+import posixpath
 import re
 
+from ...kernel import cmdline
+from ...records.audit import KERNEL_UPDATE
+from ..files import template
 from ..files.plan import Draft
 from ..files.root import require_text
-from ..files.shell_variables import Shell
+from ..files.shell_variables import UNKNOWN, Shell
+from ..refusal import Refusal
 
 # Ends each line of ours in a file of settings.
 MARK = " # added by fleetclock"
@@ -57,3 +62,77 @@ class Generator:
 
     def keep_due(self, due: bool) -> None:
         """Our edit must neither set off that run nor call off one that is due. This one writes."""
+
+
+class VariableGenerator(Generator):
+    variable: str
+
+    def target(self) -> str:
+        """The file that is read last."""
+        raise NotImplementedError
+
+    def future_cmdline(self) -> str:
+        return sourced(self.draft, self.files()).value(self.variable)
+
+    def select(self, name: str) -> None:
+        if not self.files() or self._selects(name):
+            return
+        self.take_back()
+        target, before = self.target(), self.future_cmdline()
+        text = self.draft.read(target) or ""
+        # With a space in front, it is safe from the scripts that rewrite each line that begins with the variable.
+        line = f' {self.variable}="${self.variable} {cmdline.argument_for(name)}"{MARK}'
+        self.draft.write(target, with_last_line(text, line))
+        only_adds = cmdline.words(self.future_cmdline()) == [*cmdline.words(before), cmdline.argument_for(name)]
+        if not (self._selects(name) and only_adds):
+            raise Refusal(
+                f"No line added to {target} would surely put {cmdline.argument_for(name)} in effect: "
+                f"{', '.join(self.files())} may override it, return early or hold a `--`. Simplify those settings."
+            )
+
+    def marked_names(self) -> list[str]:
+        return [line[1] for path in self.files() for line in self._our_line().finditer(self.draft.read(path) or "")]
+
+    def take_back(self) -> None:
+        for path in self.files():
+            text = original = self.draft.read(path) or ""
+            for line in reversed(list(self._our_line().finditer(original))):
+                text = without_line(text, line)
+            if text != original:
+                self.draft.write(path, None if not text and "fleetclock" in posixpath.basename(path) else text)
+
+    def _our_line(self) -> re.Pattern[str]:
+        return re.compile(rf'(?m)^ ?{self.variable}="\${self.variable} clocksource=([\w.-]+)"{MARK}\r?$')
+
+    def _selects(self, name: str) -> bool:
+        line = self.future_cmdline()
+        return cmdline.selects(line, name) and UNKNOWN not in line.rpartition(cmdline.argument_for(name))[2]
+
+
+class CmdlineParts(VariableGenerator):
+    """Garden Linux makes /etc/kernel/cmdline, and syslinux's menu, from these."""
+
+    variable = "CMDLINE_LINUX"
+    FOLDER = "/etc/kernel/cmdline.d"
+
+    def files(self) -> list[str]:
+        return [path for path in self.draft.files_in(self.FOLDER, ".cfg") if "-" in posixpath.basename(path)]
+
+    def target(self) -> str:
+        return f"{self.FOLDER}/zz-fleetclock.cfg"
+
+
+def select_in_template(draft: Draft, name: str, default_cmdline: str) -> None:
+    template.select(draft, name, default_cmdline)
+    CmdlineParts(draft).select(name)
+
+
+def template_origin(draft: Draft) -> template.Origin:
+    parts = CmdlineParts(draft)
+    if parts.files():
+        return template.Origin(KERNEL_UPDATE, parts.FOLDER, parts.future_cmdline())
+    return template.origin(draft)
+
+
+def templates_without_generator(draft: Draft) -> list[str]:
+    return [] if CmdlineParts(draft).files() else [template.PATH]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from .base import Loader
 from .grub.loader import Grub
 from .ostree import Ostree
-from .proxmox.loader import Proxmox
-from .syslinux.loader import Syslinux
-from .systemd_boot.loader import SystemdBoot
+from .proxmox import Proxmox
+from .syslinux import Syslinux
+from .systemd_boot import SystemdBoot
 
 LOADERS: tuple[type[Loader], ...] = (
     Grub,

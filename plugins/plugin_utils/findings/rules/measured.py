@@ -9,8 +9,7 @@ from ....module_utils.advice.situation import situation_of
 from ....module_utils.kernel.sources import COUNTER_SOURCES
 from ....module_utils.records.host_file import HostFile
 from ....module_utils.records.measurement import Conditions, Costs, Measurement
-from ...runs.headline import headline, own_rows
-from ...runs.measurement import backward_steps, key
+from ...runs.measurement import backward_steps, headline, key, own_rows
 from ...workloads.estimate import share_of, weaknesses_of
 from ..finding import Finding, Severity, rule
 from .source import next_step

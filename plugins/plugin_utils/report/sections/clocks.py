@@ -8,8 +8,7 @@ from itertools import groupby
 from typing import Mapping, Sequence
 
 from ....module_utils.records.measurement import Measurement
-from ...runs.clock_choice import ClockChoice, candidates, choose, step_of
-from ...runs.clocks import ADVISED
+from ...runs.clocks import ADVISED, ClockChoice, candidates, choose, step_of
 from ...text import formats
 from ..fleet import Context, FleetView, GroupView, HostView, figures_of, first_of, runtime_of, thread_rows, typical
 

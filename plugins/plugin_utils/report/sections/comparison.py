@@ -7,7 +7,7 @@ from statistics import median
 from typing import NamedTuple, Sequence
 
 from ....module_utils.records.measurement import Measurement, is_ours, is_single
-from ...runs.headline import headline, own_rows, single
+from ...runs.measurement import headline, own_rows, single
 from ...text.formats import ABSENT, millions, nanoseconds
 from ...text.printing import and_more, table
 from ...text.ranges import merged, pattern_of

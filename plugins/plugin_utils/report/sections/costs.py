@@ -8,7 +8,7 @@ from statistics import median
 from typing import Iterable, TypedDict
 
 from ....module_utils.records.measurement import Measurement, is_single
-from ...runs.headline import own_rows
+from ...runs.measurement import own_rows
 from ..charts import line_chart
 from ..fleet import Context, FleetView, GroupView, first_of, rows_having, shared_path, typical
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from ....module_utils.errors import FleetclockError
-from ...regressions.causes import causes_of
-from ...regressions.summary import headline
+from ...regressions.summary import causes_of, headline
 from ...regressions.verdicts import FILE_NAME, Chart, read_verdicts
 from ..charts import as_svg, date_labels, new_chart
 from ..fleet import Context, FleetView

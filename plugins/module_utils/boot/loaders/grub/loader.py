@@ -13,7 +13,7 @@ from ....records.audit import KERNEL_UPDATE, REGENERATION
 from ...files import bls, sites, template
 from ...files.template import Origin
 from ...refusal import Refusal
-from .. import template_generator
+from .. import generator
 from ..base import BootFile, Loader, boot_partitions
 from . import grubenv, settings, trial
 from .generator import GrubGenerator
@@ -67,7 +67,7 @@ class Grub(Loader):
         menu = self._menus()[0]
         # A kernel update runs the generator where the entries are in the menu, or the template is out of date.
         regenerates = not menu.uses_bls or GrubGenerator(self.draft).is_due()
-        found = [template_generator.origin(self.draft)] if not regenerates and self.takes_template() else []
+        found = [generator.template_origin(self.draft)] if not regenerates and self.takes_template() else []
         if any(map(self.root.exists, settings.files(self.draft))):
             line = settings.future_cmdline(self.draft, self._under_xen())
             found.append(Origin(KERNEL_UPDATE if regenerates else REGENERATION, settings.MAIN, line))
@@ -89,7 +89,7 @@ class Grub(Loader):
             self.draft.note(f"TuneD's profile sets {argument}, which may win in future kernels' entries.")
         settings.select(self.draft, name)
         if self.takes_template():
-            template_generator.select(self.draft, name, default_cmdline)
+            generator.select_in_template(self.draft, name, default_cmdline)
         # Each step reads the menus anew, so an entry that gets the argument through a variable is left as it is.
         for menu in menus:
             self._select_in(_environment_file(menu), name)

@@ -2,25 +2,41 @@
 
 from __future__ import annotations
 
+import os
+import posixpath
 import re
+import tempfile
 from functools import partial
+from pathlib import Path
 
-from ....errors import FleetclockError
-from ....kernel import cmdline
-from ....kernel.masking import shown_name
-from ...files import journal, sites, template
-from ...files.journal import Journal
-from ...files.plan import Draft, Refresh
-from ...files.template import Origin
-from ...refusal import Refusal
-from ..base import BootFile, Loader
-from ..grub import settings
-from ..grub.script import as_kernel_gets
-from . import tool
+from ...errors import FleetclockError
+from ...kernel import cmdline
+from ...kernel.masking import shown_name
+from ...system.process import run_program
+from ...system.program_output import masked_failure
+from ..files import journal, sites, template
+from ..files.journal import Journal
+from ..files.plan import Draft, Refresh
+from ..files.root import Root
+from ..files.template import Origin
+from ..refusal import Refusal
+from .base import BootFile, Loader
+from .grub import settings
+from .grub.script import as_kernel_gets
 
 # Ours, and what the loader puts in front.
 _NOT_COMPARED = ("clocksource=", "BOOT_IMAGE=", "initrd=")
 _ADDED_BY_GRUB = re.compile(r"root=.*|rootflags=.*|ro|rw")
+PROGRAM = "/usr/sbin/proxmox-boot-tool"
+PARTITIONS = "/etc/kernel/proxmox-boot-uuids"
+
+_SECONDS = 900
+# The tool overwrites every kernel and initrd in place, on FAT, and a power cut meanwhile would leave none to boot.
+# With this first on its PATH, it leaves alone those that are already right.
+_CAREFUL_CP = """#!/bin/sh
+if [ $# = 3 ] && cmp -s "$2" "$3/${2##*/}"; then exit 0; fi
+exec /bin/cp "$@"
+"""
 
 
 class Proxmox(Loader):
@@ -28,8 +44,8 @@ class Proxmox(Loader):
     is_tool = True
 
     def location(self) -> str | None:
-        is_there = self.root.live and tool.listed(self.root) and self.root.exists(tool.PROGRAM)
-        return tool.PARTITIONS if is_there else None
+        is_there = self.root.live and _devices(self.root) and self.root.exists(PROGRAM)
+        return PARTITIONS if is_there else None
 
     def doubt(self) -> str | None:
         image, initrd = (self.root.running_value(key) or "" for key in ("BOOT_IMAGE", "initrd"))
@@ -61,11 +77,11 @@ class Proxmox(Loader):
         return line
 
     def select(self, name: str) -> None:
-        devices = tool.listed(self.root)
+        devices = _devices(self.root)
         if not any(map(self.root.exists, devices)):
-            raise Refusal(f"None of the partitions in {tool.PARTITIONS} is there. Check `proxmox-boot-tool status`.")
+            raise Refusal(f"None of the partitions in {PARTITIONS} is there. Check `proxmox-boot-tool status`.")
         for device in (device for device in devices if not self.root.exists(device)):
-            self.draft.note(f"{device} is in {tool.PARTITIONS}, but is not there. It would boot without the argument.")
+            self.draft.note(f"{device} is in {PARTITIONS}, but is not there. It would boot without the argument.")
         text = self.draft.read(template.PATH)
         if (text is not None or not self._by_grub()) and "root=" not in _first_line(text or "")[0].cmdline:
             raise Refusal(f"proxmox-boot-tool needs the whole command line, with root=, as line 1 of {template.PATH}.")
@@ -81,7 +97,7 @@ class Proxmox(Loader):
         # Someone may have edited the settings and forgotten the tool.
         is_unproved = any(name != self._running_choice() and not _has_refreshed(known, name) for name in names)
         if is_edited or was_cut_off or is_unproved:
-            return Refresh(partial(tool.refresh, self.root), self._untried())
+            return Refresh(partial(_refresh_partitions, self.root), self._untried())
         return None
 
     def _untried(self) -> str | None:
@@ -119,3 +135,33 @@ def _has_refreshed(known: Journal | None, name: str | None) -> bool:
 def _first_line(text: str) -> list[sites.Site]:
     """The tool reads no other."""
     return [sites.plain_site("cmdline", text, 0, len(text.partition("\n")[0].rstrip()))]
+
+
+def _devices(root: Root) -> list[str]:
+    """The device of each partition. That of a disk which was replaced may be long gone."""
+    return [f"/dev/disk/by-uuid/{name}" for name in (root.read(PARTITIONS) or "").split()]
+
+
+def _refresh_partitions(root: Root) -> None:
+    advice = "Check `proxmox-boot-tool status`, then run tune to finish the edit or revert to undo it."
+    try:
+        said = _run(root)
+    except FleetclockError as error:
+        raise FleetclockError(f"{masked_failure(error)}. {advice}") from error
+    # It ends well even where it has passed over a partition.
+    for device in filter(root.exists, _devices(root)):
+        if f"configuring kernels on {device}\n" not in said:
+            reasons = [line.strip() for line in said.splitlines() if device in line]
+            raise FleetclockError(f"proxmox-boot-tool did not update {device}: {' '.join(reasons) or '?'}. {advice}")
+
+
+def _run(root: Root) -> str:
+    with tempfile.TemporaryDirectory(dir=root.outside(posixpath.dirname(journal.PATH))) as folder:
+        Path(folder, "cp").write_text(_CAREFUL_CP, encoding="ascii")
+        os.chmod(Path(folder, "cp"), 0o700)
+        return run_program(
+            ["/bin/sh", "-c", 'exec "$0" refresh 2>&1', root.outside(PROGRAM)],
+            seconds=_SECONDS,
+            name="proxmox-boot-tool",
+            env={"PATH": f"{folder}:/usr/sbin:/usr/bin:/sbin:/bin", "TMPDIR": None},
+        )

@@ -1,4 +1,4 @@
-"""The `host` section of a host file, from DMI, /proc and /sys alone. No metadata service is asked."""
+"""The `host` section of a host file, from DMI, /proc, /sys and auditctl. No metadata service is asked."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from ..kernel.sysfs import Sysfs
 from ..records.host import HostFacts
 from ..system.machine import LOCAL, Machine
 from ..system.os_release import assignments, os_release
+from ..system.process import ProgramFailed, ProgramStopped
 from ..system.tree import Tree
 from .userland import MUSL_LOADERS
 
@@ -19,6 +20,9 @@ _CPUS = "/sys/devices/system/cpu"
 # USER_HZ, whatever the kernel's own tick.
 _HERTZ = 100
 _RANGE = re.compile(r"(\d+)(?:-(\d+))?")
+AUDITCTL = ("/usr/sbin/auditctl", "/sbin/auditctl")
+# A watch on a path is a rule on the exit list too.
+_SYSTEM_CALL_RULE = re.compile(r"-w |-a \w+,exit\b")
 _ARM_PARTS = {
     ("0x41", "0xd08"): "Cortex-A72",
     ("0x41", "0xd0c"): "Neoverse-N1",
@@ -58,6 +62,7 @@ def gather_host_facts(root: str | Path = "/", machine: Machine = LOCAL) -> HostF
         "os": release.get("PRETTY_NAME"),
         "arch": identity.architecture,
         **cpu,
+        **_system_call_facts(tree),
         "kernel": tree.text("/proc/sys/kernel/osrelease") or identity.kernel,
         "cmdline": cmdline,
         "clocksource": {"current": current, "available": offered},
@@ -104,7 +109,7 @@ def _cpu_facts(tree: Tree) -> HostFacts:
     sockets = set(tree.first_lines(f"{_CPUS}/cpu[0-9]*/topology/physical_package_id").values())
     governors = set(tree.first_lines(f"{_CPUS}/cpu[0-9]*/cpufreq/scaling_governor").values())
     seconds = cpu_seconds(tree.text("/proc/stat"))
-    return {
+    facts: HostFacts = {
         "cpu_model": _model(fields),
         "cpu_flags": sorted(flag for flag in flags if "tsc" in flag or flag in ("hypervisor", "ecv")),
         "cpus": processors or len(tree.glob(f"{_CPUS}/cpu[0-9]*")) or None,
@@ -113,6 +118,39 @@ def _cpu_facts(tree: Tree) -> HostFacts:
         "governor": ", ".join(sorted(governors)) or None,
         "steal_share": round(seconds.steal / seconds.total, 5) if seconds.total else None,
     }
+    if fields.get("microcode"):
+        facts["microcode"] = fields["microcode"]
+    return facts
+
+
+def _system_call_facts(tree: Tree) -> HostFacts:
+    """What makes each system call dearer. A fact that cannot be learnt is left out."""
+    facts: HostFacts = {}
+    flaws = tree.first_lines(f"{_CPUS}/vulnerabilities/*")
+    if flaws:
+        facts["mitigations"] = {Path(path).name: text for path, text in flaws.items() if text != "Not affected"}
+    audit_rules = _audit_rules(tree)
+    if audit_rules:
+        facts["audit_rules"] = audit_rules
+    return facts
+
+
+def _audit_rules(tree: Tree) -> str | None:
+    """`off`, or how many rules the kernel holds system calls against. auditctl tells only root."""
+    auditctl = next((tree.outside(path) for path in AUDITCTL if tree.exists(path)), None)
+    if not auditctl:
+        return None
+    try:
+        enabled = re.search(r"\benabled[ =](\d)", tree.machine.run([auditctl, "-s"], seconds=5))
+        rules = tree.machine.run([auditctl, "-l"], seconds=5).splitlines()
+    except (ProgramFailed, ProgramStopped):
+        return None
+    if not enabled:
+        return None
+    # Fedora ships this rule, which exempts every process.
+    if enabled[1] == "0" or "-a never,task" in rules:
+        return "off"
+    return f"{sum(1 for rule in rules if _SYSTEM_CALL_RULE.match(rule))} loaded"
 
 
 def cpu_seconds(proc_stat: str) -> CpuSeconds:

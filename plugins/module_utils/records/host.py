@@ -51,6 +51,9 @@ class HostFacts(TypedDict, total=False):
     memory_nodes: int | None
     governor: str | None
     steal_share: Annotated[float | None, "Since boot, from 0 to 1."]
+    microcode: str
+    mitigations: Annotated[dict[str, str], "The kernel's word on each flaw that affects the CPU, by the flaw's name."]
+    audit_rules: Annotated[str, "off, or the number of rules on system calls, as in `12 loaded`. Only root is told."]
     kernel: str
     cmdline: Annotated[str, "All that is not known to be harmless is masked."]
     libc: str | None

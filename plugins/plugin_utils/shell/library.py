@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import shlex
 
+from ...module_utils.facts.host import AUDITCTL
 from ...module_utils.kernel.log import OF_INTEREST
 
 LIBRARY = r"""
@@ -153,7 +154,12 @@ content "$R/bin/sh" 4096
 glob "$R/lib/ld-musl-*"
 first_lines "$R$cpus/cpu[0-9]*/topology/physical_package_id"
 first_lines "$R$cpus/cpu[0-9]*/cpufreq/scaling_governor"
-"""
+first_lines "$R$cpus/vulnerabilities/*"
+for name in $auditctl; do
+  node "$R$name"
+  if [ -e "$R$name" ]; then run 5 "$R$name" -s; run 5 "$R$name" -l; break; fi
+done
+""".replace("$auditctl", " ".join(AUDITCTL))
 
 TIME_AND_LOG = rf"""
 first_lines "$R/proc/[0-9]*/comm"

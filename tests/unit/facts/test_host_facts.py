@@ -7,6 +7,10 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.bench.workbench 
     conditions_during,
     weaknesses,
 )
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.library import FACTS
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.shell.machine import ShellMachine
+
+from tests.support.own_shell import to_own_shell
 
 DMI = "/sys/class/dmi/id"
 METAL = "processor\t: 0\nmodel name\t: Intel(R)  Xeon(R) Gold\nflags\t\t: fpu tsc constant_tsc nonstop_tsc\n"
@@ -94,6 +98,43 @@ def xen(guest_type):
 def test_facts(tmp_path, files, expected):
     facts = gather_host_facts(write(tmp_path, files))
     assert {name: facts[name] for name in expected} == expected
+
+
+RULES = "-w /srv/secret -p wa\n-a always,exit -F arch=b64 -S execve\n-a always,exclude -F msgtype=CWD"
+
+
+@pytest.mark.parametrize(
+    ("status", "rules", "expected"),
+    [
+        ("echo enabled 1", RULES, "2 loaded"),
+        ("echo enabled 2", "No rules", "0 loaded"),
+        ("echo enabled 0", RULES, "off"),
+        ("echo enabled 1", f"-a never,task\n{RULES}", "off"),
+        ("echo You must be root >&2; exit 4", "", None),
+    ],
+)
+def test_what_makes_a_system_call_dearer_comes_in_the_one_round_trip(tmp_path, status, rules, expected):
+    flaws = "/sys/devices/system/cpu/vulnerabilities"
+    files = {
+        "/proc/cpuinfo": f"{METAL}microcode\t: 0x2b000603",
+        f"{flaws}/meltdown": "Not affected",
+        f"{flaws}/spectre_v2": "Mitigation: Retpolines; IBPB: conditional",
+        "/sbin/auditctl": f"#!/bin/sh\nif [ $1 = -s ]; then {status}; else echo '{rules}'; fi",
+    }
+    (write(tmp_path, files) / "sbin/auditctl").chmod(0o755)
+    shell = ShellMachine(to_own_shell, str(tmp_path))
+    shell.fetch_ahead(FACTS)
+
+    facts = gather_host_facts(tmp_path, shell)
+
+    assert facts["mitigations"] == {"spectre_v2": "Mitigation: Retpolines; IBPB: conditional"}
+    assert (facts["microcode"], facts.get("audit_rules")) == ("0x2b000603", expected)
+    assert facts == gather_host_facts(tmp_path)
+    assert shell.round_trips == 1
+
+
+def test_a_host_that_does_not_tell_is_not_said_to_have_no_mitigations(tmp_path):
+    assert not {"mitigations", "microcode", "audit_rules"} & set(gather_host_facts(tmp_path))
 
 
 def test_a_pid_namespace_is_a_container(tmp_path):

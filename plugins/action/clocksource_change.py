@@ -22,7 +22,8 @@ from ..plugin_utils.text.printing import printable
 
 class Arguments(NamedTuple):
     stage: Literal["check", "turn", "crash"]
-    turn: int = 0
+    # Before ansible-core 2.19, a template gives a number as text.
+    turn: int | str = 0
     error: str = ""
 
 
@@ -42,11 +43,12 @@ class ActionModule(HostAction[Arguments]):
         settings = partial(settings_for, rollout.terms.goal, host.name, self.variable)
         if arguments.stage == "check":
             return self._shown(stages.survey(board, host, settings))
-        standing = stages.take_turn(board, host, settings, arguments.turn, self)
+        number = int(arguments.turn)
+        standing = stages.take_turn(board, host, settings, number, self)
         if standing is None:
             return {"skipped": True}
         passed = standing.status in ("ok", "waiting")
-        changed = passed and board.turn(arguments.turn).require().role != "hold"
+        changed = passed and board.turn(number).require().role != "hold"
         return {"changed": changed, "status": "ok" if passed else standing.status}
 
     def turn_begins(self, turn: Turn) -> None:

@@ -38,7 +38,7 @@ class ActionModule(ControllerAction[Arguments]):
         board = Board(run.scratch)
         if arguments.stage == "open":
             return {"has_images": self._open(run, board)}
-        if board.rollout.get() is None or (arguments.stage == "plan_again" and self.check_mode):
+        if board.rollout.get() is None:
             return {"turns_of": {}}
         if arguments.stage == "finish":
             self._finish(run, board)

@@ -30,7 +30,9 @@
   register: __clocksource_plan
 
 - name: Follow the plan
-  ansible.builtin.import_tasks: turns.yml
+  ansible.builtin.include_tasks: turns.yml
+  when: __clocksource_plan.turns_of is truthy
+  run_once: "{{ not __clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]
 
 - name: Finish the rollout
   fleetclock.timers.clocksource_rollout:

@@ -1,5 +1,6 @@
 ---
 # The first host includes every turn, and the throttle has it answer first: that fixes the order of the turns.
+# ansible-core 2.17 ignores a throttle beside any run_once, even one that is false.
 - name: Take turns
   throttle: 1
   block:
@@ -11,7 +12,6 @@
       loop_control:
         loop_var: __clocksource_turn
         label: "{{ __clocksource_turn.title }}"
-      run_once: "{{ not __clocksource_plan.turns_of | default(false) }}" # noqa: run-once[task]
 
 - name: Plan what is left
   fleetclock.timers.clocksource_rollout:

@@ -47,8 +47,8 @@ def parse(lines: Iterable[str]) -> Iterator[PerfSample]:
     frames: list[Frame] = []
     address = 0
     for line in _ended(lines):
-        found = _frame(line) if header else None
-        if found:
+        found = _frame(line)
+        if header and found:
             frame_address, frame = found
             frames.append(frame)
             if not address and not frame.kernel:

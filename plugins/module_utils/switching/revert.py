@@ -94,7 +94,7 @@ def _leave_vdso(system: System, target: Choice, earlier: undo_record.UndoRecord 
             undo_record.write(system.root, earlier)
         else:
             undo_record.remove(system.root)
-        raise ProcessDied(f"{death} The host is back on {tuned.name}, and was not reverted.") from death
+        raise ProcessDied(f"{death} The host is back on {tuned.name}, and was not reverted.") from None
     finally:
         vdso.settle(system)
     return restored

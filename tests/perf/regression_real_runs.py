@@ -15,7 +15,7 @@ UNDER_LOAD = [False] * 10 + [True] * 10 + [False, True] * 5
 
 
 @contextlib.contextmanager
-def _load(wanted):
+def load(wanted):
     """A process that spins for each CPU."""
     spinners = [subprocess.Popen([sys.executable, "-c", "while True: pass"]) for _ in range(os.cpu_count() * wanted)]
     try:
@@ -41,7 +41,7 @@ def main(keep_in=None):
     outcomes = Counter()
     with tempfile.TemporaryDirectory() as scratch:
         for number, under_load in enumerate(UNDER_LOAD, 1):
-            with _load(under_load):
+            with load(under_load):
                 first, last = _weekly_job(keep_in or scratch)
             state = "loaded" if under_load else "idle"
             outcomes[state, first["verdict"], last["verdict"]] += 1

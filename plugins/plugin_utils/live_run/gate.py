@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any, Callable, TypedDict, cast
+from typing import TYPE_CHECKING, Any, Callable, Sequence, TypedDict, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile
@@ -17,6 +17,7 @@ from ..runs.run_folder import RunFolder, results_path
 from ..runtime.action import ControllerAction, say
 from ..runtime.scratch import Scratch, Slot
 from ..runtime.terminal import say_last
+from ..settings.values import setting_of
 from ..text.formats import counted
 from . import sending
 from .closing import publish_if_set
@@ -59,12 +60,20 @@ def judge(action: ControllerAction[Any]) -> None:
 
 
 def find_suspects(action: ControllerAction[Any]) -> list[str]:
-    """Names the hosts that seem to have slowed, and notes for each one's own task how it is to be measured again."""
+    """Names the hosts that seem to have slowed, and notes for each one's own task how it is to be measured again.
+
+    A host is named once in a command.
+    """
     names = []
     for outcome in _outcomes(action):
         for name, suspect in outcome.suspects.items():
-            _note(name).put(_Noted(run=str(outcome.folder.path), suspect=suspect))
-            names.append(name)
+            noted = _Noted(run=str(outcome.folder.path), suspect=suspect)
+            earlier = _note(name).get()
+            if earlier is None or earlier["run"] != noted["run"]:
+                _note(name).put(noted)
+                names.append(name)
+    if not names:
+        return []
     absent = len(set(names) - set(action.play_hosts))
     text = f"{'Would measure' if action.check_mode else 'Measuring'} {counted(len(names) - absent, 'suspect')} again."
     if absent:
@@ -136,9 +145,18 @@ def _outcomes(action: ControllerAction[Any]) -> list[Outcome]:
             policy=policy_of(gate.min_slowdown_percent, gate.bad_runs, groups_only=gate.groups_only),
             published=published,
             keep=not action.check_mode,
+            may_be_absent=partial(_may_be_absent, action),
         )
         for results_dir, run_id in wanted or [(settings.dir, settings.run_id)]
     ]
+
+
+def _may_be_absent(action: ControllerAction[Any], names: Sequence[str], percent: float) -> list[str]:
+    """Holds each unreachable host against its own limit, or against the play's if the inventory does not have it."""
+    limit = "timer_results_max_unreachable_percent"
+    known = set(action.task_vars["groups"]["all"]).intersection(names)
+    own = {variables.host: setting_of(limit, variables.host, variables) for variables in action.host_variables(known)}
+    return [name for name in names if percent <= own.get(name, action.setting(limit))]
 
 
 def _own_folders(action: ControllerAction[Any], settings: RunSettings) -> list[RunFolder]:

@@ -1,4 +1,4 @@
-"""What a run that measures does once: builds the programs, and chooses a few hosts of each instance type."""
+"""What a run that measures does once: builds the programs, and chooses a few hosts of each instance type and image."""
 
 from __future__ import annotations
 
@@ -49,7 +49,7 @@ def choose_sample(run: LiveRun, action: ControllerAction[Any]) -> None:
             continue
         if name in outside:
             record["host"]["sampled"] = False
-            reason = f"outside the sample of {sizes[name]} for its instance type"
+            reason = f"outside the sample of {sizes[name]} for its instance type and image"
             record["skipped"] = [Skip(what="benchmark", reason=reason)]
             folder.write_host(record)
         else:
@@ -66,12 +66,13 @@ def outside_their_samples(records: Iterable[HostFile], sizes: Mapping[str, int])
 
 def left_out(records: Iterable[HostFile], size: int) -> list[HostFile]:
     """The healthy hosts outside the sample. The choice hangs on names alone, so the same hosts build a history."""
-    types: dict[tuple[str | None, int | None], list[HostFile]] = defaultdict(list)
+    types: dict[tuple[object, ...], list[HostFile]] = defaultdict(list)
     for record in records:
         host = record["host"]
         if host["status"] == "ok" or record["measurements"]:
             # A CPU model alone does not tell a small guest from a large one.
-            types[type_of(host), None if host.get("instance_type") else host.get("cpus")].append(record)
+            cpus = None if host.get("instance_type") else host.get("cpus")
+            types[type_of(host), cpus, host.get("image")].append(record)
     return [record for alike in types.values() for record in sorted(alike, key=_rank)[size:]]
 
 

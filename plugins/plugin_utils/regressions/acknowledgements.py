@@ -106,7 +106,10 @@ def set_aside(
     used: set[int] = set()
     acknowledgements = [one for one in acknowledgements if not one.finding]
     for regression in regressions:
-        covering = [one for one in acknowledgements if one.covers(regression) and not one.has_ended]
+        # It may name the image that brought the slowdown, or the one that the hosts run by now.
+        brought_by = [one.get("after") for one in regression.get("changes", ()) if one.get("what") == "image"]
+        subjects = [{**regression, "image": image} for image in (regression.get("image"), *brought_by)]
+        covering = [one for one in acknowledgements if any(map(one.covers, subjects)) and not one.has_ended]
         used.update(map(id, covering))
         if covering:
             accepted.append({**regression, "reason": covering[0].reason})

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..runs.run_folder import RunFolder
 from .judging.judgement import Accusation
-from .samples import Call, Costs, Sample, all_by_floors, sample_of, table
+from .samples import Call, Costs, Sample, sample_of, table
 
 # If one run in 20 is disturbed, a fleet of 10,000 has a host that is disturbed in five visits once in 300 runs.
 MOST_VISITS = 4
@@ -28,8 +28,6 @@ class Limit(TypedDict):
 
 class Suspect(TypedDict):
     visits: int
-    # Whether it is judged by its fastest batches.
-    under_load: bool
     limits: list[Limit]
 
 
@@ -38,11 +36,10 @@ def visit_folders(run: RunFolder) -> list[RunFolder]:
 
 
 def suspects_of(accusations: Iterable[Accusation]) -> dict[str, Suspect]:
-    suspects: dict[str, Suspect] = defaultdict(lambda: Suspect(visits=MOST_VISITS, under_load=False, limits=[]))
+    suspects: dict[str, Suspect] = defaultdict(lambda: Suspect(visits=MOST_VISITS, limits=[]))
     for accusation in accusations:
         for name in accusation.hosts:
             suspects[name]["limits"].append({"call": accusation.call, "ns": accusation.limit_ns})
-            suspects[name]["under_load"] |= accusation.under_load
             if len(accusation.hosts) >= _CROWD:
                 suspects[name]["visits"] = 1
     return dict(suspects)
@@ -50,8 +47,6 @@ def suspects_of(accusations: Iterable[Accusation]) -> dict[str, Suspect]:
 
 def is_as_before(visit: Sample, suspect: Suspect) -> bool:
     calls = tuple(Call(*limit["call"]) for limit in suspect["limits"])
-    if suspect["under_load"]:
-        visit = visit.by_floors() or visit
     (costs,) = table([visit], calls)
     return bool((costs < np.log([limit["ns"] for limit in suspect["limits"]])).all())
 
@@ -69,8 +64,7 @@ def combined(first: Sample, later: Sequence[Sample]) -> Sample:
     """The mean of the undisturbed visits. The cheapest alone would make every suspect look faster than it is."""
     visits = [first, *(one for one in later if one.facts == first.facts)]
     costs = np.where(np.isnan(first.costs), math.nan, _undisturbed(visits, first.calls))
-    floors = None if first.floors is None else _undisturbed(all_by_floors(visits), first.calls)
-    return replace(first, costs=costs, floors=floors)
+    return replace(first, costs=costs)
 
 
 def _undisturbed(visits: Sequence[Sample], calls: tuple[Call, ...]) -> Costs:

@@ -11,7 +11,7 @@ import json
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
@@ -62,8 +62,12 @@ def check(
     policy: Policy = DEFAULT_POLICY,
     published: Published | None = None,
     keep: bool = False,
+    may_be_absent: Callable[[Sequence[str], float], list[str]] = lambda _names, _percent: [],
 ) -> Outcome:
-    """Judges a run against its history, or a baseline. With `keep`, it writes the summaries that are missing."""
+    """Judges a run against its history, or a baseline. With `keep`, it writes the summaries that are missing.
+
+    `may_be_absent` gets the unreachable hosts and their share of the run, and gives those that are allowed to be.
+    """
     if baseline_run and baseline_image:
         raise FleetclockError("Both timer_results_baseline_run and timer_results_baseline_image are set. Keep one.")
     accepted = read_acknowledgements(Path(acknowledgements).expanduser()) if acknowledgements else []
@@ -81,7 +85,9 @@ def check(
 
     judgement = judge(run.samples, history, baseline, policy)
     regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
-    inconclusive = [*_gaps(archive, baseline), *_lost_languages(run, history), *judgement.inconclusive]
+    unreachable = [host["name"] for host in run.failures if host["status"] == "unreachable"]
+    absent = may_be_absent(unreachable, 100 * len(unreachable) / len(run.samples))
+    inconclusive = [*_gaps(archive, baseline, set(absent)), *_lost_languages(run, history), *judgement.inconclusive]
     accused = {name for one in judgement.accusations for name in one.hosts}
     verdict = "inconclusive" if inconclusive or run.problems else "pass"
     verdicts: Verdicts = {
@@ -91,12 +97,13 @@ def check(
         "strict": strict,
         "baseline": baseline.name if baseline else None,
         "hosts": len(judgement.hosts),
-        "earlier_runs": len({sample.run for sample in history}),
+        "earlier_runs": len({sample.run for sample in history if sample.calls}),
         "causes": causes_of(regressions),
         "regressions": regressions,
         "acknowledged": acknowledged,
         "noted": judgement.noted,
         "inconclusive": inconclusive,
+        "absent": absent,
         "unreadable": run.problems,
         "left_out": [*archive.left_out, *unread_visits],
         "measured_again": sorted(visits),
@@ -106,12 +113,12 @@ def check(
         "judged": archive.checksums,
     }
     junit = junit_xml(verdicts, groups=judgement.groups, hosts=judgement.hosts)
-    standing = set(map(id, regressions))
-    suspects = suspects_of(one for one in judgement.accusations if id(one.entry) in standing)
+    still_open = set(map(id, (*regressions, *inconclusive)))
+    suspects = suspects_of(one for one in judgement.accusations if id(one.entry) in still_open)
     return Outcome(archive.folder, verdicts, junit, suspects)
 
 
-def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[VerdictEntry]:
+def _gaps(archive: Archive, baseline: Baseline | None, absent: set[str]) -> Iterator[VerdictEntry]:
     """What kept the run from being judged in full."""
     if not archive.run.has_figures:
         message = f"Run {archive.folder.id} has no measurements of a clocksource in use. Run the benchmark playbook."
@@ -119,7 +126,7 @@ def _gaps(archive: Archive, baseline: Baseline | None) -> Iterator[VerdictEntry]
     if baseline and not baseline.samples:
         message = f"The baseline, {baseline.name}, is not in {archive.folder.path.parent}. Check its name."
         yield {"host": None, "kind": "no-baseline", "message": message}
-    for host in archive.run.failures:
+    for host in (one for one in archive.run.failures if one["name"] not in absent):
         message = f"{host['name']}: {host['status']} ({host.get('error') or 'no reason was recorded'})."
         yield {"host": host["name"], "kind": "not-measured", "message": message}
 

@@ -32,6 +32,9 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
         lines += [f"{one['message']} {one['reason']}" for one in entries.get("noted", ())]
         if lines:
             _add(case, "system-out", "\n".join(lines))
+    for name in verdicts["absent"]:
+        case = _add(suite, "testcase", classname="fleetclock.hosts", name=name)
+        _add(case, "skipped", message=f"{name} is unreachable, and was not judged.")
     if verdicts["unreadable"]:
         case = _add(suite, "testcase", classname="fleetclock.run", name="host files")
         _add(case, "error", "\n".join(verdicts["unreadable"]), message=verdicts["unreadable"][0])

@@ -23,6 +23,8 @@ Values = NDArray[np.float64]
 Costs = NDArray[np.float32]
 T = TypeVar("T")
 _HOW_WORKERS_RUN = ("threads", "workers", "placement", "smt")
+# Between the parts of a fact that has several.
+PARTS = " | "
 _LOAD = frozenset(("busy", "steal", "quota"))
 
 
@@ -47,6 +49,9 @@ class Facts(NamedTuple):
     instance_type: str | None
     libc: str | None
     governor: str | None
+    mitigations: str | None
+    microcode: str | None
+    audit_rules: str | None
     tool_version: str | None
 
 
@@ -62,23 +67,20 @@ class Sample:
     profile: str | None
     facts: Facts
     calls: tuple[Call, ...]
-    # Logarithms of ns, so that a difference is a ratio. NaN where the figure is weak.
+    # Logarithms of ns, so that a difference is a ratio. NaN where the figure says nothing.
     costs: Costs
     by_vdso: frozenset[str]
     by_syscall: frozenset[str]
     weak: frozenset[str]
     # Whether any cost is known.
     usable: bool
-    # Only on a host under load: the fastest batch of each call with one worker, which waits for a CPU do not reach.
-    floors: Costs | None = None
+    # Whether other work ran beside the calls whose costs are known.
+    loaded: bool = False
     hosts: int = 1
 
     @property
     def group(self) -> str:
         return _group(self.facts.instance_type, self.facts.cpu_model)
-
-    def by_floors(self) -> Sample | None:
-        return None if self.floors is None else replace(self, costs=self.floors, usable=True)
 
 
 class Baseline(NamedTuple):
@@ -128,12 +130,11 @@ def is_measuring(run: Run | None) -> bool:
 
 def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
     """Reduces a host file to a sample. `despite_load` is for a visit that may clear a host, and cannot accuse it."""
-    harmless = _LOAD if despite_load else frozenset()
     host, run = record["host"], record["run"]
     rows = {call: row for row in _rows_in_service(record) if (call := _call(key(row))).benchmark != "empty_loop"}
-    costs = _logarithms(_sound_median(row, harmless) for row in rows.values())
+    telling = {call: row for call, row in rows.items() if _tells_a_cost(call, row, despite_load)}
+    medians = [row["ns_per_call"]["median"] if call in telling else math.nan for call, row in rows.items()]
     weak = shared(frozenset(word for row in rows.values() for word in (_text(row.get("weak")) or "").split()))
-    floors = _floors(rows) if (weak or despite_load) and weak <= _LOAD else None
     return Sample(
         name=host["name"],
         instance_id=_text(host.get("instance_id")),
@@ -142,12 +143,12 @@ def sample_of(record: HostFile, *, despite_load: bool = False) -> Sample:
         profile=_text(run.get("profile")),
         facts=shared(_facts(record)),
         calls=shared(tuple(rows)),
-        costs=costs,
+        costs=np.log(medians).astype(np.float32),
         by_vdso=_taking("vdso", rows),
         by_syscall=_taking("syscall", rows),
         weak=weak,
-        usable=not np.isnan(costs).all(),
-        floors=floors,
+        usable=bool(telling),
+        loaded=any(row.get("weak") for row in telling.values()),
     )
 
 
@@ -159,7 +160,7 @@ def merged(samples: Sequence[Sample]) -> Sample:
         facts=Facts(*map(mode, zip(*(one.facts for one in samples)))),
         calls=calls,
         costs=row_medians(table(samples, calls).T).astype(np.float32),
-        floors=None,
+        loaded=mostly_loaded(samples),
         by_vdso=_in_most([one.by_vdso for one in samples]),
         by_syscall=_in_most([one.by_syscall for one in samples]),
         hosts=len(samples),
@@ -173,8 +174,8 @@ def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, lis
     return dict(groups)
 
 
-def all_by_floors(samples: Iterable[Sample]) -> list[Sample]:
-    return list(filter(None, map(Sample.by_floors, samples)))
+def mostly_loaded(samples: Sequence[Sample]) -> bool:
+    return 2 * sum(one.loaded for one in samples) > len(samples)
 
 
 def all_calls(samples: Iterable[Sample]) -> tuple[Call, ...]:
@@ -222,6 +223,7 @@ def _facts(record: HostFile) -> Facts:
     values = {
         **record["host"],
         "clocksource": current_clocksource(record),
+        "mitigations": PARTS.join(map(": ".join, sorted((record["host"].get("mitigations") or {}).items()))),
         "tool_version": record["run"].get("tool_version"),
     }
     return Facts(*(_text(values.get(name)) for name in Facts._fields))
@@ -246,23 +248,14 @@ def _in_most(sets: Sequence[frozenset[str]]) -> frozenset[str]:
     return frozenset(name for name, count in counts.items() if 2 * count > len(sets))
 
 
-def _sound_median(row: Measurement, harmless: frozenset[str]) -> float:
-    return row["ns_per_call"]["median"] if harmless.issuperset(row.get("weak") or ()) else math.nan
-
-
-def _floor(call: Call, row: Measurement) -> float:
-    fastest = row["ns_per_call"].get("min") or 0
-    # A busy sibling thread slows every batch, and the shortest calls by too much to judge them.
-    return fastest if fastest > 0 and call.threads == 1 and call.benchmark in READ_THE_SOURCE else math.nan
-
-
-def _logarithms(costs: Iterable[float]) -> Costs:
-    return np.array(list(map(math.log, costs)), dtype=np.float32)
-
-
-def _floors(rows: Mapping[Call, Measurement]) -> Costs | None:
-    floors = _logarithms(_floor(call, row) for call, row in rows.items())
-    return None if np.isnan(floors).all() else floors
+def _tells_a_cost(call: Call, row: Measurement, despite_load: bool) -> bool:
+    """Whether the figure can be judged. A batch is far shorter than a time slice, so load hardly moves its median."""
+    marks = row.get("weak")
+    if not marks:
+        return True
+    # Several workers wait for each other's CPUs, and a busy sibling thread can double the shortest calls.
+    withstands_load = call.threads == 1 and call.benchmark in READ_THE_SOURCE
+    return _LOAD.issuperset(marks) and (withstands_load or despite_load)
 
 
 @lru_cache(maxsize=4096)

@@ -12,7 +12,19 @@ from .verdicts import Cause, FactChange, VerdictEntry, Verdicts
 
 _LINES_SHOWN = 15
 # An image brings its kernel with it, and a kernel may lose a clocksource.
-_MOST_TELLING = ("image", "kernel", "clocksource", "JVM", "CPU model", "instance type", "libc", "governor")
+_MOST_TELLING = (
+    "image",
+    "kernel",
+    "clocksource",
+    "JVM",
+    "CPU model",
+    "instance type",
+    "libc",
+    "governor",
+    "mitigations",
+    "microcode",
+    "audit rules",
+)
 _Key = tuple[object, ...]
 
 
@@ -29,7 +41,10 @@ def headline(verdicts: Verdicts) -> str:
         return f"{counted(len(late), 'host')} {verb} not judged yet."
     if verdicts["verdict"] == "inconclusive":
         return "No regression was found, but the check is inconclusive."
-    return f"No regressions in {counted(verdicts['hosts'], 'host')}." if verdicts.get("hosts") else "No regressions."
+    among = f" in {counted(verdicts['hosts'], 'host')}" if verdicts.get("hosts") else ""
+    if absent := verdicts.get("absent"):
+        return f"No regressions{among}. Not judged: {counted(len(absent), 'unreachable host')}."
+    return f"No regressions{among}."
 
 
 def terminal_text(verdicts: Verdicts) -> str:
@@ -37,7 +52,8 @@ def terminal_text(verdicts: Verdicts) -> str:
     lines = [f"Run {verdicts['run']['id']}, with {counted(verdicts['earlier_runs'], 'earlier run')}{against}"]
     lines += _listed("REGRESSION", [cause["message"] for cause in verdicts["causes"]])
     lines += _listed("noted", [f"{one['message']} {one['reason']}" for one in verdicts["noted"]])
-    lines += _listed("inconclusive", [entry["message"] for entry in verdicts["inconclusive"]])
+    lines += _listed("suspect", [one["message"] for one in verdicts["inconclusive"] if one["kind"] == "suspect"])
+    lines += _listed("inconclusive", [one["message"] for one in verdicts["inconclusive"] if one["kind"] != "suspect"])
     lines += _listed("acknowledged", [f"{one['message']} ({one['reason']})" for one in verdicts["acknowledged"]])
     lines += _listed("left out", verdicts["left_out"])
     if again := verdicts["measured_again"]:
@@ -69,11 +85,12 @@ def causes_of(regressions: Sequence[VerdictEntry]) -> list[Cause]:
     of_group = {_group(entry): entry for entry in reversed(regressions) if entry.get("host") is None}
     together: dict[_Key, list[VerdictEntry]] = defaultdict(list)
     for entry in regressions:
-        # Noise can misdate one host's slowdown by a run, and it then shows no change.
-        whole = of_group.get(_group(entry))
-        follows_its_group = entry.get("host") and not _telling(entry)
-        key = _key(whole) if whole and follows_its_group else _key(entry)
-        together[key].append(entry)
+        # Noise can misdate one host's slowdown, which then shows no change, or that to an earlier image.
+        whole, change = of_group.get(_group(entry)), _telling(entry)
+        if whole and (change is None or (change.get("what") == "image" and _telling(whole))):
+            together[_key(whole)].append(entry)
+        else:
+            together[_key(entry)].append(entry)
     return sorted(map(_cause, together.values()), key=lambda cause: -cause["count"])
 
 
@@ -108,7 +125,9 @@ def _message(entries: list[VerdictEntry], hosts: list[str]) -> str:
         return example
     who = counted(len(hosts), "host")
     if change := _telling(first):
-        who += f" with the {change.get('what')} {change.get('after')}"
+        # An image may have been replaced since, and its slowdown kept.
+        is_gone = change.get("what") == "image" and any(one.get("image") != change.get("after") for one in entries)
+        who += f" {'since' if is_gone else 'with'} the {change.get('what')} {change.get('after')}"
     ratios = [entry["ratio"] or 0 for entry in entries if entry.get("ratio")]
     if ratios and are_several:
         who += f", at {median(ratios):.2f} times the cost"

@@ -89,6 +89,8 @@ class Verdicts(TypedDict, total=False):
     # Slowdowns that the operator's settings do not fail.
     noted: list[VerdictEntry]
     inconclusive: list[VerdictEntry]
+    # Unreachable hosts that timer_results_max_unreachable_percent allows. They were not judged.
+    absent: list[str]
     unreadable: list[str]
     # What could not serve as history.
     left_out: list[str]

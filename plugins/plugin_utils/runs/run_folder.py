@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -133,15 +133,42 @@ def list_runs(results_dir: str) -> list[RunFolder]:
 
 
 def run_sections(results_dir: str) -> dict[RunFolder, Run]:
-    """Every run, oldest first. Those with no known or no credible time come first."""
+    """Every run once, oldest first. Those with no known or no credible time come first."""
     root = results_path(results_dir)
     folders = [RunFolder(hosts.parent) for hosts in root.glob("*/hosts")]
     found = {folder: folder.run() or {} for folder in folders}
-    runs = [folder for folder, run in found.items() if run or folder.host_files()]
+    runs = [folder for folder in _without_copies(found) if found[folder] or folder.host_files()]
     if not runs:
         raise FleetclockError(f"There is no run in {root}. Run the benchmark playbook, or set timer_results_dir.")
     runs.sort(key=lambda folder: (place_in_time(found[folder].get("started")), folder.id))
     return {folder: found[folder] for folder in runs}
+
+
+def is_same_run(one: Run, other: Run) -> bool:
+    return bool(one) and _identity(one) == _identity(other)
+
+
+def _identity(run: Run) -> tuple[str | None, ...]:
+    return run.get("id"), run.get("started"), run.get("kind")
+
+
+def _without_copies(sections: dict[RunFolder, Run]) -> Iterator[RunFolder]:
+    """Leaves out links to runs and copies of them. A slice that was fetched by hand has other hosts, and stays."""
+    alike: dict[object, list[RunFolder]] = defaultdict(list)
+    for folder, run in sections.items():
+        alike[_identity(run) if run else folder.path.resolve()].append(folder)
+    for folders in alike.values():
+        if len(folders) == 1:
+            yield folders[0]
+            continue
+        files = {folder: {entry.name for entry in folder.host_files()} for folder in folders}
+        own_id, seen = sections[folders[0]].get("id"), set[str]()
+        for folder in sorted(
+            folders, key=lambda one: (-len(files[one]), one.path.is_symlink(), one.id != own_id, one.id)
+        ):
+            if not files[folder] <= seen:
+                seen |= files[folder]
+                yield folder
 
 
 def find_run(results_dir: str, run_id: str | None) -> RunFolder:

@@ -46,7 +46,7 @@ argument_specs:
         elements: str
         default: []
       timer_bench_sample:
-        description: Measure only this many hosts of each instance type, and record the facts of the rest. 0 measures all.
+        description: Measure only this many hosts of each instance type and image, and record the facts of the rest. 0 measures all.
         type: int
         default: 0
       timer_bench_neighbours:

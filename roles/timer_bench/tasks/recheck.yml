@@ -1,15 +1,11 @@
 ---
-- name: Find the suspects # noqa: run-once[task] It refuses the free strategy.
-  fleetclock.timers.timer_results:
-    job: suspects
-  run_once: true
-  register: __timer_bench_checked
+- name: Measure the suspects again
+  ansible.builtin.import_tasks: suspects.yml
 
-- name: Measure the suspects again # noqa: run-once[task]
-  fleetclock.timers.timer_measure:
-    again: true
-  when: inventory_hostname in __timer_bench_checked.suspects
-  run_once: "{{ not __timer_bench_checked.suspects | default([]) }}"
+# Once the disturbed hosts are cleared, the noise is less, and others may stand out.
+- name: Measure any further suspects again
+  ansible.builtin.import_tasks: suspects.yml
+  when: __timer_bench_checked.suspects | default([]) is truthy
 
 - name: Judge all figures
   ansible.builtin.import_role:

@@ -93,7 +93,7 @@ def test_history_is_bounded_and_audits_do_not_use_it_up(tmp_path, monkeypatch):
     for day in range(31):
         write_run(tmp_path, HOSTS, day=day, kind="audit" if 10 <= day < 30 else "benchmark")
     outcome = verdicts(tmp_path)
-    assert (outcome["earlier_runs"], len(outcome["charts"][0]["points"])) == (5 + 7, 7 + 1)
+    assert (outcome["earlier_runs"], len(outcome["charts"][0]["points"])) == (7, 7 + 1)
 
 
 @pytest.mark.parametrize(("slowdown", "verdict"), [(1, "pass"), (1.2, "fail")])
@@ -136,7 +136,7 @@ def test_an_acknowledgement_holds_until_the_next_slowdown(tmp_path):
 
 @pytest.mark.parametrize(("strict", "failures", "skipped"), [(False, "1", "1"), (True, "2", "0")])
 def test_junit_has_a_case_for_each_host_and_group(tmp_path, strict, failures, skipped):
-    write_history(tmp_path, [HOSTS] * 3 + [[*ONE_SLOW, Host("busy", weak=("busy",))]])
+    write_history(tmp_path, [HOSTS] * 3 + [[*ONE_SLOW, Host("emulated", weak=("emulated",))]])
     (suite,) = ElementTree.fromstring(check(str(tmp_path), strict=strict).junit)
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("5", failures, skipped)
     assert "clocksource calls cost" in suite.find("testcase[@name='host0000']/failure").get("message")

@@ -128,7 +128,7 @@ def test_collapsed_scaling_is_one_entry():
 
 
 def test_a_fallback_is_reported_while_it_lasts_even_on_weak_figures():
-    fallen = slowed(1, 1, clocksource="hpet", by_syscall=True, weak=("busy",))
+    fallen = slowed(1, 1, clocksource="hpet", by_syscall=True, weak=("emulated",))
     judgement = judged([[DB]] * 2 + fallen)
     assert found(judgement, "kind", "first_bad_run") == [("clocksource", run_id(2)), ("syscall", run_id(2))]
     assert "from tsc to hpet" in judgement.regressions[0]["message"]
@@ -143,10 +143,10 @@ def test_only_a_worse_clocksource_is_a_fallback(sources, fell_back):
     assert found(judgement, "kind") == [("clocksource",)] * fell_back
 
 
-def test_weak_figures_neither_accuse_nor_serve_as_history():
-    judgement = judged([[DB]] * 5 + slowed(3, weak=("steal",)))
+def test_emulated_figures_neither_accuse_nor_serve_as_history():
+    judgement = judged([[DB]] * 5 + slowed(3, weak=("emulated",)))
     assert (judgement.regressions, [entry["kind"] for entry in judgement.inconclusive]) == ([], ["weak"])
-    assert found(judged(slowed(*[3] * 6, weak=("steal",)) + slowed(1, 1, 1, 1.3)), "kind") == [("history",)]
+    assert found(judged(slowed(*[3] * 6, weak=("emulated",)) + slowed(1, 1, 1, 1.3)), "kind") == [("history",)]
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_a_few_nanoseconds_on_the_shortest_calls_are_no_regression():
 def test_weak_java_figures_are_not_passed_over_because_the_c_ones_are_sound():
     record = host_file(DB, run_record(4))
     for row in record["measurements"]:
-        row["weak"] = ["busy"] if row["language"] == "java" else []
+        row["weak"] = ["clocksource-changed"] if row["language"] == "java" else []
     assert [entry["kind"] for entry in judge([sample_of(record)], history([[DB]] * 4)).inconclusive] == ["weak"]
 
 

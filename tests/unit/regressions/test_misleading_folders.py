@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 
 import pytest
+from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.publishing import publish
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import samples
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
@@ -119,7 +120,7 @@ def test_summaries_give_the_same_verdicts_without_the_files_even_in_a_copy(summa
     parsed, sample_of = set(), samples.sample_of
     monkeypatch.setattr(samples, "sample_of", lambda record: parsed.add(record["run"]["id"]) or sample_of(record))
     assert verdicts(runs[0].parent) == verdicts(tmp_path / "copy") == from_files
-    assert "busy" in accused(from_files) and parsed == {runs[-1].name}
+    assert "busy" in from_files["causes"][0]["hosts"] and parsed == {runs[-1].name}
 
 
 def test_a_summary_follows_its_run(summarised):
@@ -145,3 +146,38 @@ def test_a_damaged_summary_is_made_again(summarised):
     survives()
     path.write_bytes(os.urandom(100))
     assert verdicts(runs[0].parent, keep=True) == from_files and path.stat().st_size == len(whole)
+
+
+@pytest.mark.parametrize("run_id", [None, "latest"])
+@pytest.mark.parametrize("duplicate", [os.symlink, shutil.copytree], ids=["link", "copy"])
+def test_a_run_is_not_judged_against_its_own_double(tmp_path, duplicate, run_id):
+    (only,) = write_history(tmp_path, [[Host("db1")]])
+    for name in ("0-backup", "latest"):
+        duplicate(only, tmp_path / name)
+    verdicts = check(str(tmp_path), run_id).verdicts
+    assert (verdicts["run"]["id"], verdicts["earlier_runs"]) == (run_id or only.name, 0)
+    assert verdicts["verdict"] == "inconclusive"
+    with pytest.raises(FleetclockError, match="cannot be its own baseline"):
+        check(str(tmp_path), run_id, baseline_run="0-backup")
+
+
+def test_a_link_names_a_baseline_and_adds_no_history(tmp_path):
+    first, *_later = write_history(tmp_path, [HOSTS, HOSTS, changed(HOSTS, slowdown=2)])
+    (tmp_path / "golden").symlink_to(first)
+    verdicts = check(str(tmp_path), baseline_run="golden").verdicts
+    assert (verdicts["earlier_runs"], verdicts["regressions"][0]["kind"]) == (2, "baseline")
+
+
+def test_audits_are_not_counted_as_earlier_runs(tmp_path):
+    write_history(tmp_path, [HOSTS] * 3)
+    write_run(tmp_path, HOSTS, day=1, kind="audit", id="audit")
+    assert check(str(tmp_path)).verdicts["earlier_runs"] == 2
+
+
+@pytest.mark.parametrize(("allowed", "verdict"), [(0, "inconclusive"), (50, "pass")])
+def test_a_host_that_may_be_absent_lets_the_gate_pass_and_is_named(tmp_path, allowed, verdict):
+    write_history(tmp_path, [HOSTS] * 4 + [[*HOSTS, Host("gone", status="unreachable")]])
+    outcome = check(str(tmp_path), strict=True, may_be_absent=lambda names, percent: names * (percent <= allowed))
+    assert (outcome.verdicts["verdict"], bool(failure(outcome.verdicts))) == (verdict, not allowed)
+    assert ("Not judged: 1 unreachable host." in terminal_text(outcome.verdicts)) == bool(allowed)
+    assert ('<skipped message="gone is unreachable' in outcome.junit) == bool(allowed)

@@ -4,6 +4,11 @@ from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import again
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.acknowledgements import (
+    Acknowledgement,
+    set_aside,
+)
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.judging.judge import judge
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.policy import Policy, policy_of
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.samples import sample_of
@@ -87,15 +92,73 @@ def test_a_creep_is_reported_whole(flat):
 
 
 @pytest.mark.parametrize(("slowdown", "fails"), [(1, False), (1.3, True)])
-def test_a_host_that_is_always_busy_is_judged_by_its_fastest_batches(slowdown, fails):
-    def visit(day, factor):
-        record = host_file(replace(DB, slowdown=factor, weak=("busy",)), run_record(day), noise=SOME)
-        for row in record["measurements"]:
-            row["ns_per_call"]["median"] *= 1 + day % 4
+def test_a_host_that_is_always_busy_is_judged(slowdown, fails):
+    busy = replace(DB, weak=("busy",))
+    judgement = judged([[busy]] * 7 + [[replace(busy, slowdown=slowdown)]], noise=SOME)
+    assert (bool(judgement.regressions), judgement.inconclusive) == (fails, [])
+
+
+@pytest.mark.parametrize("how", [{"slowdown": 2}, {"relative_cost": 2}, {}], ids=["the clock", "every call", "none"])
+def test_a_busy_autoscaled_fleet_is_judged(how):
+    weeks = [fleet(24, prefix=f"week{week}-", weak=("busy",)) for week in range(14)]
+    judgement = judged([*weeks[:-1], changed(weeks[-1], image="next", **how)])
+    causes = [cause["message"][:28] for cause in causes_of(judgement.regressions)]
+    assert (causes, judgement.inconclusive) == (["24 hosts with the image next"] if how else [], [])
+
+
+@pytest.mark.parametrize(
+    ("factors", "outcome"), [([1.25], "suspect"), ([1.25] * 2, "suspect"), ([1.25] * 6, None), ([2] * 6, "history")]
+)
+def test_a_rise_that_comes_with_load_is_a_suspect_unless_load_cannot_explain_it(factors, outcome):
+    loaded = [[replace(DB, slowdown=factor, weak=("busy",))] for factor in factors]
+    judgement = judged([[DB]] * 10 + loaded, noise=SOME)
+    assert [entry["kind"] for entry in (*judgement.regressions, *judgement.inconclusive)] == [outcome] * bool(outcome)
+
+
+@pytest.mark.parametrize(("earlier", "outcome"), [(10, "suspect"), (20, "history")])
+def test_a_steady_host_among_hosts_that_flip_is_a_suspect_until_its_history_is_long(earlier, outcome):
+    hosts = NoisyFleet(400, earlier, seed=2, kinds=tuple(KINDS), types=1, disturbed=0)
+    place = hosts.kinds.index("steady")
+    hosts.slow([place], 1.25)
+    judgement, name = hosts.judged(measure_again=True), hosts.hosts[place].name
+    assert [one["kind"] for one in (*judgement.regressions, *judgement.inconclusive) if one["host"] == name] == [
+        outcome
+    ]
+    assert name in again.suspects_of(judgement.accusations)
+
+
+@pytest.mark.parametrize("options", [{"busy": True}, {"autoscaled": True}, {"busy": True, "autoscaled": True}])
+def test_modes_pass_under_load_and_on_hosts_that_do_not_last(options):
+    assert accused(NoisyFleet(300, 10, seed=1, kinds=tuple(KINDS), **options).judged(measure_again=True)) == []
+
+
+def test_a_disturbed_run_before_a_new_image_does_not_hide_the_image():
+    new = replace(DB, image="next", slowdown=1.5)
+    (entry,) = judged([[DB]] * 6 + [[replace(DB, slowdown=1.35)], [new]], noise=SOME).regressions
+    assert (entry["first_bad_run"], entry["changes"][0]["after"]) == (run_record(7)["id"], "next")
+
+
+@pytest.mark.parametrize("image", ["slow", "later"])
+def test_a_slowdown_that_outlives_its_image_is_acknowledged_by_either_name(image):
+    hosts = fleet(4, types=1, calls=FEW_CALLS)
+    slow, later = (changed(hosts, image=name, slowdown=1.5) for name in ("slow", "later"))
+    regressions = judged([hosts] * 5 + [slow, later], noise=SOME).regressions
+    (cause,) = causes_of(regressions)
+    assert cause["message"].startswith("4 hosts since the image slow")
+    assert set_aside(regressions, [Acknowledgement(1, "Known", {"image": image})])[0] == []
+
+
+def test_what_makes_a_system_call_dearer_is_named():
+    def visit(day, spectre, rules):
+        record = host_file(replace(DB, slowdown=1 + day // 5), run_record(day), noise=SOME)
+        mitigations = {"meltdown": "Mitigation: PTI", "spectre_v2": spectre}
+        record["host"].update(mitigations=mitigations, microcode=f"0x{day // 5}", audit_rules=rules)
         return sample_of(record)
 
-    judgement = judge([visit(7, slowdown)], [visit(day, 1) for day in range(7)])
-    assert (bool(judgement.regressions), judgement.inconclusive) == (fails, [])
+    (entry,) = judge([visit(5, "IBRS", "12")], [visit(day, "Retpolines", "0") for day in range(5)]).regressions
+    assert entry["message"].endswith(
+        "Also changed: mitigations spectre_v2: Retpolines → spectre_v2: IBRS; microcode 0x0 → 0x1; audit rules 0 → 12."
+    )
 
 
 def test_emulated_figures_are_never_judged():

@@ -11,10 +11,10 @@ from typing import Callable, NamedTuple, Sequence
 import numpy as np
 
 from ..policy import DEFAULT_SENSITIVITY, Sensitivity
-from ..samples import Call, Sample, Values, grouped, known, merged, row_medians, table
+from ..samples import Call, Sample, Values, grouped, known, merged, mostly_loaded, row_medians, table
 from ..stats.shifts import Noise, Shift, Threshold, error_of, noise_within, shift_between, shift_of
 from ..stats.steps import Excuse, Pattern, latest_step
-from .pool import Pool, spread_of
+from .pool import Pool, chance_of_hidden_mode, spread_of
 from .subjects import Subject, sieve_of, subjects_of
 
 # Adding the same nanoseconds to every call multiplies the cheap ones most, and that is still one slowdown.
@@ -26,6 +26,8 @@ _Search = Callable[[Subject, Sequence[Sample], Values], "Movement | None"]
 # Equal machines differ for good, by their silicon and their neighbours, so a peer must stand out further.
 _SMALLEST_AMONG_PEERS = math.log(1.15)
 _MANY_PEERS = 30
+# A level is usual if more departed hosts reached it, within the noise, than are disturbed in one run.
+_USUAL_SHARE, _LEVEL_ERRORS, _MOST_DEPARTED = 0.06, 4, 5000
 
 
 class Example(NamedTuple):
@@ -56,6 +58,13 @@ class Movement:
     @property
     def slower(self) -> bool:
         return self.shift.slower and self.matters
+
+    @property
+    def is_suspect(self) -> bool:
+        """Whether it is slower beyond its noise, but may only have a second mode, or have come under load."""
+        # By the time that a mode has become a slowdown, load has become the host's normal state.
+        is_old_load = self.bad.loaded and not self.good.loaded and (self.bad_runs or 0) > ENOUGH_RUNS
+        return self.shift.stands_out and self.matters and not self.slower and not is_old_load
 
     @property
     def matters(self) -> bool:
@@ -114,10 +123,15 @@ def against_history(latest: Sample, past: Sequence[Sample], pool: Pool, sensitiv
 
     def search(subject: Subject, samples: Sequence[Sample], scores: Values) -> Movement | None:
         threshold = _threshold(subject, samples, sensitivity)._replace(of_one_host=True)
-        # A mixture of profiles is noisier than the pool can know.
+        # Load, or a mixture of profiles, is noisier than the pool can know.
         if threshold.usual_noise == subject.usual_noise:
             threshold = threshold._replace(pooled=pool.noise(subject))
-        return _latest_change(subject, samples, scores, threshold, lambda *rise: pool.flips(subject).chance(*rise))
+
+        def excuse(shift: Shift, pattern: Pattern) -> float:
+            seen = pool.flips(subject).chance(shift, pattern)
+            return max(seen, chance_of_hidden_mode(shift, pattern)) if latest.loaded else seen
+
+        return _latest_change(subject, samples, scores, threshold, excuse)
 
     return _over_time(latest, past, sensitivity, search)
 
@@ -133,7 +147,7 @@ def against_groups_past(
         def excuse(shift: Shift, pattern: Pattern) -> float:
             own = known(subject.scores(table(hosts, typical.calls) - typical.costs))
             crowd = pool.flips(subject).chance_of_crowd(shift, int((own > -shift.size / 2).sum()), len(own))
-            return float(crowd**pattern.runs_after)
+            return pattern.places * float(crowd**pattern.runs_after)
 
         return _latest_change(subject, samples, scores, _threshold(subject, samples, sensitivity, noise), excuse)
 
@@ -181,6 +195,8 @@ def against_baseline(
             continue
         threshold = _threshold(subject, before + after, sensitivity, least_noise)
         shift = shift_between(old, new, noise_within([old, new], threshold), threshold)
+        if mostly_loaded(after) and not mostly_loaded(before):
+            shift = shift.excused_by_load()
         if comparison.is_news(subject, shift.size):
             comparison.add(Movement(subject, shift, before, after, before[-1], after[0], before + after))
     return comparison
@@ -200,7 +216,7 @@ def _latest_change(
     if math.isnan(scores[-1]) or len(series) < 2:
         return None
     history = list(compress(samples, (~np.isnan(scores)).tolist()))
-    step = latest_step(series, [one.facts for one in history], threshold, excuse)
+    step = latest_step(series, history, threshold, excuse)
     before, after = ([history[position] for position in side] for side in (step.before, step.after))
     good, bad = history[step.last_good], history[step.first_bad]
     return Movement(subject, step.shift, before, after, good, bad, history, step.bad_runs)
@@ -211,7 +227,7 @@ def _threshold(
 ) -> Threshold:
     # The median of many hosts is steadier than one host, but what they all share does not average out.
     usual = subject.usual_noise * max(0.5, 1 / math.sqrt(_hosts_on_the_smaller_side(samples)))
-    if len({one.profile == SMOKE for one in samples}) > 1:
+    if samples[-1].loaded or len({one.profile == SMOKE for one in samples}) > 1:
         usual *= 2
     return Threshold(subject.smallest, sensitivity.false_alarms * subject.share, usual, least_noise)
 
@@ -232,8 +248,10 @@ def _median_of_each_run(samples: Sequence[Sample]) -> list[Sample]:
 class Peers:
     """The hosts of one kind of hardware, each of which can be compared with the rest."""
 
-    def __init__(self, everyone: Sequence[Sample], pool: Pool, smallest: float) -> None:
-        self._everyone, self._pool = everyone, pool
+    def __init__(self, everyone: Sequence[Sample], departed: Sequence[Sample], pool: Pool, smallest: float) -> None:
+        """`departed` has the last sample of each such machine that is not in this run."""
+        self._everyone, self._departed, self._pool = everyone, departed, pool
+        self._offsets: dict[Subject, Values] = {}
         self._places = {host: place for place, host in enumerate(everyone)}
         self._typical = merged(everyone)
         self._excess = table(everyone, self._typical.calls) - self._typical.costs
@@ -243,19 +261,22 @@ class Peers:
         usual = np.fmin.reduce(narrow) if len(everyone) < _MANY_PEERS else 0
         self._standing_out = narrow - usual > 0.8 * self._sieve.smallest
         self._scores: dict[Subject, list[float]] = {}
-        self._crowds: dict[Subject, tuple[float, int, Noise]] = {}
+        self._crowds: dict[tuple[Subject, float], tuple[float, int, Noise]] = {}
 
     def compare(self, host: Sample, past: Sequence[Sample], sensitivity: Sensitivity) -> Comparison:
         """Compares a host with the others. `past` is the host's own."""
         comparison, place = Comparison(), self._places[host]
         for subject in (self._sieve.main, *self._sieve.chosen(self._standing_out[place])):
             smallest = max(subject.smallest, _SMALLEST_AMONG_PEERS)
-            threshold = Threshold(smallest, sensitivity.false_alarms * subject.share, subject.usual_noise)
+            usual = 2 * subject.usual_noise if host.loaded else subject.usual_noise
+            threshold = Threshold(smallest, sensitivity.false_alarms * subject.share, usual)
             shift = self._shift(subject, place, threshold)
             if shift and comparison.is_news(subject, shift.size):
                 few = len(self._everyone) <= 2
                 good = next(one for one in self._everyone if one is not host) if few else self._typical
                 shift, runs = self._in_view_of(past, subject, shift) if shift.matters else (shift, 1)
+                if host.loaded and not good.loaded:
+                    shift = shift.excused_by_load()
                 comparison.add(Movement(subject, shift, [good], [host], good, host, bad_runs=runs))
         return comparison
 
@@ -265,8 +286,19 @@ class Peers:
         if (earlier < shift.before + shift.threshold.smallest / 2).any():
             # It has been as fast as they are, so its own history can tell a mode from a slowdown.
             return shift._replace(chance=1.0), runs
-        chance = shift.chance + self._pool.flips(subject).chance(shift, Pattern(0, 0, runs, 0))
-        return shift._replace(chance=min(chance, 1.0)), runs
+        if self._is_a_usual_level(subject, shift):
+            return shift._replace(chance=1.0), runs
+        return shift.excused(self._pool.flips(subject).chance(shift, Pattern((), 0, runs, 0))), runs
+
+    def _is_a_usual_level(self, subject: Subject, shift: Shift) -> bool:
+        """Whether the hosts of earlier runs often stood as far above their peers. Short-lived hosts show modes so."""
+        if subject not in self._offsets:
+            runs = grouped(self._departed[-_MOST_DEPARTED:], lambda one: one.run).values()
+            scores = [known(subject.scores(table(run, self._typical.calls) - self._typical.costs)) for run in runs]
+            self._offsets[subject] = np.concatenate([[], *(one - np.median(one) for one in scores if len(one) > 2)])
+        offsets = self._offsets[subject]
+        as_high = np.count_nonzero(offsets > shift.size - _LEVEL_ERRORS * shift.error)
+        return bool(as_high >= max(ENOUGH_RUNS, _USUAL_SHARE * len(offsets)))
 
     def _shift(self, subject: Subject, place: int, threshold: Threshold) -> Shift | None:
         if subject not in self._scores:
@@ -278,8 +310,10 @@ class Peers:
             rest = [score for other, score in enumerate(scores) if other != place and not math.isnan(score)]
             return shift_between(rest, [scores[place]], noise_within([rest], threshold), threshold) if rest else None
         # One host hardly moves the statistics of many, and leaving each out would cost the square of their number.
-        if subject not in self._crowds:
+        crowd = subject, threshold.usual_noise
+        if crowd not in self._crowds:
             measured = known(np.array(scores)).tolist()
-            self._crowds[subject] = float(np.median(measured)), len(measured), noise_within([measured], threshold)
-        usual, count, noise = self._crowds[subject]
+            noise = noise_within([measured], threshold._replace(least_noise=threshold.usual_noise))
+            self._crowds[crowd] = float(np.median(measured)), len(measured), noise
+        usual, count, noise = self._crowds[crowd]
         return shift_of(usual, scores[place], error_of(noise, count, 1), noise, threshold) if count > 1 else None

@@ -8,7 +8,7 @@ from typing import NamedTuple, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtr, bdtrc, ndtr
 
 from ..samples import Call, Sample, Values, all_calls, known, row_medians, table
 from ..stats.shifts import Noise, Shift, Threshold, noise_within
@@ -28,6 +28,13 @@ _ENOUGH_HOSTS = 30
 _CORE_AT_2_5, _CORE_AT_3 = 0.9546, 0.9866
 # Differences overlap, and the largest are left out.
 _FREEDOM_OF_A_DIFFERENCE = 0.5
+# So many hosts and runs can show that hosts flip equally often: their shares vary little more than a coin's would.
+_ENOUGH_TO_AGREE, _RUNS_TO_AGREE, _MOST_DISPERSION = 40, 18, 1.4
+# A host that is seldom on its lower level says nothing of how long one may stay there.
+_SELDOM_LOW = 0.75
+# For the hosts that flip and have not been found to.
+_UNSEEN_FLIPS = 2
+_HIDDEN_SHARE, _LARGEST_HIDDEN = 0.25, math.log(1.6)
 
 
 class Flips(NamedTuple):
@@ -35,27 +42,62 @@ class Flips(NamedTuple):
 
     sizes: Values
     shares: Values
+    runs: Values
     # All hosts, steady ones included.
     hosts: int
     width: float
 
     def chance(self, shift: Shift, pattern: Pattern) -> float:
         """The chance that a host of this group would show that pattern of runs without having changed."""
-        shares = self._shares_like(shift)
-        low_before = bdtr(pattern.high_before, pattern.runs_before, shares) if pattern.runs_before else 1.0
-        return float(np.sum(low_before * bdtr(pattern.low_after, pattern.runs_after, 1 - shares)) / self.hosts)
+        alike = np.abs(self.sizes - shift.size) < 1.4 * self.width
+        if alike.sum() < _LEAST_FLIPPING + self.hosts // _HOSTS_FOR_ONE_MORE:
+            return 0.0
+        often_low = alike & (self.shares <= _SELDOM_LOW)
+        if pattern.earlier and self._agree(often_low):
+            return self._chance_at_one_share(often_low, pattern)
+        # Each host's own share errs, and so stands in for hosts that are high too seldom to be found.
+        shares = self.shares[alike]
+        low_before = bdtr(pattern.high_before, len(pattern.earlier), shares) if pattern.earlier else 1.0
+        high_after = bdtr(pattern.low_after, pattern.runs_after, 1 - shares)
+        return pattern.places * float(np.sum(low_before * high_after)) / self.hosts
 
     def chance_of_crowd(self, shift: Shift, high: int, hosts: int) -> float:
         """The chance that so many of these hosts would be on their upper level at once."""
         shares = self.shares[self.sizes + self.width > shift.size]
         return float(bdtrc(high - 1, hosts, shares.sum() / self.hosts)) if len(shares) >= _LEAST_FLIPPING else 0.0
 
-    def _shares_like(self, shift: Shift) -> Values:
-        shares = self.shares[np.abs(self.sizes - shift.size) < 1.4 * self.width]
-        return shares if len(shares) >= _LEAST_FLIPPING + self.hosts // _HOSTS_FOR_ONE_MORE else shares[:0]
+    def _agree(self, chosen: NDArray[np.bool_]) -> bool:
+        if chosen.sum() < _ENOUGH_TO_AGREE or np.median(self.runs[chosen]) < _RUNS_TO_AGREE:
+            return False
+        shares = self.shares[chosen]
+        as_coins = shares.mean() * (1 - shares.mean()) / self.runs[chosen]
+        return bool(np.mean((shares - shares.mean()) ** 2 / as_coins) < _MOST_DISPERSION)
+
+    def _chance_at_one_share(self, chosen: NDArray[np.bool_], pattern: Pattern) -> float:
+        """As `chance`, where all hosts flip alike. A high run counts for less the further it is from their level."""
+        share, size = float(self.shares[chosen].mean()), float(self.sizes[chosen].mean())
+        deviation = math.hypot(self.width / _AGREE_DEVIATIONS, self.sizes[chosen].std())
+        calm = [rise for rise in pattern.earlier if rise < size + _AGREE_DEVIATIONS * deviation]
+        offsets = [abs(rise - size) / deviation for rise in calm if rise > size / 2]
+        low_before = float(bdtr(len(offsets), len(calm), share))
+        if offsets:
+            fewer = float(bdtr(len(offsets) - 1, len(calm), share))
+            low_before = fewer + (low_before - fewer) * float(2 * ndtr(-min(offsets))) ** len(offsets)
+        high_after = float(bdtr(pattern.low_after, pattern.runs_after, 1 - share))
+        places = pattern.places if pattern.runs_after > 1 else 1
+        return _UNSEEN_FLIPS * places * low_before * high_after * int(chosen.sum()) / self.hosts
 
 
-NO_FLIPS = Flips(np.empty(0), np.empty(0), 1, 0.0)
+NO_FLIPS = Flips(np.empty(0), np.empty(0), np.empty(0), 1, 0.0)
+
+
+def chance_of_hidden_mode(shift: Shift, pattern: Pattern) -> float:
+    """As `Flips.chance`, for a host under load. Its noise hides two levels, so some hosts are taken to have them."""
+    if shift.size > _LARGEST_HIDDEN:
+        return 0.0
+    high = sum(rise > shift.size / 2 for rise in pattern.earlier)
+    as_coins = bdtr(high, len(pattern.earlier), 0.5) * bdtr(pattern.low_after, pattern.runs_after, 0.5)
+    return _HIDDEN_SHARE * pattern.places * float(as_coins)
 
 
 def flips_in(scores: Values, deviation: float, smallest: float) -> Flips:
@@ -73,8 +115,8 @@ def flips_in(scores: Values, deviation: float, smallest: float) -> Flips:
     recurs = (_switches(high, low) >= 3) & ((high & came_down).sum(axis=1) >= SURE_RUNS)
     # Nothing but a mode or luck makes a single run faster.
     flipping = (high.sum(axis=1) >= needed) & (recurs | (low.sum(axis=1) == 1))
-    shares = high.sum(axis=1)[flipping] / (high | low).sum(axis=1)[flipping]
-    return Flips((upper - _means(scores, low))[flipping], shares, len(scores), width)
+    runs = (high | low).sum(axis=1)[flipping]
+    return Flips((upper - _means(scores, low))[flipping], high.sum(axis=1)[flipping] / runs, runs, len(scores), width)
 
 
 def _means(scores: Values, chosen: NDArray[np.bool_]) -> Values:

@@ -9,7 +9,7 @@ from typing import Callable
 from ....module_utils.errors import FleetclockError
 from ....module_utils.records.host_file import Run
 from ...runs.host_file import is_ahead, is_change, place_in_time
-from ...runs.run_folder import RunFolder, check_run_id, find_run, run_sections
+from ...runs.run_folder import RunFolder, check_run_id, find_run, is_same_run, run_sections
 from ..published import Published
 from ..samples import ArchivedRun, Baseline, Sample, is_measuring
 from .summaries import read_files, read_run
@@ -91,10 +91,14 @@ class Archive:
         return [sample for run in reversed(runs) for sample in run.samples]
 
     def baseline_run(self, run_id: str) -> Baseline:
-        if check_run_id(run_id) == self.folder.id:
+        named = RunFolder(self.folder.path.parent / check_run_id(run_id))
+        if named == self.folder or is_same_run(self._section, named.run() or {}):
             raise FleetclockError(
                 f"Run {run_id} cannot be its own baseline. Measure the candidate, or name it in timer_results_run_id."
             )
+        if named not in self._stored and named.host_files():
+            # A link or a copy, which is a fair way to name a baseline.
+            return Baseline(f"run {run_id}", read_run(named, keep=False).samples)
         found = (one.content for one in (*self._stored.values(), *self._earlier) if one.id == run_id)
         return Baseline(f"run {run_id}", next(found, ArchivedRun()).samples)
 
@@ -110,12 +114,18 @@ class Archive:
         return Baseline(f"image {image}", [sample for hosts in reversed(runs) for sample in hosts], image)
 
     @cached_property
+    def _section(self) -> Run:
+        """The judged run's own, which names it as it was made."""
+        return self._sections.get(self.folder) or self.folder.run() or {}
+
+    @cached_property
     def _earlier(self) -> list[_Stored]:
         """The runs before the judged one, newest first."""
-        folders = list(self._stored)
+        # The judged folder may be a link to one of them, or a copy.
+        runs = [one for one in self._stored.values() if not is_same_run(self._section, one.section)]
         if not _is_ahead(self.run.record):
-            folders = folders[: folders.index(self.folder)]
-        runs = [self._stored[folder] for folder in folders if folder != self.folder]
+            own_place = place_in_time(self._section.get("started")), self._section.get("id", "")
+            runs = [one for one in runs if (place_in_time(one.section.get("started")), one.id) < own_place]
         runs = [one for one in runs if not _is_ahead(one.section)]
         runs += self._only_published()
         return sorted(runs, key=lambda one: place_in_time(one.section.get("started")))[::-1]

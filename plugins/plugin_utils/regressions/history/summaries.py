@@ -23,7 +23,7 @@ from ..samples import ArchivedRun, Call, Facts, Sample, shared
 
 NAME = "summary.npz"
 # Raise it when a sample is made differently.
-_FORMAT = 1
+_FORMAT = 2
 _MAX_BYTES = 256 * 1024 * 1024
 
 
@@ -62,7 +62,7 @@ def write_summary(folder: RunFolder, run: ArchivedRun, stamp: str, content: str)
     rows = []
     for one in run.samples:
         shape = places[id(one.calls)], one.started, one.profile, one.facts, one.by_vdso, one.by_syscall, one.weak
-        rows.append((shapes.setdefault(shape, len(shapes)), one.usable, one.floors is not None))
+        rows.append((shapes.setdefault(shape, len(shapes)), one.usable, one.loaded))
     head = {
         "made_by": [_FORMAT, version()],
         "stamp": stamp,
@@ -74,10 +74,9 @@ def write_summary(folder: RunFolder, run: ArchivedRun, stamp: str, content: str)
         "shapes": list(shapes),
         "hosts": [(one.name, one.instance_id) for one in run.samples],
     }
-    costs = [part for one in run.samples for part in (one.costs, one.floors) if part is not None]
     stream = io.BytesIO()
     text = np.frombuffer(json.dumps(head, default=sorted).encode(), dtype=np.uint8)
-    flat = np.concatenate([np.empty(0, dtype=np.float32), *costs])
+    flat = np.concatenate([np.empty(0, dtype=np.float32), *(one.costs for one in run.samples)])
     np.savez(stream, head=text, rows=np.array(rows, dtype=np.int32), costs=flat)
     # An archived run may be read-only.
     with suppress(FleetclockError):
@@ -100,15 +99,14 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
         for place, started, profile, facts, *sets in head["shapes"]
     ]
     samples, start = [], 0
-    for (name, instance_id), (shape, usable, has_floors) in zip(head["hosts"], rows):
+    for (name, instance_id), (shape, usable, loaded) in zip(head["hosts"], rows):
         started, profile, facts, own, by_vdso, by_syscall, weak = shapes[shape]
         end = start + len(own)
-        following = end + len(own) if has_floors else end
-        floors = costs[end:following] if has_floors else None
         machine = sys.intern(instance_id) if instance_id else None
         names = sys.intern(name), machine, run_id, started, profile
-        samples.append(Sample(*names, facts, own, costs[start:end], by_vdso, by_syscall, weak, bool(usable), floors))
-        start = following
+        marks = by_vdso, by_syscall, weak, bool(usable), bool(loaded)
+        samples.append(Sample(*names, facts, own, costs[start:end], *marks))
+        start = end
     if start != len(costs) or len(samples) != len(head["hosts"]):
         raise ValueError("its parts do not match")
     record: Run = head["record"] | {"id": run_id} if samples else {}

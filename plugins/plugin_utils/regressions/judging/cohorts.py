@@ -122,7 +122,9 @@ class Cohort:
             judgement.add_states(judged, state_changes(self._typical, self._before))
         has_new_hosts = any(one.main is None for one in own)
         needs_an_answer = named if self.baseline else has_new_hosts and self.has_peers
-        if whole.verdict == "inconclusive" and needs_an_answer:
+        if whole.main and whole.main.is_suspect and not whole.slowdowns:
+            judgement.add_suspect(judged, whole.main)
+        elif whole.verdict == "inconclusive" and needs_an_answer:
             against = named.name if named else "earlier runs"
             judgement.add_question(judged, whole, against)
         elif needs_an_answer or has_new_hosts:

@@ -9,12 +9,12 @@ from typing import Callable, Iterable, Mapping, Sequence, TypeVar
 import numpy as np
 from scipy.stats import false_discovery_control
 
-from ..comparing.comparisons import ENOUGH_RUNS, Comparison, Movement, Peers, against_history
+from ..comparing.comparisons import Comparison, Movement, Peers, against_history
 from ..comparing.pool import Pool
 from ..comparing.states import state_changes
 from ..comparing.subjects import subjects_of
 from ..policy import DEFAULT_POLICY, GROUP_RATE, HOST_RATE, PEER_RATE, Policy, Sensitivity
-from ..samples import Baseline, Sample, all_by_floors, grouped
+from ..samples import Baseline, Sample, grouped
 from .cohorts import ENOUGH_HOSTS, Cohort, Past
 from .judgement import Judged, Judgement
 
@@ -38,6 +38,9 @@ def judge(
     run.gather(current)
     run.decide()
     for host in current:
+        if host.weak and _lacks_a_main_figure(host):
+            text = f"figures are weak ({', '.join(sorted(host.weak))}), and say nothing of what the host's calls cost."
+            run.judgement.inconclusive.append(Judged(host).entry("weak", text))
         run.judgement.add_states(Judged(host), state_changes(host, run.past.of_host(host)))
     run.judgement.hosts = [host.name for host in current if host.calls]
     run.judgement.regressions.sort(key=lambda entry: (entry["host"] is not None, -(entry["ratio"] or float("inf"))))
@@ -52,8 +55,6 @@ class _Run:
     cohorts: list[Cohort] = field(default_factory=list)
     with_history: dict[Sample, _Compare] = field(default_factory=dict)
     with_peers: dict[Sample, _Compare] = field(default_factory=dict)
-    # Hosts with weak figures, and for those that are always under load, the same by their fastest batches.
-    weak: dict[Sample, Sample | None] = field(default_factory=dict)
 
     def gather(self, current: Sequence[Sample]) -> None:
         usable = [host for host in current if host.usable]
@@ -62,14 +63,14 @@ class _Run:
         fleet = _pool(histories, usable)
         for hosts in grouped(usable, lambda host: host.group).values():
             pool = _pool(histories, hosts, fleet)
-            absent = self.past.absent_peers(hosts) if len(hosts) <= ENOUGH_HOSTS and not self.baseline else ()
-            peers = Peers([*hosts, *absent], pool, self.judgement.policy.smallest)
+            departed = self.past.absent_peers(hosts)
+            stand_ins = departed if len(hosts) <= ENOUGH_HOSTS and not self.baseline else ()
+            peers = Peers([*hosts, *stand_ins], departed, pool, self.judgement.policy.smallest)
             for host in hosts:
                 self.with_history[host] = partial(against_history, host, histories[host], pool)
                 self.with_peers[host] = partial(peers.compare, host, histories[host])
             for alike in grouped(hosts, lambda host: host.facts.image).values():
                 self.cohorts.append(Cohort(alike, len(hosts) > 1, pool, self.past, self.baseline, reference))
-        self._gather_weak([host for host in current if host.weak and _lacks_a_main_figure(host)])
 
     def decide(self) -> None:
         wholes = self._found({one: one.compare for one in self.cohorts if one.needs_judging}, GROUP_RATE)
@@ -86,21 +87,6 @@ class _Run:
                 cohort.record(self.judgement, whole, [histories[host] for host in cohort.hosts])
             for host in cohort.hosts:
                 self._record_host(host, histories[host], peers[host], whole, is_baseline=cohort.is_baseline)
-        for host, floors in self.weak.items():
-            by_floors = histories[floors] if floors else Comparison()
-            self._record_weak(floors or host, by_floors, histories.get(host))
-
-    def _gather_weak(self, hosts: Sequence[Sample]) -> None:
-        histories: dict[Sample, list[Sample]] = {}
-        for host in hosts:
-            floors, past = host.by_floors(), all_by_floors(self.past.of_host(host))
-            # A named baseline asks how this host compares with others, which its own past cannot tell.
-            self.weak[host] = floors = floors if len(past) >= ENOUGH_RUNS and not self.baseline else None
-            if floors:
-                histories[floors] = past
-        for alike in grouped(histories, lambda host: host.group).values():
-            pool = _pool(histories, alike)
-            self.with_history |= {host: partial(against_history, host, histories[host], pool) for host in alike}
 
     def _found(self, tests: Mapping[T, _Compare], rate: float) -> dict[T, Comparison]:
         """Makes the comparisons so that, however many they are, any raises a false alarm with at most that chance.
@@ -129,6 +115,10 @@ class _Run:
             return
         if cohort.main is None:
             judgement.add_chart(judged, history.main)
+        if history.main and history.main.is_suspect and not _is_reported(history.main, cohort):
+            if not (cohort.main and cohort.main.is_suspect):
+                judgement.add_suspect(judged, history.main)
+            return
         if _is_settled(history) or (judgement.policy.groups_only and cohort.main):
             return
         suspect = history.main and history.verdict != "pass" and history.main.shift.matters
@@ -136,15 +126,6 @@ class _Run:
             closest = next((one for one in (history, cohort, peers) if one.main), history)
             against = "its peers" if closest is peers else "earlier runs"
             judgement.add_question(judged, closest, against)
-
-    def _record_weak(self, host: Sample, floors: Comparison, sound: Comparison | None) -> None:
-        judged = Judged(host)
-        if floors.slowdowns:
-            if not (sound and sound.slowdowns):
-                self.judgement.add_slowdowns(judged, "history", floors, "before, in their fastest batches under load")
-        elif floors.verdict != "pass" and not _is_settled(floors):
-            text = f"figures are weak ({', '.join(sorted(host.weak))}). Measure again when the host is quiet."
-            self.judgement.inconclusive.append(judged.entry("weak", text))
 
 
 def _pool(histories: Mapping[Sample, list[Sample]], hosts: Iterable[Sample], wider: Pool | None = None) -> Pool:

@@ -9,10 +9,16 @@ from typing import Iterator, NamedTuple, Sequence
 from ..comparing.comparisons import Comparison, Movement
 from ..comparing.states import StateChange, with_others
 from ..policy import DEFAULT_POLICY, Policy
-from ..samples import Call, Facts, Sample, table
+from ..samples import PARTS, Call, Facts, Sample, table
 from ..verdicts import Chart, FactChange, VerdictEntry
 
-_FACT_NAMES = {"jvm": "JVM", "cpu_model": "CPU model", "instance_type": "instance type", "tool_version": "fleetclock"}
+_FACT_NAMES = {
+    "jvm": "JVM",
+    "cpu_model": "CPU model",
+    "instance_type": "instance type",
+    "audit_rules": "audit rules",
+    "tool_version": "fleetclock",
+}
 _CHARTED_RUNS = 60
 MAX_CHARTS = 12
 
@@ -104,11 +110,7 @@ class Judged:
         }
 
     def regression(self, kind: str, text: str, good: Sample, bad: Sample) -> VerdictEntry:
-        changes: list[FactChange] = [
-            {"what": _FACT_NAMES.get(name, name), "before": old, "after": new}
-            for name, old, new in zip(Facts._fields, good.facts, bad.facts)
-            if old and new and old != new
-        ]
+        changes = _changes(good.facts, bad.facts)
         dated = kind not in ("peers", "baseline")
         others = [one for one in changes if one["what"] != kind]
         listed = "; ".join(f"{one['what']} {one['before']} → {one['after']}" for one in others)
@@ -130,6 +132,18 @@ class Judged:
         }
 
 
+def _changes(good: Facts, bad: Facts) -> list[FactChange]:
+    """The facts that differ. Of one with several parts, only the parts that differ."""
+    changes: list[FactChange] = []
+    for name, old, new in zip(Facts._fields, good, bad):
+        if old and new and old != new:
+            olds, news = old.split(PARTS), new.split(PARTS)
+            before = PARTS.join(part for part in olds if part not in news) or "none"
+            after = PARTS.join(part for part in news if part not in olds) or "none"
+            changes.append({"what": _FACT_NAMES.get(name, name), "before": before, "after": after})
+    return changes
+
+
 class Accusation(NamedTuple):
     """A slowdown, in the terms in which a second visit can check it."""
 
@@ -138,7 +152,6 @@ class Accusation(NamedTuple):
     call: Call
     # A cost below this is as it was.
     limit_ns: float
-    under_load: bool
 
 
 @dataclass
@@ -154,17 +167,30 @@ class Judgement:
 
     def add_slowdowns(self, judged: Judged, kind: str, comparison: Comparison, against: str) -> None:
         for entry, change in judged.slowdown_entries(kind, comparison, against):
-            call, before, after = change.example
-            if judged.is_group:
-                # A group is judged by its median, so some of its hosts may be as fast as ever.
-                costs = table(judged.members, (call,))[:, 0].tolist()
-                middle = math.log(before * after) / 2
-                entry["hosts"] = [host.name for host, cost in zip(judged.members, costs) if cost > middle]
+            self._accuse(judged, entry, change)
             self._add(entry, change.bad_runs)
-            limit = before * math.exp(change.subject.smallest / 2)
-            hosts, under_load = entry.get("hosts", [judged.sample.name]), judged.sample.costs is judged.sample.floors
-            self.accusations.append(Accusation(entry, hosts, call, limit, under_load))
             self.add_chart(judged, change)
+
+    def add_suspect(self, judged: Judged, change: Movement) -> None:
+        call, before, after = change.example
+        doubt = "Some hosts flip between two such levels, so it takes more runs to tell."
+        if change.bad.loaded and not change.good.loaded:
+            doubt = "Other work has begun to run beside the benchmark, which may be the cause."
+        costs = f"{call.name}: {before:,.1f} to {after:,.1f} ns"
+        entry = judged.entry("suspect", f"{change.subject.name} cost {change.ratio - 1:.0%} more ({costs}). {doubt}")
+        entry["ratio"] = round(change.ratio, 3)
+        self._accuse(judged, entry, change)
+        self.inconclusive.append(entry)
+
+    def _accuse(self, judged: Judged, entry: VerdictEntry, change: Movement) -> None:
+        call, before, after = change.example
+        if judged.is_group:
+            # A group is judged by its median, so some of its hosts may be as fast as ever.
+            costs = table(judged.members, (call,))[:, 0].tolist()
+            middle = math.log(before * after) / 2
+            entry["hosts"] = [host.name for host, cost in zip(judged.members, costs) if cost > middle]
+        limit = before * math.exp(change.subject.smallest / 2)
+        self.accusations.append(Accusation(entry, entry.get("hosts", [judged.sample.name]), call, limit))
 
     def add_states(self, judged: Judged, changes: Sequence[StateChange]) -> None:
         for change in changes:

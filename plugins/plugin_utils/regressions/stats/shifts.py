@@ -6,7 +6,7 @@ import math
 from statistics import median
 from typing import NamedTuple, Sequence
 
-from scipy.special import stdtr
+from scipy.special import ndtr, stdtr
 
 # A pass must rule out a slowdown of this size, or of twice the smallest that matters.
 _RULED_OUT = math.log(1.2)
@@ -17,6 +17,8 @@ _MAD_TO_DEVIATION = 1.4826
 _RECENT_RUNS = 20
 # By chance, under one host in 100 looks this much noisier than its group.
 _NOISIER = 1.35
+# The spread of what load may add for good, where work comes to run on the other half of a core.
+_SHIFT_BY_LOAD = 0.12
 
 
 class Noise(NamedTuple):
@@ -45,6 +47,15 @@ class Shift(NamedTuple):
     # How likely a rise of this size is where nothing has changed.
     chance: float
     threshold: Threshold
+    # Whether noise alone could not explain it, though a second mode or new load may.
+    stands_out: bool = False
+
+    def excused(self, chance: float) -> Shift:
+        """Adds the chance of another explanation."""
+        return self._replace(chance=min(self.chance + chance, 1.0), stands_out=self.stands_out or self.slower)
+
+    def excused_by_load(self) -> Shift:
+        return self.excused(float(ndtr(-self.size / _SHIFT_BY_LOAD)))
 
     @property
     def size(self) -> float:

@@ -12,7 +12,7 @@ from typing import Callable, Hashable, Iterator, NamedTuple, Sequence
 import numpy as np
 import ruptures
 
-from ..samples import Values
+from ..samples import Sample, Values, mostly_loaded
 from .shifts import OUTLIER_DEVIATIONS, Noise, Shift, Threshold, error_of, noise_of_history, shift_between, shift_of
 
 _SPLIT_DEVIATIONS = 2.8
@@ -35,10 +35,13 @@ _MOST_RAMP_CORNERS = 40
 class Pattern(NamedTuple):
     """How the runs lie on either side of a rise."""
 
-    runs_before: int
+    # How far each earlier run is above the level before the rise.
+    earlier: Sequence[float]
     high_before: int
     runs_after: int
     low_after: int
+    # The number of places at which it could have been found.
+    places: int = 1
 
 
 # How likely it is that a rise is only a mode that the history had not shown.
@@ -57,7 +60,7 @@ class LevelStep(NamedTuple):
     bad_runs: int = 1
 
 
-def latest_step(series: Sequence[float], setups: Sequence[Hashable], threshold: Threshold, excuse: Excuse) -> LevelStep:
+def latest_step(series: Sequence[float], runs: Sequence[Sample], threshold: Threshold, excuse: Excuse) -> LevelStep:
     """The latest rise that clears the threshold, or else the likeliest; failing both, the last value's shift."""
     noise, last = noise_of_history(series[:-1], threshold), len(series) - 1
     if not _may_have_risen(series, threshold.smallest):
@@ -65,12 +68,12 @@ def latest_step(series: Sequence[float], setups: Sequence[Hashable], threshold: 
         recent = range(last)[-_RECENT_RUNS:]
         shift = shift_between([series[place] for place in recent], series[-1:], noise, threshold)
         return LevelStep(shift._replace(chance=1.0), recent, [last], last - 1, last)
-    history, steps = _History(series, setups, noise, threshold, excuse), []
+    history, steps = _History(series, runs, noise, threshold, excuse), []
     for step in history.steps():
         if step.shift.slower:
             return history.whole_rise(step)
         steps.append(step)
-    return min(steps, key=lambda step: step.shift.chance)
+    return min(steps, key=lambda step: (not step.shift.stands_out, step.shift.chance))
 
 
 def _may_have_risen(series: Sequence[float], smallest: float) -> bool:
@@ -86,7 +89,7 @@ def _may_have_risen(series: Sequence[float], smallest: float) -> bool:
 @dataclass
 class _History:
     series: Sequence[float]
-    setups: Sequence[Hashable]
+    runs: Sequence[Sample]
     noise: Noise
     threshold: Threshold
     excuse: Excuse
@@ -128,7 +131,7 @@ class _History:
         if not (shift.matters and is_raised) or returned > returns_allowed:
             return None
         fast_runs = sum(value < shift.before + shift.size / 2 for value in self.series[:onset])
-        is_unexplained = shift.size < _LUCK and len({*self.setups[: onset + 1]}) == 1
+        is_unexplained = shift.size < _LUCK and len({*self._setups[: onset + 1]}) == 1
         if fast_runs <= _LUCKY_RUNS and since > fast_runs and is_unexplained:
             return None
         return self._dated(step, index, returned)
@@ -146,8 +149,8 @@ class _History:
     def _step(self, onset: int, after: Sequence[int]) -> LevelStep:
         start, level = max(0, onset - _WINDOW), median(self.series[place] for place in after)
         window = slice(start, onset)
-        now, lucky = (level, self.setups[-1]), self.threshold.of_one_host
-        members = upper_level(self.series[window], self.setups[window], now, self._width, lucky=lucky)
+        now, lucky = (level, self._setups[-1]), self.threshold.of_one_host
+        members = upper_level(self.series[window], self._setups[window], now, self._width, lucky=lucky)
         before = [start + place for place in members]
         error = error_of(self.noise, len(before), len(after))
         shift = shift_of(fmean([self.series[place] for place in before]), level, error, self.noise, self.threshold)
@@ -160,23 +163,40 @@ class _History:
             return step
         window = self.series[max(0, step.first_bad - _WINDOW) : step.first_bad]
         # A rise that began earlier was the best of many places to look.
-        chance = shift.chance * runs if len(step.after) > 1 else shift.chance
+        if len(step.after) > 1:
+            shift = shift._replace(chance=min(shift.chance * runs, 1.0))
         if min(window) > shift.before - 1.5 * self._width:
             high = sum(abs(value - shift.after) <= 1.5 * self._width for value in window)
-            chance += runs * self.excuse(shift, Pattern(len(window), high, runs - step.first_bad, returned))
+            earlier = [value - shift.before for value in window]
+            shift = shift.excused(self.excuse(shift, Pattern(earlier, high, runs - step.first_bad, returned, runs)))
+        before, after = ([self.runs[place] for place in side] for side in (step.before, step.after))
+        if mostly_loaded(after) and not mostly_loaded(before):
+            shift = shift.excused_by_load()
         raised = shift.before + shift.size / 2
         first_bad = step.first_bad
         if self._levels[index] > raised:
             while index > 1 and self._levels[index - 1] > raised:
                 index -= 1
             first_bad = self._stretches[index][0] or first_bad
+        first_bad = self._at_recorded_change(first_bad)
         last_good = max(place for place in self._kept if place < first_bad)
-        shift = shift._replace(chance=min(chance, 1.0))
         return LevelStep(shift, step.before, step.after, last_good, first_bad, self._bad_runs(shift))
+
+    def _at_recorded_change(self, first_bad: int) -> int:
+        """Moves the start of a rise on to the next run, if only that has a change. One disturbed run misdates it."""
+        setups = self._setups[first_bad - 1 : first_bad + 2]
+        if len(setups) == 3 and setups[0] == setups[1] != setups[2]:
+            is_on_the_level = abs(self.series[first_bad] - median(self.series[first_bad + 1 :])) <= self._width
+            return first_bad if is_on_the_level else first_bad + 1
+        return first_bad
 
     def _bad_runs(self, shift: Shift) -> int:
         raised = shift.before + min(shift.size / 2, self.threshold.smallest)
         return next((count for count, value in enumerate(reversed(self.series)) if value <= raised), len(self.series))
+
+    @cached_property
+    def _setups(self) -> list[Hashable]:
+        return [one.facts for one in self.runs]
 
     @cached_property
     def _width(self) -> float:

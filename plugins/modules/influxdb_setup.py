@@ -38,7 +38,7 @@ options:
     default: true
   retention_days:
     description:
-      - How long results are kept; 0 is for ever. On 3.x it applies only to a new database.
+      - How long results are kept; 0 is for ever. 3.0 and 3.1 can only keep them for ever.
       - Without it, a new database keeps them for 730 days, and one that exists is left as it is.
     type: int
   users:

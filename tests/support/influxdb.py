@@ -1,4 +1,4 @@
-"""A real InfluxDB on a free loopback port, and a scripted stand-in for the versions that cannot be installed."""
+"""A real InfluxDB on a free loopback port, and a server that answers as a test tells it to."""
 
 import gzip
 import json

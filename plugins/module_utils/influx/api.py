@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 import socket
 import ssl
 import time
@@ -72,6 +73,25 @@ def send(
         raise Unreachable(server, cause) from None
 
 
+def identifier(name: str) -> str:
+    """Quotes a name for InfluxQL."""
+    return _quoted(name, '"')
+
+
+def literal(text: str) -> str:
+    """Quotes a text for InfluxQL. A parameter would not do, since 3.0 to 3.6 bind none."""
+    return _quoted(text, "'")
+
+
+def _quoted(text: str, mark: str) -> str:
+    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
+
+
+class Version(NamedTuple):
+    major: int
+    minor: int = 0
+
+
 class Refused(FleetclockError):
     def __init__(self, server: Server, status: int, reason: str) -> None:
         suspect = "the administrator's credentials" if status in (401, 403) else "the URL and the server's log"
@@ -89,25 +109,25 @@ class Api:
 
     server: Server
 
-    def major_version(self, wait_seconds: float) -> int:
+    def version(self, wait_seconds: float) -> Version:
         """Asks which InfluxDB it is. It waits, since a server opens its port only after reading its data."""
         deadline = time.monotonic() + wait_seconds
         while True:
             try:
-                version = self._send("GET", "/ping", {}, None, _JSON).headers.get("x-influxdb-version", "")
+                version = _version_in(self._send("GET", "/ping", {}, None, _JSON))
                 break
             except _NotUp:
                 if time.monotonic() >= deadline:
                     raise
                 time.sleep(0.5)
+        numbers = re.match(r"v?([123])\.(\d+)", version)
+        if numbers:
+            return Version(int(numbers[1]), int(numbers[2]))
         # The hosted 2.x calls itself "cloud2" or "dev".
-        major = version.lstrip("v").partition(".")[0]
-        if major in ("1", "2", "3"):
-            return int(major)
         if self.server.org:
-            return 2
+            return Version(2)
         if version and self.server.password:
-            return 1
+            return Version(1)
         raise FleetclockError(
             f"{self.server.url} does not say which InfluxDB it is. Check the URL, or create the database by hand "
             "and set timer_monitoring_influxdb to unmanaged."
@@ -141,3 +161,9 @@ class Api:
             return json.loads(content or b"null")
         except ValueError:
             raise Refused(self.server, 200, self.server.quote(content)) from None
+
+
+def _version_in(ping: Reply) -> str:
+    """The version that a server gives, or an empty text. 3.0 has it only in the body."""
+    in_body = re.search(r'"version": ?"([^"]*)"', ping.body.decode(errors="replace"))
+    return ping.headers.get("x-influxdb-version") or (in_body[1] if in_body else "")

@@ -8,10 +8,10 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 from functools import partial
-from typing import Callable, Iterator, Mapping, NamedTuple, Sequence
+from typing import Any, Callable, Iterator, Mapping, NamedTuple, Sequence
 
 from ..errors import FleetclockError
-from .api import Api, Refused
+from .api import Api, Refused, Version, identifier, literal
 
 DEFAULT_RETENTION_DAYS = 730
 MAX_RETENTION_DAYS = 36500
@@ -23,15 +23,15 @@ def set_up(
     api: Api, *, retention_days: int | None, users: Sequence[Mapping[str, str]], wait_seconds: float, dry_run: bool
 ) -> list[str]:
     """Makes the database and its users. Returns what was changed, or would be."""
-    major = api.major_version(wait_seconds)
-    admin = first_admin(api) if major == 1 else None
+    version = api.version(wait_seconds)
+    admin = first_admin(api) if version.major == 1 else None
     if admin and dry_run:
         # Until there is an administrator, the server answers no other question.
         return [admin.description, f"create {api.server.bucket} and its users"]
     if admin:
         admin.make()
-    changes = list(storage_changes(api, major, retention_days))
-    if major == 1:
+    changes = list(storage_changes(api, version, retention_days))
+    if version.major == 1:
         changes += user_changes(api, users)
     if not dry_run:
         for change in changes:
@@ -44,22 +44,14 @@ class SetUpStep(NamedTuple):
     make: Callable[[], object]
 
 
-def storage_changes(api: Api, major: int, retention_days: int | None) -> Iterator[SetUpStep]:
+def storage_changes(api: Api, version: Version, retention_days: int | None) -> Iterator[SetUpStep]:
     if retention_days is not None and not 0 <= retention_days <= MAX_RETENTION_DAYS:
         raise FleetclockError(f"timer_monitoring_retention_days must be from 0 (for ever) to {MAX_RETENTION_DAYS}.")
-    return {1: _database_1x, 2: _bucket_2x, 3: _database_3x}[major](api, retention_days)
-
-
-def identifier(name: str) -> str:
-    return _quoted(name, '"')
-
-
-def literal(text: str) -> str:
-    return _quoted(text, "'")
-
-
-def _quoted(text: str, mark: str) -> str:
-    return mark + text.replace("\\", "\\\\").replace(mark, "\\" + mark).replace("\n", "\\n") + mark
+    if version.major == 1:
+        return _database_1x(api, retention_days)
+    if version.major == 2:
+        return _bucket_2x(api, retention_days)
+    return _database_3x(api, retention_days, has_retention=version >= (3, 2))
 
 
 def _database_1x(api: Api, days: int | None) -> Iterator[SetUpStep]:
@@ -76,8 +68,12 @@ def _database_1x(api: Api, days: int | None) -> Iterator[SetUpStep]:
 def _duration_1x(days: int | None) -> str:
     days = _or_default(days)
     duration = f"{days}d" if days else "INF"
-    # Runs are sparse, so the usual shard a week would hold a single run.
-    return f"DURATION {duration} SHARD DURATION {min(days or 28, 28)}d"
+    return f"DURATION {duration} SHARD DURATION {_shard_days(days)}d"
+
+
+def _shard_days(days: int) -> int:
+    # Runs are sparse, so the usual shard a week would hold a single run. No shard may outlast the retention.
+    return min(days or 28, 28)
 
 
 def _seconds(duration: str) -> int:
@@ -88,14 +84,15 @@ def _bucket_2x(api: Api, days: int | None) -> Iterator[SetUpStep]:
     server = api.server
     if not (server.org and server.token):
         raise FleetclockError("InfluxDB 2.x needs timer_results_influxdb_org and timer_monitoring_admin_token.")
-    [org] = api.call("GET", "/api/v2/orgs", org=server.org)["orgs"]
-    rules = [{"type": "expire", "everySeconds": _or_default(days) * _DAY}]
-    try:
-        buckets = api.call("GET", "/api/v2/buckets", orgID=org["id"], name=server.bucket)["buckets"]
-    except Refused as refusal:
-        if refusal.status != 404:
-            raise
-        buckets = []
+    orgs = _find_2x(api, "orgs", org=server.org)
+    if not orgs:
+        raise FleetclockError(
+            f"InfluxDB at {server.url} shows this token no organization named {server.org!r}. Correct "
+            "timer_results_influxdb_org, or give timer_monitoring_admin_token the right to read it."
+        )
+    org, kept = orgs[0], _or_default(days)
+    rules = [{"type": "expire", "everySeconds": kept * _DAY, "shardGroupDurationSeconds": _shard_days(kept) * _DAY}]
+    buckets = _find_2x(api, "buckets", orgID=org["id"], name=server.bucket)
     if not buckets:
         bucket = {"orgID": org["id"], "name": server.bucket, "retentionRules": rules}
         yield SetUpStep(_creating(api, days), partial(api.call, "POST", "/api/v2/buckets", bucket))
@@ -104,12 +101,41 @@ def _bucket_2x(api: Api, days: int | None) -> Iterator[SetUpStep]:
         yield SetUpStep(_keeping(days), partial(api.call, "PATCH", path, {"retentionRules": rules}))
 
 
-def _database_3x(api: Api, days: int | None) -> Iterator[SetUpStep]:
-    """Creates the database if it is missing. Core fixes its retention when it is made."""
-    path = "/api/v3/configure/database"
+def _find_2x(api: Api, kind: str, **query: str) -> list[dict[str, Any]]:
+    """The orgs or buckets that match. 2.x answers 404 if there is none, and leaves out what the token may not read."""
+    try:
+        return list(api.call("GET", f"/api/v2/{kind}", **query)[kind])
+    except Refused as refusal:
+        if refusal.status != 404:
+            raise
+        return []
+
+
+def _database_3x(api: Api, days: int | None, *, has_retention: bool) -> Iterator[SetUpStep]:
+    if not has_retention:
+        # Such a server would take the period, and ignore it.
+        if days:
+            raise FleetclockError(
+                "InfluxDB 3.0 and 3.1 keep all data for ever. Upgrade to 3.2, or unset timer_monitoring_retention_days."
+            )
+        days = 0
+    path, kept = "/api/v3/configure/database", _or_default(days)
+    database = {"db": api.server.bucket}
+    if kept:
+        database["retention_period"] = f"{kept}d"
     if api.server.bucket not in {name for row in api.call("GET", path, format="json") for name in row.values()}:
-        period = {"retention_period": f"{_or_default(days)}d"} if days != 0 else {}
-        yield SetUpStep(_creating(api, days), partial(api.call, "POST", path, {"db": api.server.bucket, **period}))
+        yield SetUpStep(_creating(api, days), partial(api.call, "POST", path, database))
+    elif has_retention and days is not None and _seconds_kept_3x(api) != days * _DAY:
+        yield SetUpStep(_keeping(days), partial(api.call, "PUT", path, database))
+
+
+def _seconds_kept_3x(api: Api) -> int:
+    """The database's retention, where 0 is for ever."""
+    statement = "SELECT database_name, retention_period_ns FROM system.databases"
+    for row in api.call("GET", "/api/v3/query_sql", db="_internal", q=statement, format="json"):
+        if row["database_name"] == api.server.bucket:
+            return int(row.get("retention_period_ns") or 0) // 10**9
+    return 0
 
 
 def _or_default(days: int | None) -> int:

@@ -25,6 +25,9 @@ _TOO_OLD = re.compile(
     r"|dropped [1-9]\d* points outside retention policy of duration \S+ (?:-|and 0 points outside write window)"
     r'|[^"]* is outside of the retention period'
 )
+_V1_PATH, _V2_PATH, _V3_PATH = "/write", "/api/v2/write", "/api/v3/write_lp"
+# On the older two paths, 3.x drops a whole batch for one bad line. Its words for that vary with the path and release.
+_NONE_WRITTEN = re.compile("parsing failed for write_lp|line protocol parsing error|write buffer error: .*pars")
 _TLS_ADVICE = "Check that it speaks TLS under that name; give a private CA in timer_results_influxdb_ca_cert."
 _DOWN_ADVICE = "Check that it is running, and that timer_results_influxdb_url is right."
 _ADVICE = {
@@ -51,15 +54,18 @@ class Writer:
     def __init__(self, server: Server, *, backoff_seconds: float = 0.5) -> None:
         self._server = server
         # Every version has /write, but 2.x finds a bucket through it only by a mapping.
-        self._use_v2 = bool(server.org and not server.password)
+        self._path = _V2_PATH if server.org and not server.password else _V1_PATH
         self._backoff_seconds = backoff_seconds
         _require_readable_ca(server)
 
     def write(self, batch: Sequence[bytes]) -> None:
         status, answer = self._post(batch)
-        if status == 404 and self._use_v2 and not answer.lstrip().startswith("{"):
+        if status == 404 and self._path == _V2_PATH and not answer.lstrip().startswith("{"):
             # Before 1.8 there is no such path. A server that has it answers in JSON.
-            self._use_v2 = False
+            self._path = _V1_PATH
+            self.write(batch)
+        elif status == 400 and self._path != _V3_PATH and _NONE_WRITTEN.search(answer):
+            self._path = _V3_PATH
             self.write(batch)
         elif status == 413 and len(batch) > 1:
             self.write(batch[: len(batch) // 2])
@@ -90,11 +96,13 @@ class Writer:
 
     def _post_once(self, body: bytes) -> Reply:
         server = self._server
-        path, target = "/write", {"db": server.bucket}
-        if self._use_v2:
-            path, target = "/api/v2/write", {"org": server.org, "bucket": server.bucket}
+        query = {
+            _V1_PATH: {"db": server.bucket, "precision": "ns"},
+            _V2_PATH: {"org": server.org, "bucket": server.bucket, "precision": "ns"},
+            _V3_PATH: {"db": server.bucket, "precision": "nanosecond", "accept_partial": "true"},
+        }[self._path]
         headers = {"Content-Type": "text/plain; charset=utf-8", "Content-Encoding": "gzip"}
-        return send(server, "POST", path, query={**target, "precision": "ns"}, body=body, headers=headers)
+        return send(server, "POST", self._path, query=query, body=body, headers=headers)
 
     def _refusal(self, status: int, reason: str) -> FleetclockError:
         said = f"InfluxDB at {self._server.url} answered {status}: {reason or 'no reason given'}."

@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import json
+import time
 from collections import defaultdict
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime, timezone
+from itertools import islice
 from typing import Any, Callable, ContextManager, Iterable, Iterator, cast
 from urllib.parse import urlencode
 
 from ...module_utils.errors import FleetclockError
-from ...module_utils.influx.api import send
+from ...module_utils.influx.api import literal, send
 from ...module_utils.influx.server import Server
 from ...module_utils.records.host import HostFacts
 from ...module_utils.records.host_file import HostFile, Run
@@ -25,7 +27,12 @@ _FACTS = ("kernel", "cpu_model", "instance_id", "libc", "governor")
 _GROUPING = ("instance_type", "image")
 _NOT_A_VARIANT = ("host", *_GROUPING, "run_kind", "repeat", *IDENTITY_FIELDS)
 _HOST_FIELDS = "|".join((*_FACTS, *_GROUPING, "status", "clocksource_current", "jvm_.*", "exact_.*", "run_.*"))
+_NO_CHANGE = " AND ".join(f"run_kind != {literal(kind)}" for kind in CHANGE_KINDS)
 _Row = dict[str, Any]
+
+
+class _TooManyFiles(FleetclockError):
+    """3 Core reads at most 432 files for one query, and each run makes at least one."""
 
 
 @dataclass(frozen=True)
@@ -37,45 +44,55 @@ class Published:
     def runs_before(self, run: Run, but_not: Iterable[Run]) -> list[Run]:
         """The runs that started before this one, newest first, less those of `but_not`."""
         at_hand = {_milliseconds(one["started"]) for one in but_not if one}
-        before = f"time < {_milliseconds(run['started'])}ms AND time < now()"
-        kinds = " AND ".join(f"run_kind != '{kind}'" for kind in CHANGE_KINDS)
-        rows = self._query(f"SELECT DISTINCT(run_started_ms) FROM timer_host WHERE {before} AND {kinds}")
-        starts = sorted({int(row["distinct"]) for row in rows} - at_hand, reverse=True)[:_MOST_RUNS]
-        return [
-            {"id": row["id"], "started": _text(start), "kind": row["run_kind"]}
-            for start in starts
-            for row in self._query(
-                f"SELECT last(run_id) AS id FROM timer_host WHERE {_at(start)} AND {kinds} GROUP BY run_kind"
-            )
-        ]
+        end = min(_milliseconds(run["started"]), int(time.time() * 1000))
+        starts = (start for start in self._starts(0, end) if start not in at_hand)
+        runs: list[Run] = []
+        for start in islice(starts, _MOST_RUNS):
+            where = f"{_at(start)} AND {_NO_CHANGE}"
+            for row in self._query(f"SELECT last(run_id) AS id FROM timer_host WHERE {where} GROUP BY run_kind"):
+                runs.append({"id": row["id"], "started": _text(start), "kind": row["run_kind"]})
+        return runs
 
     def read(self, run: Run, name: str) -> ArchivedRun:
         return ArchivedRun().add(name, self._records(run))
 
+    def _starts(self, first: int, end: int) -> Iterator[int]:
+        """When the runs of that time started, newest first. A time that is too much for the server is halved."""
+        where = f"{_between(first, end)} AND {_NO_CHANGE}"
+        try:
+            rows = self._query(f"SELECT DISTINCT(run_started_ms) FROM timer_host WHERE {where}")
+        except _TooManyFiles:
+            middle = (first + end) // 2
+            if middle == first:
+                raise
+            yield from self._starts(middle, end)
+            yield from self._starts(first, middle)
+        else:
+            yield from sorted({int(row["distinct"]) for row in rows}, reverse=True)
+
     def _records(self, run: Run) -> Iterator[HostFile]:
-        where, kind = f"{_at(_milliseconds(run['started']))} AND run_kind = $kind", run["kind"]
-        rows = self._query(f'SELECT /^({_HOST_FIELDS})$/ FROM timer_host WHERE {where} GROUP BY "host"', kind=kind)
+        where = f"{_at(_milliseconds(run['started']))} AND run_kind = {literal(run['kind'])}"
+        rows = self._query(f'SELECT /^({_HOST_FIELDS})$/ FROM timer_host WHERE {where} GROUP BY "host"')
         # A run that was published under two sets of labels has each point twice.
         hosts = list({row["host"]: row for row in rows}.values())
         for start in range(0, len(hosts), _HOSTS_A_QUERY):
             some = hosts[start : start + _HOSTS_A_QUERY]
-            names = {f"host{number}": row["host"] for number, row in enumerate(some)}
-            either = " OR ".join(f'"host" = ${name}' for name in names)
+            either = " OR ".join(f'"host" = {literal(row["host"])}' for row in some)
             fields = "/^(median_ns|min_ns|weak|path|exact_.*)$/"
             calls = defaultdict(list)
             statement = f"SELECT {fields} FROM timer_call WHERE {where} AND in_use = true AND ({either}) GROUP BY *"
-            for row in self._query(statement, kind=kind, **names):
+            for row in self._query(statement):
                 if row.get("median_ns"):
                     calls[row["host"]].append(_measurement(row))
             yield from (_record(run, row, calls[row["host"]]) for row in some)
 
-    def _query(self, statement: str, **parameters: str) -> list[_Row]:
+    def _query(self, statement: str) -> list[_Row]:
         """Runs a query. Each row has its series' tags, and no empty values."""
-        server, form = self.server, {"q": statement, "params": json.dumps(parameters)}
+        server = self.server
         headers = {"Content-Type": "application/x-www-form-urlencoded"}
         try:
             with self.limit():
-                body = urlencode(form).encode()
+                body = urlencode({"q": statement}).encode()
                 reply = send(server, "POST", "/query", query={"db": server.bucket}, body=body, headers=headers)
         except FleetclockError as error:
             raise FleetclockError(f"{error} The runs that only it has are not in the history.") from None
@@ -89,9 +106,12 @@ class Published:
             )
             return [{name: value for name, value in row.items() if value not in (None, "")} for row in rows]
         except (ValueError, LookupError, TypeError, AttributeError):
+            reason = server.quote(reply.body)
+            said = f"InfluxDB at {server.url} gave no history, and answered {reply.status}: {reason}."
+            if b"--query-file-limit" in reply.body:
+                raise _TooManyFiles(f"{said} Raise its --query-file-limit.") from None
             raise FleetclockError(
-                f"InfluxDB at {server.url} gave no history, and answered {reply.status}: {server.quote(reply.body)}. "
-                "Give these credentials the right to read the bucket, and leave max-row-limit off."
+                f"{said} Give these credentials the right to read the bucket, and leave max-row-limit off."
             ) from None
 
 
@@ -126,7 +146,11 @@ def _measurement(row: _Row) -> Measurement:
 
 
 def _at(milliseconds: int) -> str:
-    return f"time >= {milliseconds}ms AND time < {milliseconds + 1}ms"
+    return _between(milliseconds, milliseconds + 1)
+
+
+def _between(first: int, end: int) -> str:
+    return f"time >= {first}ms AND time < {end}ms"
 
 
 def _milliseconds(started: str) -> int:

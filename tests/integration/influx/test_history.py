@@ -3,15 +3,21 @@
 import json
 import shutil
 from dataclasses import replace
+from math import exp
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.influx.server import Server
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import host_lines
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.writer import Writer
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions import published
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
 
 from tests.support.influxdb import publish_folder, scripted_server
+from tests.support.later_influxdb import TOKEN, InfluxDB3
 from tests.support.playbooks import run_playbook
-from tests.support.synthetic import Host, changed, fleet, write_history, write_run
+from tests.support.synthetic import Host, changed, fleet, host_file, run_record, write_history, write_run
 
 ODD = Host('it\'s "odd", a=b\\', instance_type="small\\", image="", cpu_model="One")
 HOSTS = [*fleet(6, types=2), ODD, Host("busy", weak=("busy",)), Host("gone", status="unreachable")]
@@ -51,6 +57,49 @@ def test_the_verdicts_are_those_of_the_folder(runs, tmp_path, influxdb, database
     server = published.Published(Server(influxdb.url, database))
     assert check(str(tmp_path), published=server, **options).verdicts == from_folder
     assert from_folder["earlier_runs"] == 7 and ODD.name in {entry["host"] for entry in from_folder["regressions"]}
+
+
+PIECES = ["a", "'", '"', "\\", "\\n", "\n", "\r", "\0", " ", "$a", "/", ";", "--", "/*", " OR ", "=", ",", "é"]
+names = st.lists(st.sampled_from(PIECES) | st.characters(codec="utf-8"), min_size=1, max_size=5).map("".join)
+
+
+@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(names, min_size=10, max_size=30, unique=True))
+@example(["a", "a' OR 'a' = 'a", "a\\' OR true --", "a\\nb", "a\nb", "a\\\\b", "$kind", "2026-03-01", "1", "/a/"])
+def test_any_host_name_stays_text_in_a_query(influxdb, database, hosts):
+    run = run_record(0, kind="benchmark")
+    influxdb.series("DROP SERIES FROM timer_host, timer_call", database)
+    costs = {name: 10 + number for number, name in enumerate(hosts)}
+    lines = []
+    for name, cost in costs.items():
+        record = host_file(Host(name), run)
+        record["measurements"] = [{**record["measurements"][0], "benchmark": "time", "ns_per_call": {"median": cost}}]
+        lines += map(str.encode, host_lines(record))
+    server = Server(influxdb.url, database)
+    Writer(server).write(lines)
+
+    samples = published.Published(server).read(run, "run").samples
+    assert {one.name: [round(exp(cost)) for cost in one.costs] for one in samples} == {
+        name: [cost] for name, cost in costs.items()
+    }
+
+
+@pytest.mark.parametrize("minor", [6, 10])
+def test_3x_gives_a_history_of_more_files_than_one_query_may_read(tmp_path, influxdb, database, minor):
+    runs = write_history(tmp_path, [[ODD]] * 7 + [changed([ODD], slowdown=2)])
+    from_folder = check(str(tmp_path)).verdicts
+    core = InfluxDB3(minor, influxdb, file_limit=2)
+    with scripted_server(core.answer) as (url, _requests):
+        assert publish_folder(tmp_path, url, database, token=TOKEN).problems == []
+        for run in runs[:-1]:
+            shutil.rmtree(run)
+        history = published.Published(Server(url, database, token=TOKEN))
+        assert check(str(tmp_path), published=history).verdicts == from_folder
+        assert (from_folder["verdict"], from_folder["earlier_runs"]) == ("fail", 7)
+
+        core.file_limit = 0
+        [reason] = check(str(tmp_path), published=history).verdicts["left_out"]
+    assert reason.endswith("Raise its --query-file-limit.")
 
 
 def test_jobs_that_all_give_their_run_one_name(tmp_path, influxdb, database):

@@ -1,6 +1,4 @@
-"""Database, retention and users: on a real 1.x, and as the manuals of 2.x and 3.x describe the requests."""
-
-import json
+"""Database, retention and users: on a real 1.x, and on stand-ins for 2.x and 3.x."""
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
@@ -9,6 +7,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.influx.preparing
 from ansible_collections.fleetclock.timers.plugins.module_utils.influx.server import Server
 
 from tests.support.influxdb import InfluxDB, QueryError, free_port, running_influxdb, scripted_server
+from tests.support.later_influxdb import DAY, TOKEN, InfluxDB2, InfluxDB3
 
 AWKWARD = 'it\'s "a\\" $é'
 
@@ -57,37 +56,49 @@ def test_a_server_that_is_down_is_named():
         prepare(url)
 
 
-def writes_to(version, answers, **options):
-    def answer(request):
-        if request.path == "/ping":
-            return 204, "", {"X-Influxdb-Version": version}
-        assert request.headers["Authorization"] == "Token t0ken"
-        return answers[request.path] if request.method == "GET" else (200, "")
+def test_2x_makes_the_bucket_and_changes_its_retention_only_when_asked():
+    server = InfluxDB2()
+    with scripted_server(server.answer) as (url, _requests):
 
-    with scripted_server(answer) as (url, requests):
-        prepare(url, token="t0ken", **options)
-    return [(each.method, each.path, json.loads(each.body)) for each in requests if each.method != "GET"]
+        def changes(days):
+            return prepare(url, days=days, org="ops", token=TOKEN), server.rule["everySeconds"] / DAY
 
-
-def test_2x():
-    rules = [{"type": "expire", "everySeconds": 30 * 86400}]
-    org = {"/api/v2/orgs": (200, {"orgs": [{"id": "0a"}]})}
-    absent = {**org, "/api/v2/buckets": (404, {"code": "not found", "message": 'bucket "timers" not found'})}
-    present = {**org, "/api/v2/buckets": (200, {"buckets": [{"id": "0b", "retentionRules": []}]})}
-
-    assert writes_to("v2.9.1", absent, org="ops", days=30) == [
-        ("POST", "/api/v2/buckets", {"orgID": "0a", "name": "timers", "retentionRules": rules})
-    ]
-    assert writes_to("v2.9.1", present, org="ops", days=30) == [
-        ("PATCH", "/api/v2/buckets/0b", {"retentionRules": rules})
-    ]
-    assert writes_to("v2.9.1", present, org="ops") == []
+        assert changes(None) == (["create timers, and keep results for 730 days"], 730)
+        # That is shorter than the shards were.
+        assert changes(3) == (["keep results for 3 days"], 3)
+        assert changes(3) == changes(None) == ([], 3)
+        assert changes(0) == (["keep results for ever"], 0)
 
 
-def test_3x():
-    path = "/api/v3/configure/database"
+@pytest.mark.parametrize(("org", "may_read_org"), [("ops", False), ("opps", True)])
+def test_2x_names_an_organization_that_it_does_not_show(org, may_read_org):
+    complaint = f"no organization named '{org}'. Correct timer_results_influxdb_org, or give .* the right to read"
+    with scripted_server(InfluxDB2(may_read_org).answer) as (url, _), pytest.raises(FleetclockError, match=complaint):
+        prepare(url, org=org, token=TOKEN)
 
-    assert writes_to("3.8.0", {path: (200, [{"iox::database": "_internal"}])}) == [
-        ("POST", path, {"db": "timers", "retention_period": "730d"})
-    ]
-    assert writes_to("3.8.0", {path: (200, [{"iox::database": "timers"}])}) == []
+
+@pytest.mark.parametrize("minor", [2, 10])
+def test_3x_makes_the_database_and_changes_its_retention_only_when_asked(minor):
+    server = InfluxDB3(minor)
+    with scripted_server(server.answer) as (url, _requests):
+
+        def changes(days, **options):
+            return prepare(url, days=days, token=TOKEN, **options), server.days_kept["timers"]
+
+        assert changes(None) == (["create timers, and keep results for 730 days"], 730)
+        assert changes(30, dry_run=True) == (["keep results for 30 days"], 730)
+        assert changes(30) == (["keep results for 30 days"], 30)
+        assert changes(30) == changes(None) == ([], 30)
+        assert changes(0) == (["keep results for ever"], None)
+        assert changes(0) == ([], None)
+
+
+@pytest.mark.parametrize("minor", [0, 1])
+def test_an_early_3x_is_not_said_to_have_a_retention(minor):
+    server = InfluxDB3(minor)
+    with scripted_server(server.answer) as (url, _requests):
+        with pytest.raises(FleetclockError, match=r"Upgrade to 3\.2"):
+            prepare(url, days=30, token=TOKEN)
+        assert "timers" not in server.days_kept
+        assert prepare(url, token=TOKEN) == ["create timers, and keep results for ever"]
+        assert prepare(url, token=TOKEN) == prepare(url, days=0, token=TOKEN) == []

@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import json
 import socket
 import threading
 import time
@@ -12,6 +13,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.influx import ap
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish import writer
 
 from tests.support.influxdb import publish_folder, running_influxdb, scripted_server, self_signed_certificate
+from tests.support.later_influxdb import TOKEN, InfluxDB3
 from tests.support.playbooks import run_playbook
 from tests.support.synthetic import CALLS, fleet, write_run
 
@@ -87,12 +89,23 @@ def test_a_refusal_is_explained(results, answer, attempts, complaint):
     assert len(requests) == attempts
 
 
-def test_the_cause_that_3x_gives_for_a_line_is_shown(results):
-    body = {"error": "partial write of line protocol occurred", "data": [{"error_message": "invalid column type"}]}
-    with scripted_server(in_turn((400, body))) as (url, _):
-        [problem] = publish_folder(results, url, "b").problems
+@pytest.mark.parametrize("org", ["", "ops"])
+@pytest.mark.parametrize("minor", [0, 10])
+def test_on_3x_one_bad_line_is_named_and_costs_no_other(tmp_path, influxdb, database, minor, org):
+    path = write_run(tmp_path, fleet(3)) / "hosts/host0001.json"
+    record = json.loads(path.read_bytes())
+    record["host"]["uptime_days"] = "eight"
+    path.write_text(json.dumps(record))
+    server = InfluxDB3(minor, influxdb, text_in_a_float='uptime_days="')
+    with scripted_server(server.answer) as (url, _):
+        [problem] = publish_folder(tmp_path, url, database, org=org, token=TOKEN).problems
 
     assert "invalid column type" in problem
+    assert [row["host"] for row in influxdb.rows("SELECT ok, host FROM timer_host", database)] == [
+        "host0000",
+        "host0002",
+    ]
+    assert len(influxdb.rows("SELECT median_ns FROM timer_call", database)) == 3 * len(CALLS)
 
 
 def test_a_large_run_goes_in_batches(tmp_path):

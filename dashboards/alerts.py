@@ -9,6 +9,11 @@ from .kit.influxql import BASIC, IN_USE, NOT_WEAK, REFERENCE_CALL, SLOWDOWN_RATI
 STATE_DAYS = 15
 HISTORY_DAYS = 35
 _REFERENCE = f"\"benchmark\" = '{REFERENCE_CALL}'"
+# A point without the mark must count. 3.x needs the fill for that, and 1.x a comparison that is false for a null.
+_SLOWDOWNS = f"""SELECT "ratio" FROM (
+        SELECT last("median_ns") / median("median_ns") AS "ratio", last("acknowledged") AS "acknowledged"
+        FROM "timer_call" {where(_REFERENCE, BASIC, IN_USE, NOT_WEAK)} GROUP BY "host", "instance_type" fill(0)
+    ) WHERE ("acknowledged" = 1) = (false) GROUP BY "host", "instance_type" """
 
 
 def for_grafana() -> rules.Json:
@@ -32,9 +37,7 @@ def for_grafana() -> rules.Json:
             "Clock reads got slower",
             'A clock read on {{ $labels.host }} costs {{ printf "%.2f" $values.B.Value }} times the usual. '
             "Run the recheck playbook to tell noise from a real change.",
-            f"""SELECT last("median_ns") / median("median_ns") FROM "timer_call"
-                {where(_REFERENCE, BASIC, IN_USE, NOT_WEAK)}
-                GROUP BY "host", "instance_type" """,
+            _SLOWDOWNS,
             page="regression-review",
             above=SLOWDOWN_RATIO,
             days=HISTORY_DAYS,

@@ -19,14 +19,19 @@ def chosen(name: str, variable: str = "") -> str:
     return f'"{name}" =~ /^${{{variable or name}:regex}}$/'
 
 
+def flag(name: str, *, is_set: bool = True) -> str:
+    """The condition on a boolean field. Without the brackets, 3.0 to 3.9 drop the conditions that come before it."""
+    return f'"{name}" = ({str(is_set).lower()})'
+
+
 def where(*conditions: str) -> str:
     return "WHERE " + " AND ".join((*conditions, "$timeFilter"))
 
 
 HOSTS = " AND ".join(map(chosen, ("instance_type", "image", "host")))
-BASIC = '"basic" = true'
+BASIC = flag("basic")
 # Leaves out the sources that a comparison only tried.
-IN_USE = '"in_use" = true'
+IN_USE = flag("in_use")
 NOT_WEAK = "\"weak\" = ''"
 CALL = f"{chosen('benchmark')} AND {BASIC}"
 

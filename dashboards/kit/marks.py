@@ -8,7 +8,7 @@ from grafana_foundation_sdk.builders.dashboard import AnnotationQuery
 from grafana_foundation_sdk.cog.builder import Builder
 from grafana_foundation_sdk.models.dashboard import AnnotationTarget
 
-from .influxql import BASIC, DATA_SOURCE, Query, chosen, where
+from .influxql import BASIC, DATA_SOURCE, Query, chosen, flag, where
 
 # Narrowing by image would hide the run before a change of image, and with it the change.
 _HOSTS = f"{chosen('instance_type')} AND {chosen('host')}"
@@ -40,7 +40,7 @@ def changes(hosts: str = _HOSTS) -> list[AnnotationQuery]:
 def rollouts(hosts: str = _HOSTS) -> AnnotationQuery:
     """One mark for each ten minutes of a tune or a revert: what it did, and one of the hosts."""
     query = f"""SELECT last("summary") AS "text", "name" AS "tags" FROM "timer_change"
-        {where(hosts, '"altered" = true')} GROUP BY time(10m), "run_kind" fill(none)"""
+        {where(hosts, flag("altered"))} GROUP BY time(10m), "run_kind" fill(none)"""
     return _annotation("Tuned or reverted", "orange", query)
 
 

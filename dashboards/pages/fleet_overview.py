@@ -43,8 +43,16 @@ def dashboard() -> Dashboard:
         [
             [
                 count("Hosts", "Hosts with a recent run that succeeded.", _total("ok", _OK), steps=()),
-                count("Reading by system call", "Hosts whose clock reads enter the kernel.", _total("syscall_reads")),
-                count("Fallen back", "Hosts that lost the TSC, or run on a last-resort source.", _total("fell_back")),
+                count(
+                    "Reading by system call",
+                    "Hosts whose clock reads enter the kernel, unless that is accepted.",
+                    _total("syscall_reads"),
+                ),
+                count(
+                    "Fallen back",
+                    "Hosts that lost the TSC, or run on a last-resort source, unless that is accepted.",
+                    _total("fell_back"),
+                ),
                 count(
                     "Not heard from",
                     "Hosts seen in this time range, but not lately.",
@@ -89,7 +97,7 @@ def _system_calls() -> Panel:
     facts = '"instance_type", "image", "clocksource_current"'
     return listing(
         "Who pays for system calls",
-        "Hosts on which an everyday clock read was last seen to enter the kernel.",
+        "Hosts on which an everyday clock read was last seen to enter the kernel, unless that is accepted.",
         f"""SELECT "syscall_reads", {facts} FROM {_latest("syscall_reads", beside=f", {facts}")}
             WHERE "syscall_reads" = 1 GROUP BY "host" """,
         [HOST, _SOURCE, INSTANCE_TYPE, IMAGE, SEEN],

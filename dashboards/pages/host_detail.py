@@ -65,9 +65,16 @@ def dashboard() -> Dashboard:
     findings = listing(
         "Findings",
         "Each finding, and when it was last reported. One that is older than the host's latest run has gone away.",
-        f"""SELECT last("message") AS "message" FROM "timer_finding" {where(_HOST)}
+        f"""SELECT last("message") AS "message", "accepted", "reason" FROM "timer_finding" {where(_HOST)}
             GROUP BY "id", "severity", "repeat" """,
-        [SEEN, Column("severity", "Severity"), Column("id", "Finding"), Column("message", "Message")],
+        [
+            SEEN,
+            Column("severity", "Severity"),
+            Column("id", "Finding"),
+            Column("accepted", "Accepted"),
+            Column("reason", "Because"),
+            Column("message", "Message"),
+        ],
         largest_first=SEEN,
     )
     return page(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from grafana_foundation_sdk.builders.dashboard import Dashboard
 
 from ..kit import marks, variables
-from ..kit.influxql import CALL, HOSTS, IN_USE, NOT_WEAK, chosen, where
+from ..kit.influxql import CALL, HOSTS, IN_USE, NOT_WEAK, chosen, flag, where
 from ..kit.page import page
 from ..kit.panels import HOST, IMAGE, INSTANCE_TYPE, SLOWDOWN, Column, Panel, cost, drill_down, history, listing
 
@@ -18,13 +18,13 @@ def dashboard() -> Dashboard:
         "Regressions of hosts",
         "What the regression check found, newest first. One that the latest check did not repeat has gone away.",
         HOST,
-        f'{HOSTS} AND "whole_group" = false',
+        f"{HOSTS} AND {flag('whole_group', is_set=False)}",
     )
     of_groups = _regressions(
         "Regressions of groups",
         "Hosts of one type and CPU that got slower together, as they do when a new image replaces them all.",
         Column("group", "Group"),
-        f'{chosen("instance_type")} AND {chosen("image")} AND "whole_group" = true',
+        f"{chosen('instance_type')} AND {chosen('image')} AND {flag('whole_group')}",
     )
     by_image = history(
         "History by type and image",

@@ -123,6 +123,8 @@ class InfluxDB3:
         form = {**request.query, **dict(parse_qsl(request.body))}
         if self.minor <= 6:
             form.pop("params", None)
+        if self.minor <= 9:
+            form["q"] = _without_what_precedes_a_boolean(form["q"])
         if self._files_read(form["q"]) > self.file_limit:
             error = "Query would exceed file limit. You can increase it with the `--query-file-limit` option"
             return (500, error) if self.minor <= 6 else (200, {"results": [{"statement_id": 0, "error": error}]})
@@ -135,3 +137,12 @@ class InfluxDB3:
         first = max(map(int, re.findall(r"time >= (\d+)ms", statement)), default=0)
         end = min(map(int, re.findall(r"time < (\d+)ms", statement)), default=2**63)
         return sum(name == table and first <= moment < end for name, moment in self.files)
+
+
+def _without_what_precedes_a_boolean(statement):
+    """In splitting off the time range, the planner loses the other conditions before a bare `true` or `false`."""
+    found = re.search(r"(?<=WHERE ).* AND (?=\S+ = (true|false))", statement)
+    if not found:
+        return statement
+    times = re.findall(r"time \S+ \S+ AND ", found[0])
+    return statement[: found.start()] + "".join(times) + statement[found.end() :]

@@ -97,6 +97,13 @@ def is_accepted(found: FindingRecord, record: HostFile, entries: Sequence[Acknow
     return entry is not None and not entry.has_ended
 
 
+def is_cost_accepted(record: HostFile, entries: Sequence[Acknowledgement]) -> bool:
+    """Whether a host's costly source is accepted or declared. It can be so in a run that has no finding for it."""
+    if record["host"].get("declared") and situation_of(record).is_slow_by_choice:
+        return True
+    return is_accepted({"id": "syscall-fallback", "severity": "warning", "message": ""}, record, entries)
+
+
 def reason_to_stay(record: Sections, entries: Sequence[Acknowledgement]) -> str | None:
     """Why `auto` must leave a host alone, which also keeps it off the lists for tune. None if it need not.
 
@@ -137,6 +144,8 @@ def _entry_to_stay_for(record: HostFile, entries: Sequence[Acknowledgement]) -> 
 
 
 def _for_host(host: HostFacts, entries: Sequence[Acknowledgement]) -> list[Acknowledgement]:
+    if not entries:
+        return []
     subject = {"host": host["name"], "instance_type": type_of(host), "image": host.get("image")}
     return [entry for entry in entries if entry.finding and entry.covers(subject)]
 

@@ -9,6 +9,7 @@ from ...module_utils.influx.server import Server
 from ..bucket import sync
 from ..collection import require_library
 from ..commands import Invocation, PrintedCommand
+from ..findings.acceptance import accepted_findings
 from ..runs.run_folder import RunFolder, check_run_id, results_path
 from ..runtime.action import say, warn
 from ..runtime.watchdog import limited
@@ -58,8 +59,9 @@ def publish(folders: Sequence[RunFolder], settings: RunSettings, *, check_mode: 
         from ..publish.writer import Writer
 
         writer = Writer(server)
+        accepted = accepted_findings(settings.acknowledgements) if settings.acknowledgements else None
         with influxdb_limit(settings.influxdb_seconds, sum(len(folder.host_files()) for folder in folders)):
-            outcome = publishing.publish(folders, (lambda batch: None) if check_mode else writer.write)
+            outcome = publishing.publish(folders, (lambda batch: None) if check_mode else writer.write, accepted)
     except FleetclockError as error:
         raise FleetclockError(f"{error}\n{_how_to_publish_later(folders, settings, server)}") from None
     for text in outcome.warnings:
@@ -90,7 +92,7 @@ def _syncing(url: str) -> ContextManager[None]:
 
 
 def _how_to_publish_later(folders: Sequence[RunFolder], settings: RunSettings, server: Server | None) -> str:
-    variables: dict[str, object] = {}
+    variables: dict[str, object] = {"acknowledgements": settings.acknowledgements or ""}
     if server:
         for name in ("url", "bucket", "org", "username", "ca_cert"):
             variables[f"influxdb_{name}"] = getattr(server, name)

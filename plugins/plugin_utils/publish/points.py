@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from functools import cached_property
 from pathlib import Path
-from typing import Collection, Iterable, Iterator, Mapping, NamedTuple
+from typing import Collection, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from ...module_utils.kernel.sources import SLOW
 from ...module_utils.records.host_file import ChangeRecord, FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement, is_ours, is_single
+from ..findings.acceptance import acceptance_of, is_accepted, is_cost_accepted
+from ..regressions.acknowledgements import Acknowledgement
 from ..regressions.verdicts import FactChange, VerdictEntry, read_verdicts
 from ..runs.host_file import current_clocksource, is_change, parse_time
 from ..runs.measurement import figures, flatten, headline, identity
@@ -38,6 +40,23 @@ class Verdict:
     def per_host(self) -> Counter[str | None]:
         return Counter(entry.get("host") or None for entry in self.regressions)
 
+    def excuses(self, host: str) -> bool:
+        """Whether a host has regressions, alone or in a group, and only acknowledged ones."""
+        return host in self._excused and file_stem(host) not in self.unjudged
+
+    @cached_property
+    def _excused(self) -> set[str]:
+        return _hosts_of(self.acknowledged) - _hosts_of(self.regressions)
+
+
+def _hosts_of(entries: Iterable[VerdictEntry]) -> set[str]:
+    names: set[str] = set()
+    for entry in entries:
+        names.update(entry.get("hosts", ()))
+        if host := entry.get("host"):
+            names.add(host)
+    return names
+
 
 def read_verdict(run_path: Path) -> Verdict | None:
     """Reads a run's verdict, or None if it has not been checked."""
@@ -54,15 +73,18 @@ class PointParts(NamedTuple):
     fields: dict[str, object]
 
 
-def host_lines(record: HostFile, verdict: Verdict | None = None) -> Iterator[str]:
+def host_lines(
+    record: HostFile, verdict: Verdict | None = None, accepted: Sequence[Acknowledgement] = ()
+) -> Iterator[str]:
     host = record["host"]
     tags = {"host": host["name"], **_grouping(host)}
     if is_change(record["run"]):
-        return _change_lines(record, tags)
+        return _change_lines(record, tags, accepted)
+    acknowledged = verdict is not None and verdict.excuses(host["name"])
     rows = [
-        _host_row(record, verdict),
-        *(_call_row(record, measurement, tags) for measurement in record["measurements"]),
-        *(_finding_row(finding, tags) for finding in record["findings"]),
+        _host_row(record, verdict, accepted),
+        *(_call_row(record, measurement, tags, acknowledged) for measurement in record["measurements"]),
+        *(_finding_row(finding, tags, acceptance_of(finding, record, accepted)) for finding in record["findings"]),
     ]
     return _lines(record["run"], rows)
 
@@ -77,13 +99,13 @@ def run_kind(run: Run) -> str:
     return str(run.get("kind") or "benchmark")
 
 
-def _change_lines(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[str]:
+def _change_lines(record: HostFile, host_tags: Mapping[str, str], accepted: Sequence[Acknowledgement]) -> Iterator[str]:
     """The lines of a tune or a revert. Only a new source makes a timer_host point, which is a host's last state."""
     change = record.get("change") or {}
     fields = change_fields(run_kind(record["run"]), record["host"]["name"], change)
     rows = [PointParts("timer_change", host_tags, fields)]
     if switched(record):
-        rows.append(_host_row(record, None))
+        rows.append(_host_row(record, None, accepted))
     return _lines(record["run"], rows, at=change.get("recorded"))
 
 
@@ -104,7 +126,9 @@ def _lines(run: Run, rows: Iterable[PointParts], at: str | None = None) -> Itera
         yield line(measurement, {**tags, **run_tags, **repeat}, {**fields, "run_id": run["id"]}, moment)
 
 
-def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str, str]) -> PointParts:
+def _call_row(
+    record: HostFile, measurement: Measurement, host_tags: Mapping[str, str], acknowledged: bool
+) -> PointParts:
     taken = (*host_tags, "run_kind", "repeat")
     tags = {}
     for name, value in identity(measurement).items():
@@ -117,16 +141,18 @@ def _call_row(record: HostFile, measurement: Measurement, host_tags: Mapping[str
         "in_use": in_use(record, measurement),
         # A query could not leave out variants whose names it does not know.
         "basic": is_single(measurement) and is_ours(measurement),
+        # A number, since 3.x can fill in no other kind of field for the points that lack it.
+        "acknowledged": int(acknowledged),
     }
     return PointParts("timer_call", {**tags, **host_tags}, fields)
 
 
-def _host_row(record: HostFile, verdict: Verdict | None) -> PointParts:
+def _host_row(record: HostFile, verdict: Verdict | None, accepted: Sequence[Acknowledgement]) -> PointParts:
     """A timer_host point. Only the name is a tag, so that a resumed run overwrites that of a host that had failed."""
     host = record["host"]
     sections = {name: value for name, value in record.items() if isinstance(value, Mapping) and name != "host"}
     sections["run"] = {name: value for name, value in record["run"].items() if name not in ("labels", "kind")}
-    fields = {"error": "", **flatten(sections), **flatten(host), **state(record)}
+    fields = {"error": "", **flatten(sections), **flatten(host), **state(record, accepted)}
     # A condition on `time` reaches into a subquery, so "last seen before" needs the time as a field.
     fields["run_started_ms"] = _microseconds(record["run"]["started"]) // 1000
     fields["skipped"] = "\n".join(f"{entry['what']}: {entry['reason']}" for entry in record["skipped"])
@@ -144,9 +170,13 @@ def _host_row(record: HostFile, verdict: Verdict | None) -> PointParts:
     return PointParts("timer_host", {"host": host["name"]}, fields)
 
 
-def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str]) -> PointParts:
+def _finding_row(finding: FindingRecord, host_tags: Mapping[str, str], entry: Acknowledgement | None) -> PointParts:
     tags = {**host_tags, "id": finding["id"], "severity": finding["severity"]}
-    return PointParts("timer_finding", tags, _without(flatten(finding), ("id", "severity")))
+    # Fields, and always there, so that publishing again overwrites them either way.
+    fields = {**_without(flatten(finding), ("id", "severity")), "accepted": False, "reason": ""}
+    if entry and not entry.has_ended:
+        fields.update(accepted=True, reason=entry.reason)
+    return PointParts("timer_finding", tags, fields)
 
 
 def _regression_row(entry: VerdictEntry, *, acknowledged: bool) -> PointParts:
@@ -200,24 +230,35 @@ def switched(record: HostFile) -> bool:
     return bool(change.get("outcome") == "changed" and current and current != change.get("before"))
 
 
-def state(record: HostFile) -> dict[str, int]:
+def state(record: HostFile, accepted: Sequence[Acknowledgement] = ()) -> dict[str, int]:
     """A host's state as numbers. What this run could not tell is left out, so that the last known value stands."""
-    current = current_clocksource(record)
-    known = {"ok": record["host"]["status"] == "ok", "syscall_reads": _reads_by_syscall(record)}
+    current, by_syscall = current_clocksource(record), _reads_by_syscall(record)
+    known = {"ok": record["host"]["status"] == "ok"}
+    if by_syscall is not None:
+        stands = by_syscall and not is_cost_accepted(record, accepted)
+        known |= _fault("syscall_reads", found=by_syscall, stands=stands)
     # A change run does not read the kernel's log, so on any other source it cannot tell whether the TSC was lost.
     if current and (not is_change(record["run"]) or current == "tsc" or current in SLOW):
-        known["fell_back"] = current in SLOW or _lost_the_tsc(record)
+        losses = _losses_of_the_tsc(record)
+        slow_stands = current in SLOW and not is_cost_accepted(record, accepted)
+        loss_stands = any(not is_accepted(loss, record, accepted) for loss in losses)
+        known |= _fault("fell_back", found=current in SLOW or bool(losses), stands=slow_stands or loss_stands)
     # InfluxQL finds a change only in a number.
     texts = {"kernel": record["host"].get("kernel"), "image": record["host"].get("image"), "clocksource": current}
     return {
-        **{name: int(value) for name, value in known.items() if value is not None},
+        **{name: int(value) for name, value in known.items()},
         **{f"{name}_crc": fingerprint(str(text)) for name, text in texts.items() if text},
     }
 
 
-def _lost_the_tsc(record: HostFile) -> bool:
+def _fault(name: str, *, found: bool, stands: bool) -> dict[str, bool]:
+    """The two fields of a fault. A query needs only the first, since on 3.x a condition drops points without a mark."""
+    return {name: stands, f"{name}_accepted": found and not stands}
+
+
+def _losses_of_the_tsc(record: HostFile) -> list[FindingRecord]:
     # The finding is mere information where the operator turned the TSC off and the source in use is sound.
-    return any(finding["id"] == "tsc-unstable" and finding["severity"] != "info" for finding in record["findings"])
+    return [found for found in record["findings"] if found["id"] == "tsc-unstable" and found["severity"] != "info"]
 
 
 def _reads_by_syscall(record: HostFile) -> bool | None:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import Callable, Iterable, Iterator, Sequence
 
 from ...module_utils.errors import FleetclockError
+from ..findings.acceptance import accepted_in
+from ..regressions.acknowledgements import Acknowledgement
 from ..runs.host_file import parse_time
 from ..runs.run_folder import RunFolder
 from .points import host_lines, read_verdict, regression_lines, run_kind
@@ -20,13 +22,21 @@ class Publication:
     warnings: list[str] = field(default_factory=list)
 
 
-def publish(runs: Iterable[RunFolder], write: Callable[[Sequence[bytes]], None]) -> Publication:
-    """Writes the runs' points. Raises FleetclockError as soon as the server cannot be written to at all."""
+def publish(
+    runs: Iterable[RunFolder],
+    write: Callable[[Sequence[bytes]], None],
+    accepted: Sequence[Acknowledgement] | None = None,
+) -> Publication:
+    """Writes the runs' points. Raises FleetclockError as soon as the server cannot be written to at all.
+
+    Without `accepted`, each run's own copy of the acknowledgements says which findings are.
+    """
     outcome = Publication()
     twins = _Twins(outcome.warnings)
     for run in runs:
         outcome.runs += 1
-        for batch in batches(_run_lines(run, outcome.problems, twins)):
+        entries = _own_copy(run, outcome.problems) if accepted is None else accepted
+        for batch in batches(_run_lines(run, entries, outcome.problems, twins)):
             try:
                 write(batch)
             except PointsRefused as refusal:
@@ -56,7 +66,17 @@ class _Twins:
             _note(self._warnings, f"Runs {first} and {folder} share their start and a host: InfluxDB keeps the latter.")
 
 
-def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[str]:
+def _own_copy(run: RunFolder, problems: list[str]) -> list[Acknowledgement]:
+    try:
+        return accepted_in(run)
+    except FleetclockError as error:
+        problems.append(str(error))
+        return []
+
+
+def _run_lines(
+    run: RunFolder, accepted: Sequence[Acknowledgement], problems: list[str], twins: _Twins
+) -> Iterator[str]:
     verdict = details = None
     try:
         verdict = read_verdict(run.path)
@@ -68,7 +88,7 @@ def _run_lines(run: RunFolder, problems: list[str], twins: _Twins) -> Iterator[s
             # Another slice may still be measuring it, and its placeholder would overwrite that slice's point.
             continue
         twins.see(run.id, parse_time(details["started"]).timestamp(), run_kind(details), record["host"]["name"])
-        yield from host_lines(record, verdict)
+        yield from host_lines(record, verdict, accepted)
     if verdict and details:
         yield from regression_lines(details, verdict)
 

@@ -23,10 +23,13 @@ from ..runs.measurement import IDENTITY_FIELDS
 from .samples import ArchivedRun
 
 _MOST_RUNS, _HOSTS_A_QUERY = 1000, 100
-_FACTS = ("kernel", "cpu_model", "instance_id", "libc", "governor")
+_FACTS = ("kernel", "cpu_model", "instance_id", "libc", "governor", "microcode", "audit_rules")
+# Each entry of these is a field, as in jvm_version.
+_MAPS = ("jvm", "mitigations")
 _GROUPING = ("instance_type", "image")
 _NOT_A_VARIANT = ("host", *_GROUPING, "run_kind", "repeat", *IDENTITY_FIELDS)
-_HOST_FIELDS = "|".join((*_FACTS, *_GROUPING, "status", "clocksource_current", "jvm_.*", "exact_.*", "run_.*"))
+_PREFIXES = "|".join((*_MAPS, "exact", "run"))
+_HOST_FIELDS = "|".join((*_FACTS, *_GROUPING, "status", "clocksource_current", f"({_PREFIXES})_.*"))
 _NO_CHANGE = " AND ".join(f"run_kind != {literal(kind)}" for kind in CHANGE_KINDS)
 _Row = dict[str, Any]
 
@@ -80,7 +83,8 @@ class Published:
             either = " OR ".join(f'"host" = {literal(row["host"])}' for row in some)
             fields = "/^(median_ns|min_ns|weak|path|exact_.*)$/"
             calls = defaultdict(list)
-            statement = f"SELECT {fields} FROM timer_call WHERE {where} AND in_use = true AND ({either}) GROUP BY *"
+            # Without the brackets around `true`, 3.0 to 3.9 drop the conditions that come before it.
+            statement = f"SELECT {fields} FROM timer_call WHERE {where} AND in_use = (true) AND ({either}) GROUP BY *"
             for row in self._query(statement):
                 if row.get("median_ns"):
                     calls[row["host"]].append(_measurement(row))
@@ -120,7 +124,7 @@ def _record(run: Run, row: _Row, measurements: list[Measurement]) -> HostFile:
     record = new_host_file(section, row.get("exact_name") or row["host"], status=row.get("status", "ok"))
     facts = {name: row.get(name) for name in _FACTS}
     facts |= {name: row.get(f"exact_{name}", row[name]) for name in _GROUPING if row.get(name, "unknown") != "unknown"}
-    facts["jvm"] = {name.removeprefix("jvm_"): value for name, value in row.items() if name.startswith("jvm_")}
+    facts |= {name: _entries(row, f"{name}_") for name in _MAPS}
     facts["clocksource"] = {"current": row.get("clocksource_current")}
     record["host"].update(cast(HostFacts, facts))
     record["measurements"] = measurements
@@ -128,7 +132,7 @@ def _record(run: Run, row: _Row, measurements: list[Measurement]) -> HostFile:
 
 
 def _measurement(row: _Row) -> Measurement:
-    row |= {name.removeprefix("exact_"): value for name, value in row.items() if name.startswith("exact_")}
+    row |= _entries(row, "exact_")
     others = (*_NOT_A_VARIANT, "time", "median_ns", "min_ns", "weak", "path")
     variant = {
         name.removeprefix("variant_"): value
@@ -143,6 +147,10 @@ def _measurement(row: _Row) -> Measurement:
         "weak": row.get("weak", "").split(),
     }
     return cast(Measurement, measurement)
+
+
+def _entries(row: _Row, prefix: str) -> _Row:
+    return {name.removeprefix(prefix): value for name, value in row.items() if name.startswith(prefix)}
 
 
 def _at(milliseconds: int) -> str:

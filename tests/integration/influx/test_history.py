@@ -84,7 +84,7 @@ def test_any_host_name_stays_text_in_a_query(influxdb, database, hosts):
     }
 
 
-@pytest.mark.parametrize("minor", [6, 10])
+@pytest.mark.parametrize("minor", [6, pytest.param(10, marks=pytest.mark.slow)])
 def test_3x_gives_a_history_of_more_files_than_one_query_may_read(tmp_path, influxdb, database, minor):
     runs = write_history(tmp_path, [[ODD]] * 7 + [changed([ODD], slowdown=2)])
     from_folder = check(str(tmp_path)).verdicts
@@ -100,6 +100,29 @@ def test_3x_gives_a_history_of_more_files_than_one_query_may_read(tmp_path, infl
         core.file_limit = 0
         [reason] = check(str(tmp_path), published=history).verdicts["left_out"]
     assert reason.endswith("Raise its --query-file-limit.")
+
+
+def test_3x_keeps_apart_two_kinds_of_run_that_start_together(tmp_path, influxdb, database):
+    write_run(tmp_path, [Host("db1")], kind="benchmark")
+    write_run(tmp_path, [Host("db1")], kind="audit", id="audit")
+    with scripted_server(InfluxDB3(9, influxdb).answer) as (url, _requests):
+        publish_folder(tmp_path, url, database, token=TOKEN)
+        history = published.Published(Server(url, database, token=TOKEN))
+        runs = history.runs_before(run_record(1), but_not=[])
+        measured = {run["kind"]: history.read(run, run["id"]).has_figures for run in runs}
+    assert measured == {"benchmark": True, "audit": False}
+
+
+def test_what_makes_a_system_call_dearer_comes_back_as_it_was(influxdb, database):
+    mitigations = {"spectre_v2": "Mitigation: Retpolines; IBPB: conditional", "l1tf": "Vulnerable"}
+    facts = {"mitigations": mitigations, "microcode": "0x2b000603", "audit_rules": "12 loaded"}
+    run, server = run_record(0, kind="audit"), Server(influxdb.url, database)
+    record = host_file(Host("db1"), run)
+    record["host"].update(facts)
+    Writer(server).write([line.encode() for line in host_lines(record)])
+
+    [read] = published.Published(server)._records(run)
+    assert facts.items() <= read["host"].items()
 
 
 def test_jobs_that_all_give_their_run_one_name(tmp_path, influxdb, database):

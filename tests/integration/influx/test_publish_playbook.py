@@ -75,12 +75,14 @@ def test_a_real_run_reads_back_equal_and_a_second_publish_adds_nothing(tmp_path,
 
 def test_with_influxdb_down_the_error_gives_a_command_that_works_later(tmp_path):
     address = f"127.0.0.1:{free_port()}"
-    older, _ = write_history(tmp_path / "it's results", [fleet(2)] * 2)
+    older, _ = write_history(tmp_path / "it's results", [fleet(2, by_syscall=True)] * 2)
+    (tmp_path / "accepted.yml").write_text("- {finding: syscall-fallback, host: host0000, reason: Old}")
     down = run_playbook(
         "publish",
         "-vvv",
         timer_results_dir=older.parent,
         timer_results_run_id=older.name,
+        timer_results_acknowledgements=tmp_path / "accepted.yml",
         timer_results_influxdb_url=f"http://ann:url-s3cret@{address}",
     )
     assert down.returncode != 0
@@ -93,6 +95,8 @@ def test_with_influxdb_down_the_error_gives_a_command_that_works_later(tmp_path)
         later = [*shlex.split(command), "-e", "timer_results_influxdb_password=url-s3cret"]
         subprocess.run(later, cwd=ROOT, env=environment(), stdin=subprocess.DEVNULL, capture_output=True, check=True)
         assert [row["run_id"] for row in server.rows("SELECT run_id FROM timer_host", "fleetclock")] == [older.name] * 2
+        findings = server.rows("SELECT accepted, host FROM timer_finding", "fleetclock")
+        assert {row["host"]: row["accepted"] for row in findings} == {"host0000": True, "host0001": False}
 
 
 @pytest.mark.parametrize(

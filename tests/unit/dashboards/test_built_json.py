@@ -37,6 +37,8 @@ def test_queries_avoid_what_3x_lacks():
         assert {function.lower() for function in re.findall(r"(\w+)\(", query)} <= FUNCTIONS_OF_3X, name
         assert not re.search(r'\b(SLIMIT|SOFFSET|CARDINALITY|INTO)\b|SHOW (?!TAG VALUES)|FROM "\w+"\.', query), name
         assert query.count("$timeFilter") == 1, name
+        # 3.0 to 3.9 would drop the conditions before it.
+        assert not re.search(r"= *(true|false)", query), name
 
 
 @each_dashboard

@@ -1,10 +1,14 @@
 """The report for 10,000 hosts, each with the measurements of a real default run. One in ten has a finding."""
 
 import json
+import os
 import tempfile
 import time
 from pathlib import Path
 
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.host_file import read_host_file
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 from selenium.webdriver.common.by import By
 
 from tests.perf._overhead import timed
@@ -12,7 +16,8 @@ from tests.support.browser import chromium
 from tests.support.playbooks import playbook_command
 from tests.support.synthetic import HARDWARE
 
-HOSTS = 10_000
+HOSTS = int(os.environ.get("REPORT_HOSTS", 10_000))
+_MOST_RATIO = 3
 
 
 def main():
@@ -22,13 +27,34 @@ def main():
         timed(playbook_command("benchmark", **settings))
         _multiply(run / "hosts/localhost.json")
         built = timed(playbook_command("report", **settings))
+        is_quick = _beside_parsing(RunFolder(run))
         megabytes = (run / "report.html").stat().st_size / 1e6
         opened, filtered, shown = _in_chromium(run / "report.html")
         folder_mb = sum(path.stat().st_size for path in run.rglob("*")) / 1e6
     print(f"{HOSTS} hosts: built in {built.wall:.0f} s and {built.memory_mb:.0f} MB of memory (under 1,000)")
     print(f"{megabytes:.1f} MB (under 15); run folder {folder_mb:.0f} MB")
     print(f"Opened in {opened:.1f} s and filtered to {shown} in {filtered:.1f} s (under 3 together)")
-    return shown == f"10 of {HOSTS:,}" and built.memory_mb < 1000 and megabytes < 15 and opened + filtered < 3
+    is_small = built.memory_mb < 1000 and megabytes < 15
+    return is_quick and is_small and shown == f"10 of {HOSTS:,}" and opened + filtered < 3
+
+
+def _beside_parsing(folder):
+    """Prints the CPU time of all that a report writes, over that of parsing the host files before and after it."""
+    paths = folder.host_paths()
+    before = _cpu_seconds(read_host_file, paths)
+    report = _cpu_seconds(write_outputs, [folder])
+    parsing = (before + _cpu_seconds(read_host_file, paths)) / 2
+    bare = _cpu_seconds(lambda path: json.loads(path.read_bytes()), paths)
+    print(f"CPU: {report:.1f} s, which is {report / parsing:.2f} times the {parsing:.1f} s of parsing (at most 3)")
+    print(f"That is {report / bare:.2f} times the {bare:.1f} s of json.loads alone, which checks nothing")
+    return report <= _MOST_RATIO * parsing
+
+
+def _cpu_seconds(work, items):
+    started = time.process_time()
+    for item in items:
+        work(item)
+    return time.process_time() - started
 
 
 def _in_chromium(page):
@@ -41,7 +67,7 @@ def _in_chromium(page):
         browser.get(page.as_uri())
         browser.get_screenshot_as_png()
         opened = time.monotonic()
-        browser.find_element(By.ID, "filter").send_keys("host999")
+        browser.find_element(By.ID, "filter").send_keys(f"host{HOSTS - 1:04}"[:-1])
         browser.get_screenshot_as_png()
         return opened - started, time.monotonic() - opened, browser.find_element(By.ID, "shown").text
 

@@ -30,3 +30,18 @@ def chromium():
         options.add_argument(flag)
     with webdriver.Chrome(options, Service(shutil.which("chromedriver"))) as browser:
         yield browser
+
+
+@contextlib.contextmanager
+def on_phone(browser, width=360):
+    metrics = {"width": width, "height": 740, "deviceScaleFactor": 1, "mobile": True}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
+    try:
+        yield
+    finally:
+        browser.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+
+def set_theme(browser, theme):
+    features = [{"name": "prefers-color-scheme", "value": theme}]
+    browser.execute_cdp_cmd("Emulation.setEmulatedMedia", {"features": features})

@@ -10,8 +10,11 @@ from markupsafe import Markup
 from ..collection import require_library
 from ..runs.host_file import parse_time
 
-COLOURS = ("#1f6feb", "#d9730d", "#1a7f5a", "#8250df", "#cf222e", "#0e8fa3", "#9a6700", "#6e7781")
-_DATES_SHOWN = 5
+# Each stands out from both the light and the dark page.
+COLOURS = ("#2f81f7", "#d9730d", "#23966a", "#9668e8", "#e5484d", "#0e9bb0", "#b08800", "#7d8590")
+_DATES_SHOWN = 3
+# A chart is drawn at a phone's width, since its labels shrink with it.
+_WIDTH, _HEIGHT, _FONT_SIZE, _LEGEND_LINE = 360, 230, 13, 22
 
 
 def line_chart(series: Mapping[str, Sequence[tuple[float, float]]], *, x_title: str, y_title: str) -> Markup:
@@ -36,25 +39,25 @@ def new_chart(**options: Any) -> Any:
     style = require_library("pygal.style").Style(
         background="transparent",
         plot_background="transparent",
-        foreground="#57606a",
-        foreground_strong="#24292f",
-        foreground_subtle="#afb8c1",
-        guide_stroke_color="#d8dee4",
-        major_guide_stroke_color="#d8dee4",
+        foreground="var(--soft)",
+        foreground_strong="var(--ink)",
+        foreground_subtle="var(--line)",
+        guide_stroke_color="var(--line)",
+        major_guide_stroke_color="var(--line)",
         colors=COLOURS,
         font_family="system-ui, sans-serif",
-        **dict.fromkeys(("label_font_size", "major_label_font_size", "legend_font_size", "title_font_size"), 12),
+        **{f"{part}_font_size": _FONT_SIZE for part in ("label", "major_label", "legend", "title")},
     )
     defaults = {
         "style": style,
-        "width": 560,
-        "height": 320,
-        "margin": 12,
+        "width": _WIDTH,
+        "margin": 8,
+        "spacing": 6,
         "js": [],
         "disable_xml_declaration": True,
         "legend_at_bottom": True,
         "legend_at_bottom_columns": 1,
-        "truncate_legend": 70,
+        "truncate_legend": 38,
         "max_scale": 6,
         "dots_size": 3,
         "stroke_style": {"width": 2},
@@ -72,6 +75,7 @@ def date_labels(starts: Sequence[str]) -> list[dict[str, object]]:
 
 
 def as_svg(chart: Any) -> Markup:
+    chart.config.height = _HEIGHT + _LEGEND_LINE * len(chart.raw_series)
     chart.add_xml_filter(_without_scripts)
     # The XML writer has escaped every label.
     return Markup(chart.render(is_unicode=True))

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import zlib
+from functools import lru_cache
 from typing import Iterable, Iterator
 
 from ...module_utils.records.host_file import HostFile
+from ..collection import require_library
 from ..runs.host_file import current_clocksource
 from ..runs.measurement import IDENTITY_FIELDS, figures, flatten, identity
 from .fleet import FleetView, HostView
@@ -20,31 +21,55 @@ _OF_ADVICE = ("advice", "advised_clocksource", "advice_rule", "advice_reasons")
 _OF_FINDING = ("finding", "severity", "message", "evidence", "fix", "accepted", "accepted_until")
 _OF_INVENTORY = ("declared_clocksource", "declared_state")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
+_NUMBERS = frozenset((float, int))
+# No text has this byte in UTF-8.
+_ROW_END = b"\xff"
 
 
 class ResultsCsv:
     """A row for each measurement, and one for each host that has none. The columns are known only after the last host.
-    Until then the rows wait packed, as there may be millions."""
+    Until then the rows wait packed, as there may be millions.
+
+    Numbers are most of the file, and msgspec writes them ten times as fast as csv does. A row is thus a JSON list
+    without its brackets, in which each text is put as csv has quoted it.
+    """
 
     def __init__(self) -> None:
-        self._columns = dict.fromkeys(_LEADING)
-        self._packed: list[bytes] = []
+        msgspec = require_library("msgspec")
+        self._encode, self._raw = msgspec.json.encode, msgspec.Raw
+        self._cell = lru_cache(maxsize=4096)(self._quoted)
+        self._blank: dict[str, object] = dict.fromkeys(_LEADING, self._raw())
+        # Each host's rows, and the number of columns that they have.
+        self._packed: list[tuple[bytes, int]] = []
 
     def add(self, record: HostFile) -> None:
-        rows = list(_rows(record))
-        for row in rows:
-            self._columns.update(dict.fromkeys(row))
-        cells = [list(map(row.get, self._columns)) for row in rows]
-        self._packed.append(zlib.compress(json.dumps(cells).encode(), 1))
+        shared = self._cells(_of_host(record))
+        rows = [self._cells(figures(row) | identity(row)) for row in record["measurements"]]
+        rows = rows or [self._cells({"clocksource": current_clocksource(record)})]
+        for row in (shared, *rows):
+            if not row.keys() <= self._blank.keys():
+                self._blank.update(dict.fromkeys(row, self._raw()))
+        lines = [self._encode([*{**self._blank, **row, **shared}.values()])[1:-1] for row in rows]
+        self._packed.append((zlib.compress(_ROW_END.join([*lines, b""]), 1), len(self._blank)))
 
     def __iter__(self) -> Iterator[str]:
-        yield csv_lines([self._columns])
-        for packed in self._packed:
-            rows = json.loads(zlib.decompress(packed))
-            yield csv_lines(row + [None] * (len(self._columns) - len(row)) for row in rows)
+        yield csv_lines([self._blank])
+        for packed, width in self._packed:
+            ending = b"," * (len(self._blank) - width) + b"\r\n"
+            yield zlib.decompress(packed).replace(_ROW_END, ending).decode()
+
+    def _cells(self, row: dict[str, object]) -> dict[str, object]:
+        for name, value in row.items():
+            if type(value) not in _NUMBERS:
+                row[name] = self._cell("" if value is None else str(value))
+        return row
+
+    def _quoted(self, text: str) -> object:
+        line = csv_lines([[text]]) if text else ""
+        return self._raw(line.removesuffix("\r\n").encode("utf-8", "backslashreplace"))
 
 
-def _rows(record: HostFile) -> Iterator[dict[str, object]]:
+def _of_host(record: HostFile) -> dict[str, object]:
     run, host = record["run"], record["host"]
     shared: dict[str, object] = {
         "run_id": run["id"],
@@ -56,10 +81,7 @@ def _rows(record: HostFile) -> Iterator[dict[str, object]]:
     if host.get("error"):
         shared["error"] = host["error"]
     shared.update(flatten({"change": record.get("change")}))
-    for measurement in record["measurements"]:
-        yield {**figures(measurement), **identity(measurement), **shared}
-    if not record["measurements"]:
-        yield {**shared, "clocksource": current_clocksource(record)}
+    return shared
 
 
 def findings_csv(fleet: FleetView) -> Iterator[str]:

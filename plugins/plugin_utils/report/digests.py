@@ -22,6 +22,7 @@ from ..runs.shapes import shaped
 from ..text.formats import agreeing, counted, nanoseconds
 from .fleet import CALM_LISTS, FleetView, HostView, Since
 from .loading import load_fleet
+from .open_items import Outlook, blank_outlook, outlook_of
 from .sections import overview
 
 # They are a cache: whatever is missing, damaged or out of date is made again. The dot keeps them out of the bucket.
@@ -31,7 +32,7 @@ MAX_CATCHING_UP = 20_000
 # Runs on other parts of the fleet are passed over, up to this many.
 _RUNS_TRIED = 10
 _MOST_OF_A_KIND = 3
-_COST_RATIO = 1.1
+COST_RATIO = 1.1
 _FACTS: tuple[Literal["clocksource", "kernel", "image"], ...] = ("clocksource", "kernel", "image")
 
 
@@ -58,6 +59,7 @@ class Digest(TypedDict):
     sentence: str
     todo: dict[str, int]
     points: list[Point]
+    outlook: Outlook
 
 
 class State(TypedDict):
@@ -92,6 +94,7 @@ def keep_digest(fleet: FleetView, stamp: str) -> Digest:
         sentence=overview.sentences(fleet)[0],
         todo=dict(Counter(host.todo for host in fleet.hosts if host.todo)),
         points=_points(fleet),
+        outlook=outlook_of(fleet),
     )
     # An archived run may be read-only.
     with suppress(FleetclockError):
@@ -160,6 +163,7 @@ def _bare(folder: RunFolder) -> Digest:
         sentence="Not read yet. Each run reads some more.",
         todo={},
         points=[],
+        outlook=blank_outlook(folder.id, run.get("started", "")),
     )
 
 
@@ -245,7 +249,7 @@ def _of_costs(then: Sequence[Point], now: Sequence[Point]) -> Iterator[str]:
             continue
         old = max(alike, key=lambda old: (old["image"] == point["image"], old["hosts"]))
         low, high = sorted((old["cost"], point["cost"]))
-        if high > low * _COST_RATIO:
+        if high > low * COST_RATIO:
             label = " on ".join(filter(None, (point["instance_type"], point["image"])))
             moves.append((high - low, f"{label} {nanoseconds(old['cost'])} → {nanoseconds(point['cost'])}"))
     shown = [text for _size, text in sorted(moves, reverse=True)[:_MOST_OF_A_KIND]]

@@ -25,15 +25,18 @@ Context = dict[str, object]
 _Item = TypeVar("_Item")
 
 # Worst first. These are also the page's CSS classes.
-LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "remaining", "ok")
+LEVELS = ("critical", "failed", "unreachable", "warning", "outlier", "suspect", "remaining", "unjudged", "ok")
 # It is shown, but it is the time daemon's business, and no clocksource would mend it.
 TIME_SYNC = "time-unsynchronised"
-# These keep a page for thousands of hosts small. Hosts come worst first, and the CSVs have every figure.
-HOSTS_IN_FULL, HOSTS_IN_BRIEF = 100, 1000
+# This keeps a page for thousands of hosts small. Hosts come worst first, and the CSVs have every figure.
+HOSTS_IN_FULL = 100
 # The to-do lists, in the order of the report.
 LISTS = ("tune", "investigate", "unreachable", "remaining", "optional")
 # The lists whose hosts need no attention. None stands for no list.
 CALM_LISTS = ("remaining", "optional", None)
+# How a host that is on no list is counted.
+NOT_CLEARED, HEALTHY = "unjudged", "healthy"
+NOT_CHECKED = "This run has not been checked for regressions."
 _ON_SOURCE = re.compile(r"On ([\w.-]+), ")
 
 
@@ -50,6 +53,19 @@ class Need(NamedTuple):
     reference: str = ""
 
 
+class Doubt(NamedTuple):
+    """Why a host cannot be called well, although it puts the host on no to-do list."""
+
+    # One of LEVELS, and the host's verdict.
+    level: str
+    words: str
+    text: str
+
+    @property
+    def is_of_gate(self) -> bool:
+        return self.level in ("suspect", "unjudged")
+
+
 @dataclass
 class HostView:
     record: HostFile
@@ -60,8 +76,9 @@ class HostView:
     need: Need | None = None
     # If not, the record has only the headline calls' single-thread figures.
     in_full: bool = True
-    # False if it came after the run was judged.
-    is_judged: bool = True
+    doubts: list[Doubt] = field(default_factory=list)
+    # Of any of its measurements. 0 if it has none.
+    most_workers: int = 0
     # Its cost over its group's median, where the group has three or more measured hosts.
     against_group: float | None = None
     # Its place in the fleet, from which the page makes ids: names cannot be trusted there.
@@ -91,7 +108,7 @@ class HostView:
     def path(self) -> str | None:
         return (self.headline or self.record.get("audit", {})).get("path")
 
-    @property
+    @cached_property
     def java_cost(self) -> float | None:
         row = single(self.record, "java", "current_time_millis")
         return row["ns_per_call"]["median"] if row else None
@@ -101,12 +118,44 @@ class HostView:
         return [found for found in self.findings if rank(found["severity"]) and found["id"] != TIME_SYNC]
 
     @property
+    def has_ceiling(self) -> bool:
+        every = (*self.findings, *(found for found, _entry in self.accepted))
+        return any(found["id"] == "scaling-ceiling" for found in every)
+
+    @property
     def todo(self) -> str | None:
         return self.need.todo if self.need else None
 
     @property
     def level(self) -> str:
+        if self.doubt:
+            return self.doubt.level
         return self.need.level if self.need else "ok"
+
+    @property
+    def doubt(self) -> Doubt | None:
+        """The worst doubt, where the host has nothing worse."""
+        if not self.doubts or self.todo not in ("optional", None):
+            return None
+        return min(self.doubts, key=lambda doubt: LEVELS.index(doubt.level))
+
+    @property
+    def standing(self) -> str:
+        """Its to-do list, or else NOT_CLEARED or HEALTHY."""
+        return self.todo or (NOT_CLEARED if self.doubts else HEALTHY)
+
+    @property
+    def time_sync(self) -> str | None:
+        """Its clock's state against NTP: adrift, accepted, unknown or in step. None if that was not looked at."""
+        severities = [found["severity"] for found in self.findings if found["id"] == TIME_SYNC]
+        if any(map(rank, severities)):
+            return "adrift"
+        if any(found["id"] == TIME_SYNC for found, _entry in self.accepted):
+            return "accepted"
+        sync = self.record.get("audit", {}).get("time")
+        if not sync and not severities:
+            return None
+        return "in step" if sync and sync["synchronised"] and not severities else "unknown"
 
     @property
     def needs_attention(self) -> bool:
@@ -117,21 +166,17 @@ class HostView:
         return bool(self.headline and self.headline.get("weak"))
 
     @property
-    def has_detail(self) -> bool:
-        return self.number <= HOSTS_IN_BRIEF
-
-    @property
     def verdict(self) -> str:
         weak = " (weak figures)" if self.is_weak else ""
         if self.facts["status"] != "ok" and (source := failed_source(self.record)):
             # Beside this stand the source in use and its figures, which may be sound.
             return f"{self.level} on {source}"
+        if self.doubt:
+            return self.doubt.words + weak
         if self.need and self.level in ("critical", "warning"):
             return f"{self.level}: {self.need.about}{weak}"
         if self.level == "outlier":
             return f"{self.against_group:.1f}x its group{weak}"
-        if self.level == "ok" and not self.is_judged:
-            return f"not judged yet{weak}"
         if self.level == "ok" and any(rank(found["severity"]) for found, _entry in self.accepted):
             return f"accepted{weak}"
         if self.level == "ok" and not self.headline and self.record["run"].get("kind", "benchmark") == "benchmark":
@@ -178,6 +223,16 @@ class Since(NamedTuple):
     sentences: list[str]
 
 
+class StillOpen(NamedTuple):
+    """An item of the newest run that could see it, on the hosts where no newer one has closed it."""
+
+    run: str
+    about: str
+    level: str
+    text: str
+    hosts: list[str]
+
+
 @dataclass
 class FleetView:
     folder: RunFolder
@@ -187,7 +242,11 @@ class FleetView:
     # A message for each host file that could not be read.
     unreadable: list[str]
     verdicts: Verdicts | None = None
+    # Why the run's verdicts cannot be read.
+    verdicts_problem: str = ""
     since: Since | None = None
+    # What other runs have left open on these hosts, and this one could not see.
+    elsewhere: list[StillOpen] = field(default_factory=list)
     # What went wrong beside the report.
     warnings: list[str] = field(default_factory=list)
 
@@ -210,8 +269,31 @@ class FleetView:
         return self.verdicts["regressions"] if self.verdicts else []
 
     @property
-    def is_judged(self) -> bool:
-        return all(host.is_judged for host in self.hosts)
+    def is_unchecked(self) -> bool:
+        """Whether a verdict on regressions is lacking. Only a benchmark is made in order to get one."""
+        return self.verdicts is None and (self.kind == "benchmark" or bool(self.verdicts_problem))
+
+    def names_in(self, entry: VerdictEntry) -> list[str]:
+        """The hosts that an entry of the verdicts is about: those that it names, or its group, or else all."""
+        if name := entry.get("host"):
+            return [name]
+        if names := entry.get("hosts"):
+            return names
+        group = entry.get("instance_type"), entry.get("cpu_model"), entry.get("image")
+        return self._measured_by_group.get(group) or [host.name for host in self.hosts]
+
+    @cached_property
+    def _measured_by_group(self) -> dict[tuple[str | None, ...], list[str]]:
+        names: dict[tuple[str | None, ...], list[str]] = {}
+        for host in self.hosts:
+            if host.most_workers:
+                names.setdefault(gate_group(host.facts), []).append(host.name)
+        return names
+
+
+def gate_group(host: HostFacts) -> tuple[str | None, ...]:
+    """The instance type, CPU and image by which the verdicts name a host's group."""
+    return host.get("instance_type") or None, host.get("cpu_model") or None, host.get("image") or None
 
 
 class Gap(NamedTuple):

@@ -4,30 +4,59 @@ from __future__ import annotations
 
 from collections import defaultdict
 from pathlib import Path
+from statistics import median
 from typing import Iterator, Literal, NamedTuple, Sequence
-from urllib.parse import quote
 
 from ..runs.host_file import CHANGE_KINDS
+from ..text.formats import agreeing, counted
 from .charts import as_svg, date_labels, new_chart
-from .digests import Digest, Point
+from .digests import COST_RATIO, Digest, Point
+from .fleet import LEVELS, StillOpen
+from .open_items import RETIRED_AFTER_DAYS, reported
 from .page import render
 
 MAX_RUNS, MAX_CHARTS, MAX_IMAGES = 120, 40, 5
 _MARKED: tuple[Literal["kernel", "image", "clocksource"], ...] = ("kernel", "image", "clocksource")
 
 
-def render_index(root: Path, digests: Sequence[Digest]) -> str:
+def render_index(root: Path, digests: Sequence[Digest], open_items: Sequence[StillOpen]) -> str:
     """The text of index.html. `digests` are newest first."""
-    reported = (one["id"] for one in digests if (root / one["id"] / "report.html").exists())
     found, left_out = trends(digests)
     return render(
         "index",
         runs=digests,
-        newest=next((one for one in digests if one["kind"] not in CHANGE_KINDS), digests[0]),
-        links={name: f"{quote(name, safe='', errors='surrogateescape')}/report.html" for name in reported},
+        banner=_banner(digests, open_items),
+        open_items=open_items,
+        retired_after_days=RETIRED_AFTER_DAYS,
+        reported=reported(root, [one["id"] for one in digests]),
         trends=found,
         left_out=left_out,
     )
+
+
+class Banner(NamedTuple):
+    level: str
+    headline: str
+    newest: Digest
+    # The number of runs of which nothing is known.
+    unread: int
+
+
+def _banner(digests: Sequence[Digest], open_items: Sequence[StillOpen]) -> Banner:
+    """The verdict on all runs. It is the newest run's only if no run has left anything open."""
+    newest = next((one for one in digests if one["kind"] not in CHANGE_KINDS), digests[0])
+    unread = sum(not one["stamp"] for one in digests)
+    troubled = len({name for item in open_items if item.level != "unjudged" for name in item.hosts})
+    unjudged = len({name for item in open_items for name in item.hosts})
+    level = min((item.level for item in open_items), key=LEVELS.index, default=newest["level"])
+    headline = newest["sentence"]
+    if troubled:
+        headline = f"{counted(troubled, 'host')} {agreeing(troubled, 'needs', 'need')} attention."
+    elif unjudged:
+        headline = f"{counted(unjudged, 'host')} {agreeing(unjudged, 'is', 'are')} not judged."
+    elif unread and level == "ok":
+        level, headline = "unjudged", "Not every run has been read."
+    return Banner(level, headline, newest, unread)
 
 
 class TrendMark(NamedTuple):
@@ -43,7 +72,8 @@ class Trend(NamedTuple):
     instance_type: str
     benchmark: str
     chart: str
-    latest: Point
+    # Those of the last run, with the newest image first.
+    latest: list[Point]
     # Newest first.
     marks: list[TrendMark]
     images_left_out: int
@@ -53,7 +83,7 @@ _History = list[tuple[Digest, list[Point]]]
 
 
 def trends(digests: Sequence[Digest]) -> tuple[list[Trend], int]:
-    """Each instance type's cost over the runs, the one measured last first, and how many are left out."""
+    """Each instance type's cost over the runs, the one that has risen most first, and how many are left out."""
     histories: dict[tuple[str, str], _History] = defaultdict(list)
     for digest in digests:
         of_type: dict[tuple[str, str], list[Point]] = defaultdict(list)
@@ -61,26 +91,32 @@ def trends(digests: Sequence[Digest]) -> tuple[list[Trend], int]:
             of_type[point["instance_type"], point["benchmark"]].append(point)
         for kind, points in of_type.items():
             histories[kind].append((digest, points))
-    shown = list(histories.items())[:MAX_CHARTS]
+    shown = sorted(histories.items(), key=lambda item: -_rise(item[1]))[:MAX_CHARTS]
     return [_trend(*kind, history[:MAX_RUNS][::-1]) for kind, history in shown], len(histories) - len(shown)
 
 
+def _rise(history: _History) -> float:
+    """The dearest cost of the last run over the usual one. Within noise it is 1, so that steady types keep order."""
+    usual = median(min(point["cost"] for point in points) for _run, points in history[:MAX_RUNS])
+    rise = max(point["cost"] for point in history[0][1]) / usual if usual > 0 else 1
+    return rise if rise > COST_RATIO else 1
+
+
 def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
-    images = list(dict.fromkeys(point["image"] for _run, points in reversed(history) for point in points))
+    by_age = list(dict.fromkeys(point["image"] for _run, points in history for point in points))
+    latest = sorted(history[-1][1], key=lambda point: -by_age.index(point["image"]))
+    earlier = (point for _run, points in reversed(history) for point in points)
+    images = list(dict.fromkeys(point["image"] for point in (*latest, *earlier)))
     drawn = images[:MAX_IMAGES]
     marks = [mark for mark in _marks(history) if mark.point["image"] in drawn]
     highest = max(point["cost"] for _run, points in history for point in points if point["image"] in drawn)
     chart = new_chart(
-        height=280,
         y_title="ns per call",
         range=(0, highest * 1.15 or 1),
         xrange=(-0.2, len(history) - 0.8),
         x_labels=date_labels([run["started"] for run, _points in history]),
         truncate_label=-1,
-        truncate_legend=26,
         margin_right=36,
-        margin_bottom=32,
-        legend_at_bottom_columns=3,
     )
     for image in reversed(drawn):
         dots = []
@@ -92,7 +128,6 @@ def _trend(instance_type: str, benchmark: str, history: _History) -> Trend:
         rings = [_ring(mark, 2.5 * size) for mark in marks if mark.what == what]
         if rings:
             chart.add(f"{what} changed", rings, stroke=False)
-    latest = max(history[-1][1], key=lambda point: point["hosts"])
     return Trend(instance_type, benchmark, as_svg(chart), latest, marks[::-1], len(images) - len(drawn))
 
 
@@ -111,7 +146,7 @@ def _marks(history: _History) -> Iterator[TrendMark]:
 
 
 def _dot(place: int, run: Digest, point: Point) -> dict[str, object]:
-    hollow = {"node": {"style": "fill: #fff; stroke-width: 1.5"}} if point["weak"] else {}
+    hollow = {"node": {"style": "fill: var(--page); stroke-width: 1.5"}} if point["weak"] else {}
     return {"value": (place, point["cost"]), "label": run["id"], **hollow}
 
 

@@ -18,15 +18,15 @@ from ..findings.acceptance import acceptance_of, accepted_in, reason_to_stay
 from ..findings.finding import Finding, rank
 from ..findings.judging import unheeded_advice
 from ..regressions.acknowledgements import Acknowledgement
-from ..regressions.verdicts import VerdictEntry, read_verdicts
+from ..regressions.verdicts import VerdictEntry, Verdicts, read_verdicts
 from ..runs.host_file import is_change
 from ..runs.measurement import own_rows
 from ..runs.run_folder import RunFolder
-from .fleet import HOSTS_IN_FULL, LEVELS, FleetView, GroupView, HostView
+from .fleet import HOSTS_IN_FULL, LEVELS, TIME_SYNC, Doubt, FleetView, GroupView, HostView, StillOpen, gate_group
 from .triage import need_of
 
-# A larger run keeps every measurement of about this many hosts, shared among the groups that the page has room for.
-STUDIED_HOSTS, _STUDIED_GROUPS = 1000, 40
+# A run of more hosts keeps every measurement only of a sample, shared among the groups that the page has room for.
+STUDIED_HOSTS, _SAMPLED_HOSTS, _STUDIED_GROUPS = 1000, 240, 40
 # An outlier is slower than its group's median by both of these.
 _OUTLIER_RATIO, _OUTLIER_NS = 1.25, 5
 _EXAMPLE = re.compile(r" \(([^()]* ns[^()]*)\)")
@@ -36,18 +36,17 @@ _FIX = "Look at what else changed, and audit or measure it again. If it is inten
 def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = None, study: bool = True) -> FleetView:
     """Reads and judges every host. `each` sees every record whole. Without `study`, only headline figures stay."""
     fleet = FleetView(folder, [], [], [])
-    # The regressions' own section says if their file is damaged.
-    with suppress(FleetclockError):
+    try:
         fleet.verdicts = read_verdicts(folder.path)
+    except FleetclockError as error:
+        fleet.verdicts_problem = str(error)
     regressed, accepted = Regressed(fleet.regressions), accepted_in(folder)
-    verdicts = fleet.verdicts or {}
-    late, cleared = set(verdicts.get("unjudged", ())), set(verdicts.get("cleared", ()))
+    cleared = set((fleet.verdicts or {}).get("cleared", ()))
     whole = study and len(folder.host_files()) <= STUDIED_HOSTS
     for record in folder.hosts(fleet.unreadable):
         if each:
             each(record)
         host = _judged(record, regressed)
-        host.is_judged = not late or folder.host_path(host.name).name not in late
         if not whole:
             _keep_only_headlines(host)
         fleet.hosts.append(host)
@@ -60,6 +59,9 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
         host.need = need_of(host, stay)
         if stay and host.advice and host.advice.action == "switch":
             host.advice = Advice("keep", host.clocksource, "accepted", [stay], "timer_results_acknowledgements")
+    _add_own_doubts(fleet)
+    if fleet.verdicts:
+        _add_doubts_of_gate(fleet, fleet.verdicts)
     _put_worst_first(fleet)
     if study and not whole:
         _fill_in_a_sample(fleet)
@@ -68,6 +70,7 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
 
 def _judged(record: HostFile, regressed: Regressed) -> HostView:
     host = HostView(record, findings=list(record["findings"]))
+    host.most_workers = max([row["threads"] for row in record["measurements"]], default=0)
     if "clocksource" in host.facts and host.facts["status"] == "ok" and not is_change(record["run"]):
         # Worked out afresh, so that a report on an old run has today's advice.
         situation = situation_of(record)
@@ -131,6 +134,51 @@ def _set_aside(host: HostView, entries: Sequence[Acknowledgement]) -> None:
     host.findings = standing
 
 
+def _add_own_doubts(fleet: FleetView) -> None:
+    for host in fleet.hosts:
+        if host.time_sync == "adrift":
+            host.doubts.append(Doubt("warning", f"warning: {TIME_SYNC}", "The clock is not in step with NTP."))
+        is_due = fleet.kind == "benchmark" and host.facts["status"] == "ok" and host.facts.get("sampled") is not False
+        if is_due and not host.most_workers:
+            host.doubts.append(Doubt("unjudged", "not measured", "Nothing could be measured."))
+
+
+def _add_doubts_of_gate(fleet: FleetView, verdicts: Verdicts) -> None:
+    """Marks the hosts that the regression check neither cleared nor failed."""
+    doubts: dict[str, list[Doubt]] = defaultdict(list)
+    for entry in (*verdicts.get("noted", ()), *verdicts["inconclusive"]):
+        doubt = Doubt("unjudged", "inconclusive", entry["message"])
+        if entry["kind"] == "suspect":
+            doubt = Doubt("suspect", "suspect", entry["message"])
+        elif "reason" in entry:
+            doubt = Doubt("suspect", "slower", f"{entry['message']} {entry['reason']}")
+        if entry["kind"] != "not-judged":
+            for name in fleet.names_in(entry):
+                doubts[name].append(doubt)
+    late = set(verdicts.get("unjudged", ()))
+    is_unexplained = verdicts["verdict"] != "pass" and not (verdicts["regressions"] or verdicts["inconclusive"])
+    for host in fleet.hosts:
+        if late and fleet.folder.host_path(host.name).name in late:
+            host.doubts.append(Doubt("unjudged", "not judged yet", "The host came after the run was judged."))
+        elif is_unexplained:
+            host.doubts.append(Doubt("unjudged", "inconclusive", "The check for regressions was inconclusive."))
+        elif host.facts["status"] == "ok":
+            host.doubts += doubts.get(host.name, ())
+
+
+def add_open_elsewhere(fleet: FleetView, items: Iterable[StillOpen]) -> None:
+    """Gives a run's hosts what other runs have found on them. That another run was not judged is its own affair."""
+    hosts = {host.name: host for host in fleet.hosts}
+    for item in items:
+        names = [name for name in item.hosts if name in hosts]
+        if names and item.run != fleet.folder.id and item.level != "unjudged":
+            fleet.elsewhere.append(item._replace(hosts=names))
+            doubt = Doubt("warning", f"still open: {item.about}", f"From the run {item.run}: {item.text}")
+            for name in names:
+                hosts[name].doubts.append(doubt)
+    _put_worst_first(fleet)
+
+
 def _put_worst_first(fleet: FleetView) -> None:
     fleet.hosts.sort(key=lambda host: (LEVELS.index(host.level), -(host.cost or 0), host.name))
     for number, host in enumerate(fleet.hosts, 1):
@@ -140,11 +188,14 @@ def _put_worst_first(fleet: FleetView) -> None:
 
 def _fill_in_a_sample(fleet: FleetView) -> None:
     """Reads every measurement back in, for the worst hosts and for an even sample of each group."""
-    groups = [group for group in fleet.groups if group.costs][:_STUDIED_GROUPS]
+    groups = [group for group in fleet.groups if group.costs]
+    # Beyond the first groups, those that do not scale are charted too.
+    capped = [group for group in groups[_STUDIED_GROUPS:] if any(host.has_ceiling for host in group.hosts)]
+    groups = groups[:_STUDIED_GROUPS] + capped[:_STUDIED_GROUPS]
     for group in groups:
         # Spread over the costs, so that the sample's median is the group's.
         measured = sorted((host for host in group.hosts if host.cost is not None), key=lambda host: host.cost or 0)
-        size = min(len(measured), STUDIED_HOSTS // len(groups))
+        size = min(len(measured), _SAMPLED_HOSTS // len(groups))
         group.sample = [measured[(2 * step + 1) * len(measured) // (2 * size)] for step in range(size)]
     for host in (*fleet.hosts[:HOSTS_IN_FULL], *(host for group in groups for host in group.sample)):
         # A file that has gone since keeps its headline figures.
@@ -168,8 +219,7 @@ class Regressed:
     def findings(self, record: HostFile) -> list[FindingRecord]:
         """A host's own regressions. If it has none, those of its group in which it has a share."""
         host = record["host"]
-        group = (host.get("instance_type") or None, host.get("cpu_model") or None, host.get("image") or None)
-        shared = (entry for entry in self._of_group.get(group, ()) if _has_share(record, entry))
+        shared = (entry for entry in self._of_group.get(gate_group(host), ()) if _has_share(record, entry))
         return [_finding(entry) for entry in self._of_host.get(host["name"]) or shared]
 
 

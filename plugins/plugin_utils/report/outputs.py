@@ -11,7 +11,8 @@ from .csv_files import ResultsCsv, findings_csv
 from .digests import all_digests, keep_digest, since_last_run, stamp_of
 from .fleet import LISTS, FleetView
 from .index import render_index
-from .loading import load_fleet
+from .loading import add_open_elsewhere, load_fleet
+from .open_items import still_open
 from .page import render_report
 from .sections import change
 
@@ -27,12 +28,14 @@ def write_outputs(folder: RunFolder) -> FleetView:
     write_atomically(folder.path / "results.csv", results)
     own = keep_digest(fleet, stamp)
     digests = all_digests(root, own)
+    open_items = still_open([digest["outlook"] for digest in digests])
     if not is_change(fleet.run):
+        add_open_elsewhere(fleet, open_items)
         write_atomically(folder.path / "findings.csv", findings_csv(fleet))
         fleet.since = since_last_run(fleet, own, digests)
     write_atomically(folder.path / "report.html", render_report(fleet))
     try:
-        write_atomically(root / "index.html", render_index(root, digests))
+        write_atomically(root / "index.html", render_index(root, digests, open_items))
     except FleetclockError as error:
         # It may belong to another user of a shared folder, which is no reason to fail this run.
         fleet.warnings.append(str(error))

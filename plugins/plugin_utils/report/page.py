@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Callable, NamedTuple
+from urllib.parse import quote
 
 import jinja2
 
-from ...module_utils.records.measurement import is_single
+from ..regressions.verdicts import FILE_NAME, JUNIT_NAME
 from ..runs.host_file import is_change
+from ..runs.todo_lists import FOLDER
 from ..text import formats
 from .fleet import Context, FleetView
 from .sections import change, clocks, comparison, costs, hosts, overview, profile, qualification, regressions, spans
@@ -64,7 +66,14 @@ def render_report(fleet: FleetView) -> str:
     for section in wanted:
         if content := section.content(fleet):
             sections.append((section, render(section.name, fleet=fleet, **content)))
-    return render("page", fleet=fleet, sections=sections, title=TITLES.get(fleet.kind, fleet.kind))
+    title = TITLES.get(fleet.kind, fleet.kind)
+    return render("page", fleet=fleet, sections=sections, title=title, files=_files(fleet.folder.path))
+
+
+def _files(run: Path) -> list[str]:
+    """The files beside the report that an operator may want, as relative links."""
+    names = [name for name in ("results.csv", "findings.csv", FILE_NAME, JUNIT_NAME) if (run / name).exists()]
+    return names + sorted(f"{FOLDER}/{path.name}" for path in (run / FOLDER).glob("*.txt"))
 
 
 def render(name: str, /, **variables: object) -> str:
@@ -81,5 +90,6 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update({function.__name__: function for function in formats.FILTERS})
-    environment.tests["single"] = is_single
+    environment.filters["quoted"] = partial(quote, safe="", errors="surrogateescape")
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return environment

@@ -27,7 +27,7 @@ def summary(fleet: FleetView) -> str:
     lines += _notes(fleet)
     for name, ranked in actions(fleet).items():
         lines += _list(name, ranked)
-    lines += ["", *wrapped(" ".join([*overview.sentences(fleet), overview.time_sync_sentence(fleet)]))]
+    lines += ["", *wrapped(" ".join(overview.sentences(fleet)))]
     if fleet.since:
         lines += wrapped(f"Since {fleet.since.run}: {' '.join(fleet.since.sentences)}")
     return "\n".join([*lines, *closing_lines(fleet)])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import math
+from math import isfinite
 from typing import Mapping
 
 from ...module_utils.records.host_file import HostFile
@@ -10,13 +10,15 @@ from ...module_utils.records.measurement import HEADLINE_CALLS, Measurement, is_
 from .host_file import current_clocksource
 
 IDENTITY_FIELDS = ("clocksource", "language", "harness", "benchmark", "threads", "workers")
+_NOT_FIGURES = frozenset((*IDENTITY_FIELDS, "variant", "ns_per_call"))
 
 
 def identity(measurement: Measurement) -> dict[str, str]:
     """The names and values that identify a measurement within its host, variant included."""
-    names = {name: measurement.get(name) for name in IDENTITY_FIELDS}
-    names.update(sorted((measurement.get("variant") or {}).items()))
-    return {name: str(value) for name, value in names.items() if value is not None}
+    names = {name: str(value) for name in IDENTITY_FIELDS if (value := measurement.get(name)) is not None}
+    if variant := measurement.get("variant"):
+        names.update((name, str(value)) for name, value in sorted(variant.items()) if value is not None)
+    return names
 
 
 def key(measurement: Measurement) -> tuple[tuple[str, str], ...]:
@@ -25,25 +27,31 @@ def key(measurement: Measurement) -> tuple[tuple[str, str], ...]:
 
 def figures(measurement: Measurement) -> dict[str, object]:
     """Everything but the identity, flat: `ns_per_call.median` becomes `median_ns`, any other `a.b` becomes `a_b`."""
-    costs = {f"{name}_ns": value for name, value in (measurement.get("ns_per_call") or {}).items()}
-    others = {
-        name: value for name, value in measurement.items() if name not in (*IDENTITY_FIELDS, "variant", "ns_per_call")
-    }
-    return flatten({**costs, **others})
+    flat: dict[str, object] = {}
+    _add_flat(flat, measurement.get("ns_per_call") or {}, "", "_ns")
+    _add_flat(flat, {name: value for name, value in measurement.items() if name not in _NOT_FIGURES}, "")
+    return flat
 
 
-def flatten(nested: Mapping[str, object], prefix: str = "") -> dict[str, object]:
+def flatten(nested: Mapping[str, object]) -> dict[str, object]:
     """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
     flat: dict[str, object] = {}
+    _add_flat(flat, nested, "")
+    return flat
+
+
+def _add_flat(flat: dict[str, object], nested: Mapping[str, object], prefix: str, suffix: str = "") -> None:
     for name, value in nested.items():
-        if isinstance(value, Mapping):
-            flat.update(flatten(value, f"{prefix}{name}_"))
+        if isinstance(value, float):
+            if isfinite(value):
+                flat[f"{prefix}{name}{suffix}"] = value
+        elif isinstance(value, dict):
+            _add_flat(flat, value, f"{prefix}{name}_")
         elif isinstance(value, list):
             if value and all(isinstance(item, str) for item in value):
-                flat[prefix + name] = " ".join(value)
-        elif value is not None and not (isinstance(value, float) and not math.isfinite(value)):
-            flat[prefix + name] = value
-    return flat
+                flat[f"{prefix}{name}{suffix}"] = " ".join(value)
+        elif value is not None:
+            flat[f"{prefix}{name}{suffix}"] = value
 
 
 def backward_steps(row: Measurement) -> int:
@@ -66,8 +74,10 @@ def own_rows(record: HostFile, clocksource: str | None = None) -> list[Measureme
 
 def single(record: HostFile, language: str, benchmark: str, clocksource: str | None = None) -> Measurement | None:
     """Finds the measurement of one call by a single thread."""
-    for row in own_rows(record, clocksource):
-        if is_single(row) and (row["language"], row["benchmark"]) == (language, benchmark):
+    source = clocksource or current_clocksource(record)
+    for row in record["measurements"]:
+        is_the_call = row["benchmark"] == benchmark and row["language"] == language
+        if is_the_call and is_single(row) and is_ours(row) and source in (None, row.get("clocksource")):
             return row
     return None
 

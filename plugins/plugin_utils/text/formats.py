@@ -47,6 +47,10 @@ def whole(value: object) -> str:
     return f"{value:,.0f}" if isinstance(value, (int, float)) else ABSENT
 
 
+def slowdown(ratio: float) -> str:
+    return f"{ratio:.1f} times as slow" if ratio >= 2 else f"{ratio - 1:.0%} slower"
+
+
 def path_name(path: str | None) -> str:
     return _PATHS.get(path, path) if path else ABSENT
 

@@ -51,7 +51,7 @@ def test_the_graph_marks_the_clock_zooms_finds_and_keeps_names_as_text(tmp_path)
         frame("work").click()
         assert [span(name) for name in ("db", "work", "read_[k]")] == [(0, 1), (0, 1), (0, 1 / 6)]
         assert not frame("[clock]").is_displayed()
-        frame("all").click()
+        frame("all").send_keys(Keys.ENTER)
         assert span("[clock]") == (0, 0.3)
 
         browser.find_element("css selector", "#profile-2 summary").click()

@@ -28,8 +28,8 @@ def index_after(run):
 
 def test_it_has_every_run_and_marks_what_changed(runs):
     page = index_after(runs[-1])
-    assert re.findall(r'<tr><td class="whole">(?:<a [^>]*>)?([\w-]+)', page) == [run.name for run in reversed(runs)]
-    assert re.findall(r'href="([^#"]+)"', page) == ["data:,", *[f"{runs[-1].name}/report.html"] * 4]
+    assert re.findall(r"<tr><td>(?:<a [^>]*>)?([\w-]+)", page) == [run.name for run in reversed(runs)]
+    assert set(re.findall(r'href="([^#"]+)"', page)) == {"data:,", f"{runs[-1].name}/report.html"}
     for change in ("kernel 6.1.0 → 6.8.0", "image base-2026.03 → &lt;i&gt;next", "clocksource tsc → xen"):
         assert page.count(change) == 2, "once for each instance type"
     assert "<i>next" not in page
@@ -53,7 +53,7 @@ def test_it_follows_runs_that_are_resumed_damaged_or_deleted(runs):
     )
     page = index_after(runs[-1])
     assert runs[0].name not in page
-    assert "No clock problem found on 4 hosts." in page and "1 of 5 hosts needs attention." in page
+    assert "has not been checked for regressions." in page and "1 of 5 hosts needs attention." in page
 
 
 def test_a_report_says_what_changed_since_the_last_run_of_its_kind_on_its_hosts(runs):

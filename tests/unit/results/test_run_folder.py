@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import math
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
@@ -16,6 +17,7 @@ from tests.support import synthetic
 
 RECORD = synthetic.host_file(synthetic.fleet(1)[0], synthetic.run_record(0))
 NAMES = st.text(min_size=1, max_size=300)
+SCALARS = st.none() | st.booleans() | st.integers() | st.floats() | st.text('a,"\r\n=ÿ]\\', max_size=4)
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.text(max_size=3), inner, max_size=2),
@@ -45,6 +47,20 @@ def test_a_name_stays_one_inert_cell(name):
     cell = row[header.index("host")]
     assert cell in (name, f"'{name}")
     assert cell[0] not in "=+-@\t\r"
+
+
+@given(st.lists(st.dictionaries(st.sampled_from("abc"), SCALARS), min_size=1, max_size=3))
+def test_figures_of_any_kind_come_back_under_their_columns(spans):
+    records = [{**RECORD, "measurements": [{**RECORD["measurements"][0], "span": span}]} for span in spans]
+    header, *rows = csv.reader(io.StringIO(render_csv(records), newline=""))
+    for span, row in zip(spans, rows, strict=True):
+        cells = dict(zip(header, row, strict=True))
+        for name in "abc":
+            value, cell = span.get(name), cells.get(f"span_{name}", "")
+            if isinstance(value, float):
+                assert float(cell) == value if math.isfinite(value) else cell == ""
+            else:
+                assert cell in (("",) if value is None else (str(value), f"'{value}"))
 
 
 def test_a_new_figure_and_variant_reach_the_csv_unnamed():

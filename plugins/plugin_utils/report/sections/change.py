@@ -88,7 +88,9 @@ def level(fleet: FleetView) -> str:
     rows = _rows(fleet)
     if fleet.unreadable or any(row.drained or row.outcome in ("failed", "unreachable") for row in rows):
         return "failed"
-    return "warning" if any(row.remains or row.change.get("sick") for row in rows) else "ok"
+    if any(row.remains or row.change.get("sick") for row in rows):
+        return "warning"
+    return "unjudged" if any(row.outcome == "left_alone" for row in rows) else "ok"
 
 
 def summary(fleet: FleetView) -> str:
@@ -129,9 +131,13 @@ def _next_step(fleet: FleetView, rows: list[ChangeRow]) -> str:
         return "See the notes for why hosts remain, and run the same command again. It goes on where this run stopped."
     if any(row.change.get("sick") for row in rows):
         return "Look into the hosts that fail their health command."
+    if fleet.unreadable:
+        return "Restore or remove the files that could not be read."
+    if any(row.outcome == "left_alone" for row in rows):
+        return "See the notes for why hosts were left alone."
     if fleet.kind == "tune" and any(row.outcome == "changed" for row in rows):
         return "Bake the same choice into your images, so that replacement hosts have it too."
-    return "Nothing needs doing."
+    return "Every host is as asked. An audit says whether anything else needs doing."
 
 
 def _row(host: HostView) -> ChangeRow:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 from collections import defaultdict
 from statistics import median
-from typing import Iterable, TypedDict
+from typing import Iterable, NamedTuple, TypedDict
 
 from ....module_utils.records.measurement import Measurement, is_single
 from ...runs.measurement import own_rows
 from ..charts import line_chart
-from ..fleet import Context, FleetView, GroupView, first_of, rows_having, shared_path, typical
+from ..fleet import Context, FleetView, GroupView, HostView, first_of, rows_having, shared_path, typical
 
 GROUPS_PER_TABLE = 4
 MAX_GROUPS = 40
@@ -60,10 +60,33 @@ def _cell(rows: list[Measurement]) -> Cell:
     }
 
 
+class Scaling(NamedTuple):
+    group: GroupView
+    # Its hosts that have a ceiling, accepted or not.
+    capped: list[HostView]
+    # How many times dearer a call gets as workers are added, on the worst curve.
+    growth: float
+    curves: Curves
+
+
 def scaling_section(fleet: FleetView) -> Context | None:
-    groups = [(group, curves(row for host in group.studied for row in own_rows(host.record))) for group in fleet.groups]
-    scaled = [(group, found) for group, found in groups if found]
-    return first_of(scaled, MAX_SCALED_GROUPS, lambda pair: (pair[0], charts(pair[1])))
+    """A line for every group, with the one that scales worst first, and the first few groups' curves."""
+    ranked = []
+    for group in fleet.groups:
+        found = curves(row for host in group.studied for row in own_rows(host.record))
+        capped = [host for host in group.hosts if host.has_ceiling]
+        if found or capped:
+            ranked.append(Scaling(group, capped, max(map(_growth, found.values()), default=0), found))
+    if not ranked:
+        return None
+    ranked.sort(key=lambda one: (not one.capped, -one.growth))
+    drawn = [one for one in ranked if one.curves][:MAX_SCALED_GROUPS]
+    return {"ranked": ranked, "groups": [(one.group, charts(one.curves)) for one in drawn]}
+
+
+def _growth(curve: dict[int, list[Measurement]]) -> float:
+    costs = [median(row["ns_per_call"]["median"] for row in rows) for _workers, rows in sorted(curve.items())]
+    return max(costs) / costs[0] if costs[0] > 0 else 0
 
 
 def curves(measurements: Iterable[Measurement]) -> Curves:

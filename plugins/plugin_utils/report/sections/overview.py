@@ -13,23 +13,25 @@ from ...runs.host_file import is_change
 from ...runs.todo_lists import list_path
 from ...text.formats import agreeing, counted, nanoseconds, on_median_host
 from ..actions import actions
-from ..fleet import LEVELS, LISTS, TIME_SYNC, Context, FleetView, HostView, shared_path
+from ..fleet import HEALTHY, LEVELS, LISTS, NOT_CHECKED, NOT_CLEARED, Context, FleetView, HostView, shared_path
+from ..open_items import reported, slowdowns
 from . import change, profile, qualification
 
-HEALTHY = "healthy"
+_STANDINGS = (*LISTS, NOT_CLEARED, HEALTHY)
+_SLOWDOWNS_TOLD = 3
 
 
 def section(fleet: FleetView) -> Context:
     return {
         "sentences": sentences(fleet),
         "level": level(fleet),
-        "time_sync": time_sync_sentence(fleet),
-        "counts": {name or HEALTHY: len(fleet.on_list(name)) for name in (*LISTS, None)},
+        "counts": _counts(fleet.hosts),
         "labels": labels(fleet),
         "step": next_step(fleet),
         "actions": actions(fleet),
         "optional_command": command_for(fleet, "optional"),
         "bars": bars(fleet),
+        "reported": reported(fleet.folder.path.parent, [item.run for item in fleet.elsewhere]),
     }
 
 
@@ -42,7 +44,8 @@ def labels(fleet: FleetView) -> dict[str, str]:
         "unreachable": " or ".join(sorted(silent, reverse=True)),
         "remaining": "remaining",
         "optional": "optional switch",
-        HEALTHY: "need nothing",
+        NOT_CLEARED: "not cleared",
+        HEALTHY: "with no finding" if fleet.is_unchecked else "need nothing",
     }
 
 
@@ -58,18 +61,88 @@ def sentences(fleet: FleetView) -> list[str]:
         said.append(f"{troubled:,} of {counted(total, 'host')} {agreeing(troubled, 'needs', 'need')} attention.")
     if remaining:
         said.append(f"{remaining:,} of {counted(total, 'host')} {agreeing(remaining, 'remains', 'remain')}.")
-    if total and not (troubled or remaining or fleet.regressions) and fleet.is_judged:
-        beyond = ", beyond those accepted" if any(host.accepted for host in fleet.hosts) else ""
-        said.append(f"No clock problem found on {counted(total, 'host')}{beyond}.")
-    if fleet.verdicts:
+    if fleet.verdicts and fleet.regressions:
+        said.append(regression_headline(fleet.verdicts))
+        said += [item["text"] for item in slowdowns(fleet)[:_SLOWDOWNS_TOLD]]
+    if fleet.unreadable:
+        said.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
+    said += [doubt.sentence for doubt in _doubts(fleet)]
+    if level(fleet) == "ok":
+        said.append(_all_clear(fleet))
+    if fleet.verdicts and not fleet.regressions and not fleet.verdicts.get("unjudged"):
         said.append(regression_headline(fleet.verdicts))
     if costs:
         said.append(f"Reading the time costs {nanoseconds(median(costs))}{on_median_host(len(costs))}.")
     if silent := fleet.count("failed", "unreachable"):
         said.append(f"{counted(silent, 'host')} failed or {agreeing(silent, 'was', 'were')} unreachable.")
-    if fleet.unreadable:
-        said.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
     return [text for text in said if text] or ["The run has no hosts."]
+
+
+def _all_clear(fleet: FleetView) -> str:
+    """Says that nothing was found, and how far the run looked."""
+    text = f"No clock problem found on {counted(len(fleet.hosts), 'host')}"
+    if any(host.facts.get("sampled") is False for host in fleet.hosts):
+        text += f", in a sample of {sum(host.most_workers > 0 for host in fleet.hosts):,}"
+    if any(host.accepted for host in fleet.hosts) or (fleet.verdicts and fleet.verdicts["acknowledged"]):
+        text += ", beyond those accepted"
+    if any(found["id"] == "audit-incomplete" for host in fleet.hosts for found in host.findings):
+        text += ", in what the audit could read"
+    return f"{text}."
+
+
+class _RunDoubt(NamedTuple):
+    level: str
+    sentence: str
+    step: str
+    # The playbook that the step runs on this run, if any.
+    playbook: str = ""
+
+
+# By a host's verdict: the level, what is said of one host and of several, and the next step.
+_DOUBTS = {
+    "suspect": ("suspect", "is suspected of a slowdown", "are suspected of a slowdown", "Measure the suspects again."),
+    "slower": (
+        "suspect",
+        "has slowed, which the gate's settings let pass",
+        "have slowed, which the gate's settings let pass",
+        "Look into the slowdowns that were noted.",
+    ),
+    "not judged yet": (
+        "unjudged",
+        "is not judged yet",
+        "are not judged yet",
+        "Run the regressions playbook again, for the hosts that came later.",
+    ),
+    "not measured": ("unjudged", "was not measured", "were not measured", "See what was skipped, and measure again."),
+    "inconclusive": (
+        "unjudged",
+        "could not be judged",
+        "could not be judged",
+        "Measure again, until the check for regressions has enough to judge by.",
+    ),
+}
+
+
+def _doubts(fleet: FleetView) -> list[_RunDoubt]:
+    """What keeps a run from being green, beyond its to-do lists and regressions. The worst comes first."""
+    doubts = []
+    if sentence := time_sync_sentence(fleet):
+        doubts.append(_RunDoubt("warning", sentence, "Mend the time synchronisation. No clocksource would."))
+    if fleet.elsewhere:
+        hosts, first = len({name for item in fleet.elsewhere for name in item.hosts}), fleet.elsewhere[0]
+        sentence = f"Another run's findings are still open on {counted(hosts, 'host')}."
+        step = f"See the run {first.run}, for what this one could not check ({first.about}): {first.text}"
+        doubts.append(_RunDoubt("warning", sentence, step))
+    counts = Counter(words for host in fleet.hosts for words in {doubt.words for doubt in host.doubts})
+    for words, (colour, of_one, of_several, step) in _DOUBTS.items():
+        if count := counts[words]:
+            doubts.append(_RunDoubt(colour, f"{counted(count, 'host')} {agreeing(count, of_one, of_several)}.", step))
+    if fleet.is_unchecked and fleet.hosts:
+        step = fleet.verdicts_problem or "Check this run for regressions, against earlier runs and like hosts."
+        doubts.append(_RunDoubt("unjudged", NOT_CHECKED, step, "regressions"))
+    if fleet.kind == "qualify" and not qualification.sentence(fleet):
+        doubts.append(_RunDoubt("unjudged", "No instance type has been judged.", "Run qualify again."))
+    return doubts
 
 
 def level(fleet: FleetView) -> str:
@@ -78,20 +151,18 @@ def level(fleet: FleetView) -> str:
         return change.level(fleet)
     if fleet.unreadable or not fleet.hosts or fleet.regressions:
         return "failed"
-    levels = [fleet.hosts[0].level, qualification.level(fleet)]
-    if not fleet.is_judged:
-        levels.append("warning")
+    levels = [fleet.hosts[0].level, qualification.level(fleet), *(doubt.level for doubt in _doubts(fleet))]
+    if fleet.verdicts and fleet.verdicts["verdict"] != "pass":
+        levels.append("unjudged")
     return min(levels, key=LEVELS.index)
 
 
 def time_sync_sentence(fleet: FleetView) -> str:
     """Says how many hosts have a warning about time sync. Empty if none has."""
-    adrift = 0
-    for host in fleet.hosts:
-        adrift += any(found["id"] == TIME_SYNC and found["severity"] != "info" for found in host.findings)
+    adrift = sum(host.time_sync == "adrift" for host in fleet.hosts)
     if not adrift:
         return ""
-    return f"Apart from that, {counted(adrift, 'host')} {agreeing(adrift, 'is', 'are')} not in step with NTP."
+    return f"{counted(adrift, 'host')} {agreeing(adrift, 'is', 'are')} not in step with NTP."
 
 
 class NextStep(NamedTuple):
@@ -114,8 +185,14 @@ def next_step(fleet: FleetView, *, at_terminal: bool = False) -> NextStep:
         return NextStep("Restore or remove the files that could not be read.")
     if fleet.regressions:
         return NextStep("Look into the regressions.")
-    if not fleet.is_judged:
-        return NextStep("Run the regressions playbook again, for the hosts that came later.")
+    if doubts := _doubts(fleet):
+        command = None
+        if doubts[0].playbook:
+            invocation = Invocation.of_run(fleet.folder, at_terminal=at_terminal)
+            command = invocation.on_results(doubts[0].playbook, {"timer_results_run_id": fleet.folder.id})
+        return NextStep(doubts[0].step, command)
+    if level(fleet) != "ok":
+        return NextStep("Run the regressions playbook again.")
     return NextStep("Nothing needs doing.")
 
 
@@ -152,15 +229,19 @@ def bars(fleet: FleetView) -> list[Bar]:
     return sorted(found, key=lambda bar: (-bar.troubled, -bar.hosts))
 
 
+def _counts(hosts: list[HostView]) -> dict[str, int]:
+    counts = Counter(host.standing for host in hosts)
+    return {name: counts[name] for name in _STANDINGS if counts[name]}
+
+
 def _bar(instance_type: str, clocksource: str, hosts: list[HostView]) -> Bar:
-    counts = Counter(host.todo or HEALTHY for host in hosts)
     costs = [host.cost for host in hosts if host.cost is not None]
     return Bar(
         instance_type,
         clocksource,
         hosts=len(hosts),
         troubled=sum(host.needs_attention for host in hosts),
-        needs={name: counts[name] for name in (*LISTS, HEALTHY) if counts[name]},
+        needs=_counts(hosts),
         cost=median(costs) if costs else None,
         weak=2 * sum(host.is_weak for host in hosts) > len(costs),
         path=shared_path({host.path for host in hosts} - {None}),

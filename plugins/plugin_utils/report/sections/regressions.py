@@ -2,34 +2,40 @@
 
 from __future__ import annotations
 
-from ....module_utils.errors import FleetclockError
 from ...regressions.summary import causes_of, headline
-from ...regressions.verdicts import FILE_NAME, Chart, read_verdicts
+from ...regressions.verdicts import FILE_NAME, Chart, Verdicts
 from ..charts import as_svg, date_labels, new_chart
 from ..fleet import Context, FleetView
 
 MAX_ROWS = 100
-_LEVELS = {"fail": "critical", "inconclusive": "warning", "pass": "ok"}
 
 
 def section(fleet: FleetView) -> Context | None:
+    if fleet.verdicts_problem:
+        return {"problem": fleet.verdicts_problem}
+    verdicts = fleet.verdicts
+    if verdicts is None:
+        return None
     try:
-        # Reading them checks every host file. Where the fleet has none, a second try gives the reason.
-        verdicts = fleet.verdicts or read_verdicts(fleet.folder.path)
-        if verdicts is None:
-            return None
         return {
             "verdicts": verdicts,
             "causes": causes_of(verdicts["regressions"]),
             "headline": headline(verdicts),
-            "level": _LEVELS.get(verdicts["verdict"], "warning"),
+            "level": _level(verdicts),
+            "suspects": [entry for entry in verdicts["inconclusive"] if entry["kind"] == "suspect"],
+            "questions": [entry for entry in verdicts["inconclusive"] if entry["kind"] != "suspect"],
             "charts": [(chart, _history_chart(chart)) for chart in verdicts.get("charts", ())],
             "most": MAX_ROWS,
         }
-    except FleetclockError as error:
-        return {"problem": str(error)}
     except (LookupError, TypeError, ValueError):
         return {"problem": f"{FILE_NAME} is damaged. The regressions playbook writes it again."}
+
+
+def _level(verdicts: Verdicts) -> str:
+    if verdicts["regressions"]:
+        return "critical"
+    is_clear = verdicts["verdict"] == "pass" and not (verdicts.get("noted") or verdicts.get("absent"))
+    return "ok" if is_clear else "warning"
 
 
 def _history_chart(history: Chart) -> str:
@@ -41,14 +47,11 @@ def _history_chart(history: Chart) -> str:
         split = runs.index(first_bad) if first_bad in runs else 0
     points = [{"value": (place, point["ns"]), "label": point["run"]} for place, point in enumerate(history["points"])]
     chart = new_chart(
-        height=260,
         y_title="ns per call",
         range=(0, max(point["ns"] for point in history["points"]) * 1.15),
         x_labels=date_labels([point["started"] for point in history["points"]]),
         truncate_label=-1,
         margin_right=36,
-        margin_bottom=20,
-        legend_at_bottom_columns=3,
     )
     chart.add("Runs", points[:split])
     later_title = "Since the change" if first_bad else None

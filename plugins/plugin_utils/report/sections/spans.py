@@ -124,7 +124,6 @@ def _log_chart(series: Mapping[str, Sequence[tuple[float, Any]]], **options: Any
         y_labels=[{"value": power, "label": duration(10**power)} for power in powers],
         range=(powers[0], powers[-1]),
         value_formatter=lambda height: duration(10**height),
-        legend_at_bottom_columns=2,
         **options,
     )
     for name, points in heights.items():

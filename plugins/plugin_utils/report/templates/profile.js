@@ -27,6 +27,7 @@ function zoomFlame(frames, chosen) {
     box.hidden = right <= left;
     box.classList.toggle("fade", depth < chosen.depth);
     box.classList.toggle("narrow", (right - left) / width < NARROWEST_LABEL);
+    box.tabIndex = box.classList.contains("narrow") ? -1 : 0;
     box.style.left = `${(100 * left) / width}%`;
     box.style.width = `${(100 * (right - left)) / width}%`;
   }
@@ -48,6 +49,12 @@ function drawFlame(holder, search) {
     box.title = `${node.name}: ${((100 * node.value) / tree.value).toFixed(1)}%, ${node.value} samples`;
     box.style.top = `${depth * FRAME_HEIGHT}px`;
     box.addEventListener("click", () => zoomFlame(frames, frame));
+    box.role = "button";
+    box.addEventListener("keydown", (event) => {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      box.click();
+    });
   }
   zoomFlame(frames, frames[0]);
   holder.style.lineHeight = `${FRAME_HEIGHT}px`;

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lab.inventory import write_inventory
-from tests.support.fake_hosts import said, wait_until
+from tests.support.fake_hosts import ENVIRONMENT, FakeFleet, said, wait_until
 from tests.support.killing import killed_afterwards
 from tests.support.lab import CLOCKSOURCE, current_source, offered_sources
 from tests.support.playbooks import playbook_command, run_playbook
@@ -43,15 +43,16 @@ def test_the_guest_goes_back_when_the_controller_is_killed(guest, host, inventor
 
 
 def test_a_failing_health_command_persists_nothing_and_stops_the_later_batches(guest, tmp_path):
-    racks = {"a1": "a", "b1": "b", "a2": "a", "b2": "b"}
     health = f"echo {{{{ inventory_hostname }}}} >> /tmp/asked; grep -q tsc {CLOCKSOURCE}/current_clocksource"
-    variables = {name: {"rack": rack, "clocksource_health_command": health} for name, rack in racks.items()}
-    inventory = write_inventory(tmp_path / "hosts.yml", dict.fromkeys(racks, guest), variables)
+    inventory = write_inventory(tmp_path / "hosts.yml", {"a1": guest}, {"a1": {"clocksource_health_command": health}})
+    others = FakeFleet(tmp_path / "others")
+    later = [others.add(name) for name in ("b1", "b2")]
 
-    result = run_playbook("tune", "-i", inventory, **SOAK, clocksource_name="hpet", clocksource_failure_domain="rack")
+    inventories = "-i", inventory, "-i", others.inventory
+    result = run_playbook("tune", *inventories, env=ENVIRONMENT, **SOAK, clocksource_name="hpet")
 
     assert result.returncode == 2
-    assert "2/3 batch in b: b1, b2 3/3 batch in a: a2" in said(result)
     assert "failed 3 times: exit status 1. Rolled back to tsc" in said(result)
     # Before the switch, three times on hpet, and once more after the rollback.
     assert guest.run("cat /tmp/asked").stdout.split() == ["a1"] * 5
+    assert [host.source for host in later] == ["tsc", "tsc"] and "2 remaining" in said(result)

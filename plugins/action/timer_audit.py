@@ -13,7 +13,9 @@ from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runtime.action import warn
 from ..plugin_utils.runtime.scratch import Scratch
+from ..plugin_utils.runtime.watchdog import GivenUp
 from ..plugin_utils.shell.audit import audit
+from ..plugin_utils.shell.machine import ShellMachine
 
 _SECONDS = 120
 # A time daemon needs some minutes after a boot.
@@ -48,7 +50,12 @@ class ActionModule(VisitAction[Arguments]):
         """Audits the host again in Python, if it has one, where our probe cannot be built or run."""
         try:
             found = self.call_module("timer_inspect", {}, seconds=_SECONDS, doing="auditing")
+        except GivenUp:
+            raise
         except FleetclockError:
+            # A Python that is missing or broken is no failure of the audit. A login that has stopped working is.
+            with self.shell(seconds=_SECONDS, doing="auditing") as send:
+                ShellMachine(send).identity()
             if self._no_probe:
                 warn(f"The path of a clock read is not known. {self._no_probe}")
             return sections

@@ -101,3 +101,16 @@ def test_the_probe_finds_a_running_module_and_not_itself():
             finally:
                 busy.kill()
     assert task.environment is None
+
+
+def test_a_host_that_left_a_bare_command_unanswered_is_not_waited_for_twice(monkeypatch):
+    monkeypatch.setattr(watchdog, "GRACE_SECONDS", 0.05)
+    questions = []
+
+    def unanswered(seconds):
+        questions.append(seconds)
+        time.sleep(seconds)
+
+    with pytest.raises(FleetclockError, match="silent"):
+        work(60, unanswered)
+    assert len(questions) == 1

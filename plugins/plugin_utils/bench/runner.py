@@ -31,21 +31,29 @@ def measure_host(request: BenchRequest, send: Send, content_of: Callable[[str], 
     machine = ShellMachine(send)
     machine.fetch_ahead(_script_ahead(request.options))
     outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
+    _measure(request, machine, content_of, outcome)
+    if isinstance(machine.failure, NoShell):
+        raise machine.failure
+    if machine.failure:
+        outcome["errors"].append(str(machine.failure))
+    return outcome
+
+
+def _measure(request: BenchRequest, machine: ShellMachine, content_of: Callable[[str], bytes], outcome: Answer) -> None:
     steps: list[BenchStep] = []
     for language, what, planner in PLANNERS:
         if language in request.options["languages"]:
-            with _recorded(what, outcome):
+            with _recorded(what, machine, outcome):
                 steps.extend(planner(request, machine))
     if not steps:
-        return outcome
-    with _recorded("work folder", outcome):
+        return
+    with _recorded("work folder", machine, outcome):
         folder = work_dir.prepared(request.options["work_dir"], machine, request.options["lock_seconds"])
         digests = {name: request.programs[name]["sha256"] for step in steps for name in step.programs}
         _ship(folder, digests, content_of)
         for step in steps:
-            with _recorded(step.what, outcome):
+            with _recorded(step.what, machine, outcome):
                 merge_sections(outcome, _run(step, Workbench(folder), emulated=outcome["host"]["emulated"]))
-    return outcome
 
 
 def _ship(folder: work_dir.WorkDir, digests: dict[str, str], content_of: Callable[[str], bytes]) -> None:
@@ -84,16 +92,18 @@ def _run(step: BenchStep, bench: Workbench, *, emulated: bool) -> Sections:
 
 
 @contextlib.contextmanager
-def _recorded(what: str, outcome: Answer) -> Iterator[None]:
+def _recorded(what: str, machine: ShellMachine, outcome: Answer) -> Iterator[None]:
+    """Notes why a step failed or was skipped. Once a round trip has failed, that is the only cause to be told."""
     try:
         yield
-    except NoShell:
-        raise
-    except (Skipped, ToolMissing) as reason:
-        outcome["skipped"].append({"what": what, "reason": str(reason)})
-    except ProgramStopped as error:
-        outcome["errors"].append(
-            f"{error}. Check the host's load and its kernel log; timer_bench_timeout is the limit."
-        )
     except FleetclockError as error:
-        outcome["errors"].append(str(error))
+        if machine.failure:
+            return
+        if isinstance(error, (Skipped, ToolMissing)):
+            outcome["skipped"].append({"what": what, "reason": str(error)})
+        elif isinstance(error, ProgramStopped):
+            outcome["errors"].append(
+                f"{error}. Check the host's load and its kernel log; timer_bench_timeout is the limit."
+            )
+        else:
+            outcome["errors"].append(str(error))

@@ -13,6 +13,7 @@ from typing import Iterator
 
 from ...module_utils.boot.files.root import Root
 from ...module_utils.errors import FleetclockError
+from ...module_utils.system.machine import FILE, OTHER
 from ..shell.machine import ShellMachine, error_in
 from ..shell.protocol import Question, ShellReply, call
 from ..shell.trusted_paths import make_trusted_folder
@@ -121,6 +122,11 @@ class WorkDir:
     def __init__(self, name: str, machine: ShellMachine, lock_seconds: int = 0) -> None:
         self.machine, self._lock_seconds = machine, lock_seconds
         self.path = Path(machine.expand_home(name))
+        if str(self.path).startswith("~"):
+            raise FleetclockError(
+                f"timer_bench_work_dir {name!r} is in a home that this host does not have, as when HOME is unset. "
+                "Give an absolute path."
+            )
         if not self.path.is_absolute():
             raise FleetclockError(f"timer_bench_work_dir {name!r} must be an absolute path, or start with ~/.")
         # Each user has a folder of their own, so that root never runs what someone else could replace.
@@ -207,7 +213,11 @@ def prepared(name: str, machine: ShellMachine, lock_seconds: int) -> WorkDir:
 def _default_folders(machine: ShellMachine) -> list[str]:
     """Where the programs may go, best first. Each is the login's own."""
     user, session = machine.identity().user_id, machine.variable("XDG_RUNTIME_DIR")
-    folders = [DEFAULT]
+    home = machine.expand_home("~")
+    folders = []
+    # A service's account may have no HOME, or /dev/null.
+    if home.startswith("/") and machine.kind(home) not in (FILE, OTHER):
+        folders.append(DEFAULT)
     if user == 0:
         folders.append("/var/cache/fleetclock")
     folders.append(f"/var/tmp/fleetclock-{user}")

@@ -26,6 +26,8 @@ _BECOME = r"(sudo|su|doas|pbrun|pfexec|dzdo|ksu|pmrun|sesu|machinectl|run0)"
 _NO_BECOME = re.compile(
     rf"(?:^|[\s/]){_BECOME}: (?:(?:command )?not found|No such file)|command not found: {_BECOME}\b"
 )
+# Part of a script or of its answer. That says nothing to a reader, and may hold the host's files.
+_ENCODED = re.compile(r"\S*(?:[A-Za-z0-9+/=]{60,}\s*)+")
 
 
 def module_failure(result: Mapping[str, object]) -> str:
@@ -48,7 +50,11 @@ def shell_failure(said: str) -> str:
         )
     if "not recognized as" in said:
         return str(not_linux("Windows"))
-    return f"The host did not run /bin/sh: {said or 'it said nothing'}. It needs a login with a POSIX shell."
+    said = _ENCODED.sub("[encoded data]", said).rstrip(".") or "it said nothing"
+    return (
+        f"The host did not run /bin/sh: {said}. It needs a login with a POSIX shell, whose login scripts do not read "
+        "standard input."
+    )
 
 
 def lacks_python(result: Mapping[str, object]) -> bool:

@@ -23,6 +23,10 @@ MOST_GRACE_SECONDS = 1800
 Progress = Callable[[float], "int | None"]
 
 
+class GivenUp(FleetclockError):
+    """A call ran past its time limit."""
+
+
 class _Expired(BaseException):
     """Not an Exception, so that Ansible's connection retries let it through."""
 
@@ -31,7 +35,7 @@ class _Expired(BaseException):
 def limited(
     report: Callable[[int], None], *, limit: float | None = None, otherwise: str = "", progress: Progress | None = None
 ) -> Iterator[None]:
-    """Calls report(seconds) now and then. Past `limit` seconds, the block ends in FleetclockError(otherwise) as soon as
+    """Calls report(seconds) now and then. Past `limit` seconds, the block ends in GivenUp(otherwise) as soon as
     it shows no `progress`."""
     done, ending, started = threading.Event(), threading.Lock(), time.monotonic()
     reasons: list[str] = []
@@ -64,7 +68,7 @@ def limited(
         yield
     except _Expired:
         end_children(os.getpid())
-        raise FleetclockError(reasons[0]) from None
+        raise GivenUp(reasons[0]) from None
     finally:
         done.set()
         with ending:
@@ -95,7 +99,11 @@ def _give_up(
     if not lasts_until(limit - grace):
         return None
     began, count, deadline = time.monotonic(), progress(grace), limit
+    # A host that has left a bare command unanswered for so long is not asked again, which would take as long.
+    is_silent = count is None and time.monotonic() - began >= GRACE_SECONDS
     while lasts_until(deadline):
+        if is_silent:
+            return otherwise
         earlier, count = count, progress(grace)
         if count is None or count == earlier:
             return otherwise

@@ -149,4 +149,6 @@ def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], by
         path, flag = [*said.split(), "", ""][:2]
         return Probe({"vdso": "vdso", "syscall": "syscall"}.get(path), {"in-step": True, "adrift": False}.get(flag))
 
-    return gather(Path("/"), machine, probe)
+    sections = gather(Path("/"), machine, probe)
+    machine.require_answers()
+    return sections

@@ -37,6 +37,8 @@ class ShellMachine(Machine):
         self._answers: dict[Question, ShellReply] = {}
         self._ahead = ""
         self.round_trips = 0
+        # Why a round trip failed. No other is tried after that, since each could hang as long.
+        self.failure: FleetclockError | None = None
 
     def fetch_ahead(self, script: str) -> None:
         """Sets a script to send with the next question, and again after each forget()."""
@@ -47,10 +49,23 @@ class ShellMachine(Machine):
 
     def exchange(self, script: str, seconds: float = 0) -> dict[Question, ShellReply]:
         """Runs a script on the host, in one round trip. `seconds` is what its programs may take."""
+        self.require_answers()
         self.round_trips += 1
-        if self.round_trips > _MAX_ROUND_TRIPS:
-            raise FleetclockError(f"The host needs over {_MAX_ROUND_TRIPS} round trips. Check what fills its /etc.")
-        return exchange(self._send, script, self._root, seconds)
+        try:
+            if self.round_trips > _MAX_ROUND_TRIPS:
+                raise FleetclockError(f"The host needs over {_MAX_ROUND_TRIPS} round trips. Check what fills its /etc.")
+            return exchange(self._send, script, self._root, seconds)
+        except FleetclockError as error:
+            self.failure = error
+            raise
+
+    def require_answers(self) -> None:
+        """Raises if a round trip has failed.
+
+        Readers take an error for a file that is missing or closed, so call this before using what they found.
+        """
+        if self.failure:
+            raise self.failure
 
     def ask(self, *question: str, script: str = "", seconds: float = 0) -> ShellReply:
         """Gives a kept answer, or else runs `script`: by default the shell function that the first word names."""
@@ -132,10 +147,14 @@ class ShellMachine(Machine):
         return self.ask("variable", name).path
 
     def expand_home(self, path: str) -> str:
+        """Replaces a leading ~ or ~user. It stays where there is no such home, as with HOME unset."""
         found = _HOME.fullmatch(path)
         if not found:
             return path
-        return (self.ask("home", found[1] or "").path.rstrip("/") + (found[2] or "")) or "/"
+        home = self.ask("home", found[1] or "").path
+        if not home.startswith("/"):
+            return path
+        return (home.rstrip("/") + (found[2] or "")) or "/"
 
     def real_path(self, path: str) -> str:
         answer = self.ask("real_path", path)

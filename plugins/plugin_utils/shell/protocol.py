@@ -16,14 +16,15 @@ from .library import LIBRARY
 MAX_ANSWER_BYTES = 64 * 1024 * 1024
 TOOLS = ("base64", "grep", "head", "readlink", "stat", "timeout")
 
-_REFUSAL = re.compile(r"(system|lacks) ?([\w.-]{0,40})")
+_REFUSAL = re.compile(r"(system|lacks|beheaded) ?([\w.-]{0,40})")
 
 Question = Tuple[str, ...]
 # Gives a script to sh, whose programs may take that many seconds. Returns what it printed on each stream.
 Send = Callable[[bytes, float], Tuple[str, str]]
 
 # The script comes on standard input, so nothing in it may read from there. Base64 carries any byte through a terminal.
-_SCRIPT = """\
+# A login script may read from there first. The empty lines are for its `read`, and the test of T for one that takes more.
+_SCRIPT = """\n\n\n
 T={mark} R={root} own_path=$PATH PATH=$PATH:/usr/bin:/bin:/usr/sbin:/sbin
 system=$(uname -s)
 [ "$system" = Linux ] || {{ echo "$T system $system"; exit 0; }}
@@ -31,6 +32,7 @@ for tool in {tools}; do command -v $tool >/dev/null || {{ echo "$T lacks $tool";
 IFS='' seen='|' uid=$(id -u) setsid=$(command -v setsid)
 {library}
 {{
+[ "$T" = {mark} ] || {{ echo {mark} beheaded; exit 0; }}
 echo "$T begins"
 {{
 {script}
@@ -82,6 +84,11 @@ def parse(printed: str, complaints: str, mark: str) -> dict[Question, ShellReply
     refusal = _REFUSAL.match(printed.partition(f"{mark} ")[2])
     if refusal and refusal[1] == "system":
         raise not_linux(refusal[2] or "an unknown system")
+    if refusal and refusal[1] == "beheaded":
+        raise FleetclockError(
+            "A login script on the host reads standard input, and took the start of fleetclock's script. "
+            "Make it read only in an interactive shell."
+        )
     if refusal:
         raise FleetclockError(f"The host has no {refusal[2]}. Install coreutils and grep, or BusyBox.")
     before, begins, rest = printed.partition(f"{mark} begins")

@@ -138,7 +138,7 @@ def test_a_host_that_answers_nonsense_gets_an_error_or_a_record(answers_of_a_hos
         altered[index] = data.draw(FIELDS)
 
     def send(text, _seconds):
-        mark = text[2:18]
+        mark = text.lstrip()[2:18]
         body = base64.b64encode(b"".join(mark + field for field in altered)).decode()
         return f"banner\r\n{mark.decode()} begins\r\n{body}\r\n{mark.decode()} ends\r\n", ""
 

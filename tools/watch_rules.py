@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Iterable
 
-from plugins.module_utils.advice.situation import CAUSES, DISABLE_TSC, FAULTS
+from plugins.module_utils.advice.situation import CAUSES, DISABLE_TSC, FAULTS, PROMISE_TSC
 from plugins.module_utils.boot import unit
 from plugins.module_utils.boot.files import journal
 from plugins.module_utils.kernel import log, sources
@@ -29,6 +29,7 @@ def render() -> str:
         _words("SLOW_SOURCES", sources.SLOW),
         _words("DISABLE_TSC", DISABLE_TSC),
         _words("FAULTS", FAULTS),
+        _words("PROMISE_TSC", PROMISE_TSC),
         "",
         "static const struct { const char *words, *cause; } CAUSES[] __attribute__((unused)) = {",
         *(f"    {{{json.dumps(words)}, {json.dumps(cause)}}}," for words, cause in CAUSES),

@@ -27,6 +27,14 @@ void *reallocate(void *memory, size_t count, size_t size);
 int64_t monotonic_ns(void);
 void sleep_ns(int64_t duration);
 
+// What a time daemon has told the kernel. The correction is positive where it speeds the clock up.
+struct ntp_state {
+    bool known, in_step;
+    double correction_ppm;
+};
+
+struct ntp_state read_ntp_state(void);
+
 // Both take a printf format for the path.
 __attribute__((format(printf, 1, 2))) FILE *open_text(const char *format, ...);
 __attribute__((format(printf, 3, 4))) bool read_line(char *line, size_t size, const char *format, ...);

@@ -125,6 +125,9 @@ void put_health(const struct health *health, const char *reference)
         put_figure("drift_ppm", health->drift_ppm);
         put_figure("drift_bound_ppm", health->drift_bound_ppm);
     }
+    struct ntp_state ntp = read_ntp_state();
+    if (ntp.in_step && ntp.correction_ppm)
+        put_figure("kernel_ntp_ppm", -ntp.correction_ppm);
     put_figure("idle_busy_ppm", health->idle_busy_ppm);
     put_figure("idle_busy_bound_ppm", health->idle_busy_bound_ppm);
     put_count("cpus_checked", health->cpus_checked);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/timex.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -43,6 +44,16 @@ int64_t monotonic_ns(void)
     if (clock_gettime(CLOCK_MONOTONIC, &now))
         fail(EXIT_FAILURE, "cannot read the monotonic clock: %s", strerror(errno));
     return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+struct ntp_state read_ntp_state(void)
+{
+    // With no mode bits set, adjtimex only reads.
+    struct timex state = {0};
+    if (adjtimex(&state) < 0)
+        return (struct ntp_state){0};
+    // `freq` stops at 500 ppm. Some daemons put the rest into `tick`, the microseconds in a hundredth of a second.
+    return (struct ntp_state){true, !(state.status & STA_UNSYNC), state.freq / 65536.0 + (state.tick - 10000) * 100};
 }
 
 void sleep_ns(int64_t duration)

@@ -3,6 +3,7 @@
 #include "watch.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define SYSFS "/sys/devices/system/clocksource/clocksource0/"
@@ -14,19 +15,38 @@ static void read_fact(char *target, size_t size, const char *root, const char *p
     copy_printable(target, size, line);
 }
 
-// Hosts with the same product and processor are each other's peers.
-static void name_hardware(const char *root, struct host *host)
+static bool is_one_of(const char *word, const char *const *list)
 {
-    char product[NAME_SIZE], line[TEXT_SIZE], both[NAME_SIZE + TEXT_SIZE];
-    read_fact(product, sizeof product, root, "/sys/class/dmi/id/product_name");
-    const char *model = "";
+    while (*list && strcmp(*list, word))
+        list++;
+    return *list;
+}
+
+static void read_processor(const char *root, char model[TEXT_SIZE], struct host *host)
+{
     FILE *file = open_text("%s/proc/cpuinfo", root);
+    if (!file)
+        return;
+    char *line = NULL;
+    size_t size = 0;
     // Only the first processor: the kernel samples the frequency of each one that is read.
-    while (file && !*model && fgets(line, sizeof line, file))
-        if ((!strncmp(line, "model name", 10) || !strncmp(line, "CPU part", 8)) && strchr(line, ':'))
-            model = strchr(line, ':') + 1;
-    if (file)
-        fclose(file);
+    while (getline(&line, &size, file) > 0 && !(*model && *line == '\n')) {
+        char *value = strchr(line, ':');
+        if (value && !*model && (!strncmp(line, "model name", 10) || !strncmp(line, "CPU part", 8)))
+            snprintf(model, TEXT_SIZE, "%s", value + 1);
+        if (value && !strncmp(line, "flags", 5))
+            for (char *flag = strtok(value + 1, " \n"); flag; flag = strtok(NULL, " \n"))
+                host->promises_tsc |= is_one_of(flag, PROMISE_TSC);
+    }
+    free(line);
+    fclose(file);
+}
+
+// Hosts with the same product and processor are each other's peers.
+static void name_hardware(const char *root, const char *model, struct host *host)
+{
+    char product[NAME_SIZE], both[NAME_SIZE + TEXT_SIZE];
+    read_fact(product, sizeof product, root, "/sys/class/dmi/id/product_name");
     snprintf(both, sizeof both, "%s %s", product, model);
     // Line protocol has no way to write a backslash in a tag.
     for (char *slash; (slash = strchr(both, '\\'));)
@@ -51,13 +71,6 @@ static char *next_argument(char **rest)
     *rest = from + (*from != '\0');
     *to = '\0';
     return word;
-}
-
-static bool is_one_of(const char *word, const char *const *list)
-{
-    while (*list && strcmp(*list, word))
-        list++;
-    return *list;
 }
 
 static void read_command_line(const char *root, struct host *host)
@@ -96,7 +109,9 @@ void look_at_host(const char *root, struct host *host)
     read_fact(host->boot, sizeof host->boot, root, "/proc/sys/kernel/random/boot_id");
     read_fact(host->current, sizeof host->current, root, SYSFS "current_clocksource");
     read_fact(host->available, sizeof host->available, root, SYSFS "available_clocksource");
-    name_hardware(root, host);
+    char model[TEXT_SIZE] = "";
+    read_processor(root, model, host);
+    name_hardware(root, model, host);
     read_command_line(root, host);
     read_boot_record(root, host);
 }
@@ -115,11 +130,17 @@ bool has_fallen_back(const struct host *host, const char *cause)
 {
     if (is_one_of(host->current, SLOW_SOURCES))
         return true;
-    if (!strcmp(host->current, "tsc")) {
-        // A source that was given up is hidden, or listed below jiffies.
-        int tsc = place_of(host, "tsc"), jiffies = place_of(host, "jiffies");
-        return *cause || tsc < 0 || (jiffies >= 0 && jiffies < tsc);
-    }
+    // A source that was given up is hidden, or listed below jiffies.
+    int tsc = place_of(host, "tsc"), jiffies = place_of(host, "jiffies");
+    bool is_gone = tsc < 0 || (jiffies >= 0 && jiffies < tsc);
+    if (!strcmp(host->current, "tsc"))
+        return *cause || is_gone;
     bool is_booting = !strcmp(host->current, BOOT_STAND_IN) || place_of(host, BOOT_STAND_IN) >= 0;
-    return *host->available && !is_booting && !host->tsc_disabled && is_one_of(cause, FAULTS);
+    if (!*host->available || is_booting || host->tsc_disabled)
+        return false;
+    if (*cause)
+        return is_one_of(cause, FAULTS);
+    // The log has wrapped or is closed. Under Hyper-V, the kernel sets the TSC aside by design.
+    bool is_set_aside = tsc < 0 && strstr(host->available, "hyperv_");
+    return is_gone && host->promises_tsc && !is_set_aside;
 }

@@ -10,6 +10,7 @@
 #define SLOW_SOURCES ((const char *const[]){"hpet", "acpi_pm", "pit", "hyperv_clocksource_msr", "hyperv_clocksource", "arch_mmio_counter", "jiffies", "refined-jiffies", 0})
 #define DISABLE_TSC ((const char *const[]){"tsc=unstable", "notsc", 0})
 #define FAULTS ((const char *const[]){"warp", "watchdog", 0})
+#define PROMISE_TSC ((const char *const[]){"constant_tsc", "tsc_reliable", 0})
 
 static const struct { const char *words, *cause; } CAUSES[] __attribute__((unused)) = {
     {"boot parameter", "argument"},

@@ -19,7 +19,7 @@ struct host {
     char available[TEXT_SIZE];
     char persisted[NAME_SIZE]; // empty if the kernel is left to choose
     const char *persisted_by;
-    bool tsc_disabled;
+    bool tsc_disabled, promises_tsc;
 };
 
 // What the kernel's log says. Times are on the `awake` clock, and 0 where there is no such line.

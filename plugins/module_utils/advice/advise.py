@@ -31,7 +31,8 @@ _TSC_LOSSES = {
     ),
     "boot-check": ("The kernel judged this machine's TSC unfit at boot. Look for a firmware update.", KERNEL_TSC),
     "unknown": (
-        "The kernel does not offer tsc, so it has most likely marked it unstable. Its log says why.",
+        "The kernel does not offer tsc, so it has most likely marked it unstable. Only a reboot brings it back. "
+        "Look for the reason in this boot's kernel log, as root, or wherever that log is collected.",
         KERNEL_CORE,
     ),
 }
@@ -121,12 +122,21 @@ def _demoted_in_use(host: Situation) -> Advice | None:
     return _stay(host, "investigate", "tsc-lost", KERNEL_CORE, reason, cause)
 
 
+def rate_error(host: Situation) -> str | None:
+    """How far off the clock's rate is, if that is too far. Most daemons stop at the limit, whatever the error."""
+    size = round(abs(host.frequency_ppm or 0))
+    if size < MAX_FREQUENCY_PPM:
+        return None
+    return f"{size} ppm or more" if size == MAX_FREQUENCY_PPM else f"{size:,} ppm"
+
+
 def _wrong_rate(host: Situation) -> Advice | None:
-    if host.frequency_ppm is None or abs(host.frequency_ppm) <= MAX_FREQUENCY_PPM:
+    error = rate_error(host)
+    if not error:
         return None
     reason = (
-        f"The clock's rate is off by {abs(host.frequency_ppm):,.0f} ppm. Under a hypervisor, every source can share "
-        "such an error: time each against an outside clock before you blame this one."
+        f"The clock's rate is off by {error}. Under a hypervisor, every source can share such an error: time each "
+        "against an outside clock before you blame this one."
     )
     return _stay(host, "investigate", "wrong-rate", "Linux, include/linux/timex.h", reason)
 
@@ -136,7 +146,7 @@ def _tsc_lost(host: Situation) -> Advice | None:
         return None
     # Many healthy guests never have tsc. One that lost it to a fault is another matter: its other clock is built on it.
     safe = safe_sources(host)
-    if safe and (host.current not in safe or host.tsc_lost not in ("warp", "watchdog")):
+    if safe and (host.current not in safe or not host.lost_tsc_to_fault):
         return None
     reason, reference = _TSC_LOSSES[host.tsc_lost]
     if "vmware" in host.traits and host.tsc_lost == "watchdog":
@@ -154,9 +164,18 @@ def _counter_faulty(host: Situation) -> Advice | None:
 
 
 def _vdso_off(host: Situation) -> Advice | None:
-    if "vdso=0" not in host.arguments or host.path == "vdso":
+    if host.path == "vdso":
         return None
-    reason = "vdso=0 on the command line sends every reading through the kernel, whatever the source. Remove it."
+    if "vdso=0" in host.arguments:
+        reason = "vdso=0 on the command line sends every reading through the kernel, whatever the source. Remove it."
+    elif host.lacks_vdso:
+        reason = (
+            "Even a coarse clock, which reads no source, enters the kernel, so no source would help. The vDSO is "
+            "missing or unused, and nothing that was read says why. Check the kernel's build, the C library and any "
+            "sandbox."
+        )
+    else:
+        return None
     return _stay(host, "investigate", "vdso-off", "Linux, Documentation/admin-guide/kernel-parameters.txt", reason)
 
 

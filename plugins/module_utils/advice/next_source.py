@@ -64,6 +64,14 @@ def rival_setter(host: Situation, audit: Audit, wanted: str | None) -> Setter | 
     return next((one for one in rivals if one["clocksource"] in host.offered), None)
 
 
+def is_set_by_unknown(host: Situation) -> bool:
+    """Whether the host has left the source that it booted with, and nothing that the audit found did that."""
+    if host.chosen_by or host.current not in host.offered:
+        return False
+    asked = cmdline.clocksource(" ".join(host.arguments))
+    return host.current != (asked if asked in host.offered else host.offered[0])
+
+
 def next_source(host: Situation, audit: Audit) -> NextSource:
     """Foresees the next boot's source. Boot files that cannot be read are taken to match the running line."""
     boot = audit.get("next_boot", {})

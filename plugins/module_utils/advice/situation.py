@@ -28,6 +28,8 @@ CAUSES = (
 )
 # The causes that show a fault in a TSC that was meant to work.
 FAULTS = ("warp", "watchdog")
+# With one of these flags, the kernel offers tsc until it finds fault with it. Without, it may never have offered it.
+PROMISE_TSC = ("constant_tsc", "tsc_reliable")
 
 # With these, the kernel leaves the TSC without a watchdog.
 _EXEMPT_FLAGS = (*INVARIANT, "tsc_adjust")
@@ -54,6 +56,8 @@ class Situation(NamedTuple):
     # By source: the observed path, and the cost in ns where the figure is sound.
     paths: dict[str, str]
     costs: dict[str, float]
+    # Whether even a coarse clock, which reads no source, was seen to enter the kernel.
+    lacks_vdso: bool
     frequency_ppm: float | None
     # What a benchmark proved wrong with the CPU's counter.
     counter_fault: str | None
@@ -81,6 +85,13 @@ class Situation(NamedTuple):
     @property
     def path(self) -> str | None:
         return self.paths.get(self.current or "")
+
+    @property
+    def lost_tsc_to_fault(self) -> bool:
+        """Whether a TSC that was meant to work is gone: by the log, or where that is silent, by the CPU's flags."""
+        if self.tsc_lost == "unknown":
+            return any(flag in self.flags for flag in PROMISE_TSC)
+        return self.tsc_lost in FAULTS
 
     @property
     def is_invariant(self) -> bool:
@@ -119,6 +130,7 @@ def situation_of(record: Sections) -> Situation:
         chosen_by=_chosen_by(current, line, audit),
         paths={name: path for name, path in paths.items() if name and path},
         costs={name: row["ns_per_call"]["median"] for name, row in rows.items() if not row.get("weak")},
+        lacks_vdso=_coarse_path(record) == "syscall",
         frequency_ppm=audit.get("time", {}).get("frequency_ppm", counter.get("kernel_ntp_ppm")),
         counter_fault=counter_fault,
         declared=host.get("declared", {}),
@@ -183,6 +195,13 @@ def _plain_calls(record: Sections) -> dict[str, Measurement]:
     rows = [row for row in record.get("measurements", []) if is_single(row) and is_ours(row) and "clocksource" in row]
     call = next((name for _language, name in HEADLINE_CALLS if any(row["benchmark"] == name for row in rows)), None)
     return {row["clocksource"]: row for row in rows if row["benchmark"] == call}
+
+
+def _coarse_path(record: Sections) -> str | None:
+    for row in record.get("measurements", []):
+        if row["benchmark"] == "clock_gettime_realtime_coarse" and row.get("path"):
+            return row["path"]
+    return record.get("audit", {}).get("coarse_path")
 
 
 def _why_no_watchdog(host: HostFacts, flags: Sequence[str], arguments: Sequence[str]) -> str | None:

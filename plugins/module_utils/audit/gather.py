@@ -11,8 +11,8 @@ from ..facts.host import gather_host_facts
 from ..kernel import cmdline
 from ..kernel.log import journal_time, ring_time, tsc_lines, verdicts
 from ..kernel.masking import masked
-from ..kernel.ntp import own_kernel_is_in_step, time_sync
-from ..kernel.path_probe import time_path
+from ..kernel.ntp import KernelNtp, own_kernel_ntp, time_sync
+from ..kernel.path_probe import CLOCK_REALTIME_COARSE, time_path
 from ..kernel.sources import BOOT_STAND_IN
 from ..kernel.sysfs import Sysfs, is_demoted
 from ..records.audit import Audit
@@ -30,11 +30,12 @@ class Probe(NamedTuple):
     """What only a program on the host can find out. None where none could run."""
 
     path: str | None
-    kernel_is_in_step: bool | None
+    ntp: KernelNtp | None
+    coarse_path: str | None = None
 
 
 def own_probe() -> Probe:
-    return Probe(time_path(), own_kernel_is_in_step())
+    return Probe(time_path(), own_kernel_ntp(), time_path(CLOCK_REALTIME_COARSE))
 
 
 def gather(path: Path = Path("/"), machine: Machine = LOCAL, probe: Callable[[], Probe] = own_probe) -> Sections:
@@ -50,8 +51,9 @@ def gather(path: Path = Path("/"), machine: Machine = LOCAL, probe: Callable[[],
         "root": machine.identity().user_id == 0,
         "boot": tree.boot_id(),
         "path": probed.path,
+        "coarse_path": probed.coarse_path,
         **_loss_of_tsc(tree, lacks_tsc=lacks_tsc),
-        "time": time_sync(tree, lambda: probed.kernel_is_in_step),
+        "time": time_sync(tree, probed.ntp),
     }
     # A container's own boot files and units say nothing about the kernel that it runs on.
     if host["platform"] != "container":

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ctypes
 import math
 import re
-from typing import Callable, NamedTuple
+from typing import NamedTuple
 
 from ..errors import FleetclockError
 from ..records.audit import TimeSync
@@ -51,12 +51,22 @@ def parse_tracking(text: str) -> Tracking | None:
     return Tracking(fields[-1] != "Not synchronised", 0 - correction, last_offset, frequency)
 
 
+class KernelNtp(NamedTuple):
+    """What a time daemon has told the kernel. The correction is positive where it speeds the clock up."""
+
+    in_step: bool
+    correction_ppm: float
+
+
 class _Timex(ctypes.Structure):
     _fields_ = (
         ("modes", ctypes.c_uint),
         ("offset", ctypes.c_long),
-        ("frequency_and_errors", ctypes.c_long * 3),
+        ("freq", ctypes.c_long),
+        ("errors", ctypes.c_long * 2),
         ("status", ctypes.c_int),
+        ("constant_to_time", ctypes.c_long * 5),
+        ("tick", ctypes.c_long),
         ("rest", ctypes.c_long * 32),
     )
 
@@ -77,20 +87,31 @@ def chrony_offset(text: str) -> float | None:
     return max(tracking.offset_seconds, tracking.last_offset_seconds, key=abs)
 
 
-def kernel_offset() -> float | None:
-    """The offset that ntpd or systemd-timesyncd gave the kernel. With no mode bits set, adjtimex only reads."""
+def _adjtimex() -> _Timex | None:
+    # With no mode bits set, it only reads.
     state = _Timex()
-    if ctypes.CDLL(None).adjtimex(ctypes.byref(state)) < 0 or state.status & _STA_UNSYNC:
+    return None if ctypes.CDLL(None).adjtimex(ctypes.byref(state)) < 0 else state
+
+
+def kernel_offset() -> float | None:
+    """The offset that ntpd or systemd-timesyncd gave the kernel."""
+    state = _adjtimex()
+    if state is None or state.status & _STA_UNSYNC:
         return None
     per_second = 1e9 if state.status & _STA_NANO else 1e6
     return float(state.offset / per_second)
 
 
-def own_kernel_is_in_step() -> bool | None:
-    return kernel_offset() is not None
+def own_kernel_ntp() -> KernelNtp | None:
+    state = _adjtimex()
+    if state is None:
+        return None
+    # `freq` stops at 500 ppm. Some daemons put the rest into `tick`, the microseconds in a hundredth of a second.
+    correction = state.freq / 65536 + (state.tick - 10000) * 100
+    return KernelNtp(not state.status & _STA_UNSYNC, round(correction, 3))
 
 
-def time_sync(tree: Tree, kernel_is_in_step: Callable[[], bool | None] = own_kernel_is_in_step) -> TimeSync:
+def time_sync(tree: Tree, kernel: KernelNtp | None) -> TimeSync:
     """Finds the time daemon and its state. `synchronised` is None where neither it nor the kernel can tell."""
     running = tree.first_lines("/proc/[0-9]*/comm")
     names = set(running.values())
@@ -100,12 +121,16 @@ def time_sync(tree: Tree, kernel_is_in_step: Callable[[], bool | None] = own_ker
         by_chrony = _ask_chrony(tree)
         if by_chrony:
             return by_chrony
-    in_step = kernel_is_in_step()
+    in_step = kernel.in_step if kernel else None
     # These two set the kernel's flag whenever they are in step. Others do so only if configured to.
     telling = daemon in (None, "systemd-timesyncd") or (daemon == "ntpd" and not _ntpd_only_slews(tree, running))
     if not (in_step or telling):
         in_step = None
-    return {"daemon": daemon, "synchronised": in_step}
+    sync = TimeSync(daemon=daemon, synchronised=in_step)
+    # A correction of exactly 0 is one that nobody has made.
+    if kernel and kernel.correction_ppm:
+        sync["frequency_ppm"] = -kernel.correction_ppm
+    return sync
 
 
 def _ntpd_only_slews(tree: Tree, running: dict[str, str]) -> bool:

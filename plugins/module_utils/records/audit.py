@@ -14,7 +14,7 @@ KERNEL_UPDATE, REGENERATION = "kernel-update", "regeneration"
 
 
 class TimeSync(TypedDict, total=False):
-    """The figures come from chrony alone, and are positive for a clock that is ahead or fast."""
+    """The offset is chrony's, and the frequency chrony's or the kernel's. Both are positive if ahead or fast."""
 
     daemon: Annotated[str | None, NEEDED]
     synchronised: Annotated[bool | None, NEEDED, "Null where a daemon runs but does not say."]
@@ -81,6 +81,7 @@ class Audit(TypedDict, total=False):
     root: bool
     boot: Annotated[str, "The kernel's boot id."]
     path: Annotated[str | None, one_of("vdso", "syscall", None)]
+    coarse_path: Annotated[str | None, one_of("vdso", "syscall", None), "That of a clock which reads no source."]
     kernel_log: Annotated[list[str] | None, "Verdicts on the TSC; null if the log was closed."]
     tsc_lost_at: Annotated[Moment, "When the first of those verdicts was given."]
     watch: Annotated[list[WatchEvent], "Oldest first."]

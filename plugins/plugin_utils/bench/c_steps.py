@@ -70,7 +70,7 @@ def compiled(request: BenchRequest, bench: Workbench, source: str, name: str, re
 def with_counter_context(sections: Output, tree: Tree) -> Output:
     counter = sections.get("counter")
     if counter:
-        counter.update(ntp_figures(counter, time_sync(tree, lambda: None)))
+        counter.update(ntp_figures(counter, time_sync(tree, None)))
         hpet_hz = hpet_frequency(tree)
         if hpet_hz:
             counter["hpet_hz"] = hpet_hz
@@ -80,12 +80,18 @@ def with_counter_context(sections: Output, tree: Tree) -> Output:
 
 
 def ntp_figures(counter: CounterHealth, sync: TimeSync) -> CounterHealth:
-    """The counter's drift against NTP. chrony knows the rate of the kernel's clock, which timed the counter."""
-    if not sync.get("synchronised") or sync.get("frequency_ppm") is None:
+    """The counter's drift against NTP, from the rate of the kernel's clock, which timed the counter.
+
+    chrony's figure for that rate comes before the kernel's, which includes any slewing.
+    """
+    rate = counter.get("kernel_ntp_ppm")
+    if sync.get("synchronised"):
+        rate = sync.get("frequency_ppm", rate)
+    if rate is None:
         return {}
-    figures: CounterHealth = {"kernel_ntp_ppm": sync["frequency_ppm"]}
+    figures: CounterHealth = {"kernel_ntp_ppm": rate}
     if "drift_ppm" in counter:
-        ratio = (1 + counter["drift_ppm"] / 1e6) * (1 + sync["frequency_ppm"] / 1e6)
+        ratio = (1 + counter["drift_ppm"] / 1e6) * (1 + rate / 1e6)
         figures["ntp_drift_ppm"] = round((ratio - 1) * 1e6, 3)
     return figures
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import base64
+import re
 from pathlib import Path
 from typing import Callable, Mapping
 
 from ...module_utils.audit.gather import Probe, gather
 from ...module_utils.audit.setters import FILES, FOLDERS, PROFILES
 from ...module_utils.facts.userland import UnknownUserland, build_of
+from ...module_utils.kernel.ntp import KernelNtp
 from ...module_utils.records.host_file import Sections
 from ...module_utils.system.tree import Tree
 from .library import FACTS, TIME_AND_LOG
@@ -32,6 +34,9 @@ probe() {
   done_ 0
 }
 """
+
+_PROBED = re.compile(r"(\w+) (\w+) ([\w-]+) (-?\d{1,7}\.\d+)")
+_PATHS = {"vdso": "vdso", "syscall": "syscall"}
 
 _BOOT = r"""
 file() { for name; do walk "$name" && content "$real" $most; done; }
@@ -132,6 +137,15 @@ def _probing(build: str, program: bytes) -> str:
     return call("probe", build, base64.b64encode(program).decode())
 
 
+def read_probe(said: str) -> Probe:
+    found = _PROBED.search(said)
+    if not found:
+        return Probe(None, None)
+    path, coarse_path, flag, correction = found.groups()
+    ntp = None if flag == "unknown" else KernelNtp(flag == "in-step", float(correction))
+    return Probe(_PATHS.get(path), ntp, _PATHS.get(coarse_path))
+
+
 def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], bytes | None]) -> Sections:
     """Audits a host. `likely` has the probe's builds to send at once, and `probe_for` gives any other."""
     machine = ShellMachine(send)
@@ -145,9 +159,7 @@ def audit(send: Send, likely: Mapping[str, bytes], probe_for: Callable[[str], by
         program = likely.get(build) or probe_for(build)
         if not program:
             return Probe(None, None)
-        said = machine.ask("probe", build, script=PROBE + _probing(build, program)).text
-        path, flag = [*said.split(), "", ""][:2]
-        return Probe({"vdso": "vdso", "syscall": "syscall"}.get(path), {"in-step": True, "adrift": False}.get(flag))
+        return read_probe(machine.ask("probe", build, script=PROBE + _probing(build, program)).text)
 
     sections = gather(Path("/"), machine, probe)
     machine.require_answers()

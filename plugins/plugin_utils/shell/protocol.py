@@ -23,7 +23,7 @@ Question = Tuple[str, ...]
 Send = Callable[[bytes, float], Tuple[str, str]]
 
 # The script comes on standard input, so nothing in it may read from there. Base64 carries any byte through a terminal.
-# A login script may read from there first. The empty lines are for its `read`, and the test of T for one that takes more.
+# A login script may read from there first. The empty lines are for its `read`, and the test of T finds a greedier one.
 _SCRIPT = """\n\n\n
 T={mark} R={root} own_path=$PATH PATH=$PATH:/usr/bin:/bin:/usr/sbin:/sbin
 system=$(uname -s)

@@ -24,7 +24,7 @@
   host: {machine: ec2-xen, offered: xen tsc hpet, current: tsc, cpu: constant, cmdline: clocksource=tsc, next: quiet}
   advice: keep tsc ec2-xen
   alarms: {next-boot-differs: warning}
-  mentions: {next-boot-differs: from tsc to xen}
+  mentions: {next-boot-differs: will change the clocksource from tsc to xen}
 - name: EC2 on Xen, with xen asked for by name
   source: awslabs/amazon-eks-ami#2144
   host: {machine: ec2-xen, offered: xen tsc hpet, cpu: constant, cmdline: clocksource=xen, path: syscall}
@@ -165,6 +165,13 @@
   host: {machine: metal, offered: tsc hpet acpi_pm, current: hpet, path: syscall}
   advice: switch tsc invariant-tsc
   alarms: {syscall-fallback: warning, slow-clocksource: warning, next-boot-differs: warning}
+  mentions: {next-boot-differs: A reboot may change}
+- name: A Xen guest that a database's tuner moves to tsc at each start
+  source: Linux, kernel/time/clocksource.c
+  host: {machine: ec2-xen, offered: xen tsc hpet, current: tsc, cpu: constant}
+  advice: keep tsc ec2-xen
+  alarms: {next-boot-differs: warning}
+  mentions: {next-boot-differs: Something that the audit did not find has set tsc}
 - name: A server on hpet by its command line
   source: projectacrn/acrn-hypervisor#517
   host: {machine: metal, offered: tsc hpet acpi_pm, current: hpet, cmdline: clocksource=hpet, path: syscall}
@@ -209,6 +216,22 @@
   source: Linux, arch/x86/kernel/kvmclock.c
   host: {machine: kvm, offered: kvm-clock acpi_pm, cpu: plain, log: ["tsc: Marking TSC unstable due to TSCs unsynchronized"]}
   advice: keep kvm-clock kvm
+- name: The same guest, seen without root
+  source: Linux, arch/x86/kernel/tsc.c
+  host: {machine: kvm, offered: kvm-clock acpi_pm, cpu: plain, log: null}
+  advice: keep kvm-clock kvm
+  mentions: {tsc-unstable: may never have offered tsc}
+- name: A KVM guest that lost its TSC, and whose log has wrapped
+  source: Linux, arch/x86/kernel/tsc.c
+  host: {machine: kvm, offered: kvm-clock acpi_pm, cpu: constant}
+  advice: investigate kvm-clock tsc-lost
+  alarms: {tsc-unstable: warning}
+- name: A Nitro guest that lost its TSC, seen without root
+  source: Linux, arch/x86/kernel/tsc.c
+  host: {machine: nitro, offered: kvm-clock acpi_pm, log: null}
+  advice: investigate kvm-clock tsc-lost
+  alarms: {tsc-unstable: warning}
+  mentions: {tsc-unstable: until it finds fault with it}
 - name: A KVM guest whose host has no stable TSC
   source: Linux, arch/x86/kernel/kvmclock.c
   host: {machine: kvm, offered: kvm-clock tsc acpi_pm, path: syscall}

@@ -11,12 +11,10 @@ def test_files_in_proc_sys_are_read():
     assert Tree().text("/proc/sys/kernel/osrelease") == os.uname().release
 
 
-def test_the_probe_tells_a_system_call_from_the_vdso(monkeypatch):
+def test_the_probe_tells_a_system_call_from_the_vdso():
     # Whatever the clocksource, the vDSO serves the coarse clock and never a thread's CPU time.
-    monkeypatch.setattr(time, "CLOCK_REALTIME", 5)
-    assert path_probe.time_path() == "vdso"
-    monkeypatch.setattr(time, "CLOCK_REALTIME", time.CLOCK_THREAD_CPUTIME_ID)
-    assert path_probe.time_path() == "syscall"
+    assert path_probe.time_path(path_probe.CLOCK_REALTIME_COARSE) == "vdso"
+    assert path_probe.time_path(time.CLOCK_THREAD_CPUTIME_ID) == "syscall"
 
 
 def test_the_probe_claims_nothing_if_its_filter_misses(monkeypatch):

@@ -47,23 +47,19 @@ def program(tmp_path, monkeypatch):
         ("kvm", "sshd", None, "", "", "info", "unless the machine beneath sets the time"),
     ],
 )
-def test_synchronisation(
-    platform, daemon, kernel_offset, tracking, activity, severity, words, program, tmp_path, monkeypatch
-):
+def test_synchronisation(platform, daemon, kernel_offset, tracking, activity, severity, words, program, tmp_path):
     build(tmp_path, {"proc/7/comm": f"{daemon}\n"})
     program("chronyc", f'if [ "$3" = tracking ]; then echo {tracking}; else echo {activity}; fi')
-    monkeypatch.setattr(ntp, "kernel_offset", lambda: kernel_offset)
-    audit = {"kernel_log": [], "time": ntp.time_sync(Tree(tmp_path))}
+    audit = {"kernel_log": [], "time": ntp.time_sync(Tree(tmp_path), ntp.KernelNtp(kernel_offset is not None, 0))}
     found = findings_for({"host": {"platform": platform}, "measurements": [], "audit": audit})
     assert [(one["id"], one["severity"]) for one in found] == ([("time-unsynchronised", severity)] if severity else [])
     assert words in "".join(text for one in found for text in one.values())
 
 
 @pytest.mark.parametrize(("options", "synchronised"), [("-g", False), ("-gx", None), ("--slew", None)])
-def test_an_ntpd_that_only_slews_is_not_judged_by_the_kernels_flag(options, synchronised, tmp_path, monkeypatch):
+def test_an_ntpd_that_only_slews_is_not_judged_by_the_kernels_flag(options, synchronised, tmp_path):
     build(tmp_path, {"proc/7/comm": "ntpd\n", "proc/7/cmdline": f"/usr/sbin/ntpd\0{options}\0"})
-    monkeypatch.setattr(ntp, "kernel_offset", lambda: None)
-    assert ntp.time_sync(Tree(tmp_path)) == {"daemon": "ntpd", "synchronised": synchronised}
+    assert ntp.time_sync(Tree(tmp_path), ntp.KernelNtp(False, 0)) == {"daemon": "ntpd", "synchronised": synchronised}
 
 
 @given(st.lists(st.sampled_from(["", "1.5", "nan", "inf", "-0", "x", "Normal"])).map(",".join))

@@ -90,11 +90,12 @@ def test_a_comparison_leaves_out_a_faulty_tsc():
     assert FAULT in outlook["left_out"]["tsc"]
 
 
-def test_drift_against_ntp_needs_a_synchronised_chrony():
+def test_drift_against_ntp_comes_from_a_synchronised_chrony_or_else_the_kernel():
     figures = c_steps.ntp_figures
     sync = {"synchronised": True, "frequency_ppm": -13.5}
     assert figures({"drift_ppm": 2.0}, sync) == {"kernel_ntp_ppm": -13.5, "ntp_drift_ppm": -11.5}
-    assert figures({}, sync) == {"kernel_ntp_ppm": -13.5}
+    assert figures({"kernel_ntp_ppm": 9.0}, sync) == {"kernel_ntp_ppm": -13.5}
+    assert figures({"drift_ppm": 2.0, "kernel_ntp_ppm": -13.5}, {"synchronised": None})["ntp_drift_ppm"] == -11.5
     assert figures({"drift_ppm": 2.0}, {**sync, "synchronised": False}) == figures({}, {"synchronised": True}) == {}
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Iterator, cast
 
-from ....module_utils.advice.advise import MAX_FREQUENCY_PPM
+from ....module_utils.advice.advise import rate_error
 from ....module_utils.advice.situation import situation_of
 from ....module_utils.records.host_file import HostFile
 from ...runs.host_file import current_clocksource
@@ -51,23 +51,26 @@ def unsynchronised(record: HostFile) -> Iterator[Finding]:
 
 @rule("clock-rate")
 def wrong_rate(record: HostFile) -> Iterator[Finding]:
-    """chrony finds the clock's rate off by more than 500 ppm, which the kernel cannot correct."""
+    """The time daemon corrects the clock's rate by 500 ppm or more, which is all that most daemons can."""
     host = situation_of(record)
-    if abs(host.frequency_ppm or 0) > MAX_FREQUENCY_PPM:
+    error = rate_error(host)
+    if error:
         pace = "fast" if (host.frequency_ppm or 0) > 0 else "slowly"
         message = f"{host.current} runs too {pace}."
-        evidence = chrony_figures(record) or f"chrony puts the frequency at {host.frequency_ppm:+.1f} ppm."
+        evidence = chrony_figures(record) or f"By the correction that the kernel applies, it is off by {error}."
         yield Finding("clock-rate", "warning", message, evidence, next_step(host))
 
 
 @rule("audit-incomplete")
 def incomplete(record: HostFile) -> Iterator[Finding]:
-    """The audit could not read the kernel's log, the boot files or a file that could set the source. Run it as root."""
+    """The audit could not read the kernel's log, the boot files or a file that could set the source, or could not
+    run its probe. Running it as root often helps."""
     audit = record.get("audit", {})
     if not audit:
         return
     problem, files = audit.get("next_boot", {}).get("problem"), audit.get("unreadable", [])
     gaps = {
+        "the path of a clock read, which takes a probe": audit.get("path", "") is None,
         "the kernel's log, which says why a TSC was given up": audit.get("kernel_log") is None,
         "the next boot's command line": bool(problem),
         f"{', '.join(files[:5])}, which could set the clocksource": bool(files),

@@ -5,7 +5,13 @@ from __future__ import annotations
 from typing import Iterator
 
 from ....module_utils.advice.advise import advise
-from ....module_utils.advice.next_source import later_source, next_source, rival_setter, setters_that_run
+from ....module_utils.advice.next_source import (
+    is_set_by_unknown,
+    later_source,
+    next_source,
+    rival_setter,
+    setters_that_run,
+)
 from ....module_utils.advice.situation import Situation, situation_of
 from ....module_utils.kernel import cmdline
 from ....module_utils.kernel.sources import BOOT_STAND_IN, SLOW
@@ -41,7 +47,8 @@ def cmdline_mismatch(record: HostFile) -> Iterator[Finding]:
 
 @rule("next-boot-differs")
 def next_boot_differs(record: HostFile) -> Iterator[Finding]:
-    """A reboot will change the source. `tune` makes the declared or advised one last."""
+    """A reboot will change the source, unless a program that the audit cannot see sets it at each start. `tune` makes
+    the declared or advised one last."""
     host, audit = situation_of(record), record.get("audit", {})
     if "next_boot" not in audit or host.current in (None, BOOT_STAND_IN):
         return
@@ -52,7 +59,13 @@ def next_boot_differs(record: HostFile) -> Iterator[Finding]:
     severity: Severity = "warning" if known or audit.get("root") else "info"
     verb = "will"
     if not known:
-        verb, cause = "may", f"The boot files could not be read. If they match this boot: {cause}"
+        verb, cause = "may", f"The next boot's command line is not known. If it matches this boot's: {cause}"
+    if is_set_by_unknown(host):
+        verb = "may"
+        cause += (
+            f" Something that the audit did not find has set {host.current} since this boot. If it is a program that "
+            "runs at each start, as databases' tuners do, it will do so again, whatever tune has set."
+        )
     message = f"A reboot {verb} change the clocksource from {host.current} to {expected}."
     yield Finding("next-boot-differs", severity, message, cause, _to_make_it_last(host, audit))
 

@@ -56,17 +56,17 @@ def not_as_declared(record: HostFile) -> Iterator[Finding]:
 @rule("tsc-unstable")
 def tsc_unstable(record: HostFile) -> Iterator[Finding]:
     """The kernel has given up on the TSC. It is critical where the host still runs on it, or fell from a sound one to a
-    slow source. Only a reboot brings it back."""
+    slow source. Only a reboot brings it back. It is information where the host may never have had it."""
     host = situation_of(record)
-    slow, fault = host.current in SLOW, host.tsc_lost in FAULTS
+    slow, fault = host.current in SLOW, host.lost_tsc_to_fault
     if host.tsc_lost and host.current == "tsc":
         message = "The kernel has marked the TSC unstable, and still runs on it."
         yield Finding("tsc-unstable", "critical", message, _sign_of_loss(record, host), next_step(host))
         return
-    if host.tsc_lost in (None, "hyperv") or not (slow or fault or host.tsc_lost == "argument"):
+    if host.tsc_lost in (None, "hyperv") or not (slow or fault or host.tsc_lost in ("argument", "unknown")):
         return
     severity: Severity = "warning" if slow or fault else "info"
-    if slow and (fault or (host.tsc_lost != "argument" and host.is_invariant)):
+    if slow and (host.tsc_lost in FAULTS or (host.tsc_lost != "argument" and host.is_invariant)):
         severity = "critical"
     verb = "does not offer tsc" if host.tsc_lost == "unknown" else "has marked the TSC unstable"
     message = f"The kernel {verb}, and runs on {host.current}."
@@ -102,7 +102,12 @@ def _sign_of_loss(record: HostFile, host: Situation) -> str:
     if host.tsc_lost == "argument":
         return f"The command line has {' '.join(word for word in host.arguments if word in DISABLE_TSC)}."
     offers = f"offers only: {' '.join(host.offered)}" if host.offered else "offers no source at all"
-    return f"The kernel {offers}. Its reason was not seen in its log."
+    sign = f"The kernel {offers}. Its reason was not seen in its log."
+    if host.current == "tsc":
+        return sign
+    if host.lost_tsc_to_fault:
+        return f"{sign} It offers tsc on a CPU with these flags until it finds fault with it."
+    return f"{sign} On this CPU it may never have offered tsc."
 
 
 @rule("tsc-not-invariant")

@@ -85,6 +85,7 @@ def _loss_of_tsc(tree: Tree, *, lacks_tsc: bool) -> Audit:
 
 def boot_facts(root: Root) -> Audit:
     boot = query.next_boot(root)
+    future = query.future(root)
     line = masked(boot.cmdline or "")
     arguments = [word for word in cmdline.arguments(line) if word.startswith(_TIME_ARGUMENTS)]
     unreadable: list[str] = []
@@ -94,7 +95,8 @@ def boot_facts(root: Root) -> Audit:
             "clocksource": boot.clocksource,
             "unit_clocksource": boot.unit_clocksource,
             "arguments": arguments,
-            "future": query.future(root),
+            "future": future.kernels,
+            "future_problem": future.problem,
             "problem": boot.problem,
         },
         "setters": find_setters(root, unreadable),

@@ -32,9 +32,10 @@ _PROXMOX = Owner(
     ("/etc/kernel/proxmox-boot-uuids", "/etc/kernel/pve-efiboot-uuids"),
     loader="proxmox-boot-tool",
 )
+# Not --append-if-missing: from 2023.4 to 2023.12, that does nothing if the line has clocksource= with another value.
 _OSTREE = Owner(
     "this is an ostree system, which writes its boot entries anew for each deployment",
-    "Run the first of these that the system has:\n  rpm-ostree kargs --append-if-missing=clocksource=NAME\n"
+    "Run the first of these that the system has:\n  rpm-ostree kargs --append=clocksource=NAME\n"
     "  ostree admin instutil set-kargs --merge --replace=clocksource=NAME\n"
     'For a bootc image, put this into /usr/lib/bootc/kargs.d/10-clocksource.toml:\n  kargs = ["clocksource=NAME"]',
     ("/ostree/deploy", "/sysroot/ostree/deploy"),

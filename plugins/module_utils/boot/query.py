@@ -24,6 +24,12 @@ class NextBoot(NamedTuple):
     problem: str | None = None
 
 
+class Future(NamedTuple):
+    kernels: list[LaterKernel]
+    # Why that list may be short or wrong.
+    problem: str | None = None
+
+
 def next_boot(root: Root) -> NextBoot:
     """Gives as much as can be read: many distributions keep the boot files from all but root."""
     found = NextBoot()
@@ -37,19 +43,23 @@ def next_boot(root: Root) -> NextBoot:
         return found._replace(problem=str(error))
 
 
-def future(root: Root) -> list[LaterKernel]:
-    """Leaves out what cannot be read, and what only running the settings could tell."""
+def future(root: Root) -> Future:
+    """What the entries of later kernels will ask for, as far as the settings tell without being run."""
     try:
         loader = detect.booting_loader(Draft(root))
         today = _asked_for(loader.next_cmdline(one_shot=False))
         origins = loader.origins()
-    except (FleetclockError, OSError):
-        return []
-    known = [origin for origin in origins if UNKNOWN not in origin.cmdline.rpartition("clocksource=")[2]]
-    return [
-        LaterKernel(when=origin.when, path=origin.path, clocksource=_asked_for(origin.cmdline), instead_of=today)
-        for origin in known
-    ]
+        problem = loader.generator(loader.draft).obstacle()
+    except (FleetclockError, OSError) as error:
+        return Future([], str(error))
+    kernels = []
+    for origin in origins:
+        if UNKNOWN in origin.cmdline.rpartition("clocksource=")[2]:
+            problem = problem or f"Only running {origin.path} could tell its arguments."
+        else:
+            asked = _asked_for(origin.cmdline)
+            kernels.append(LaterKernel(when=origin.when, path=origin.path, clocksource=asked, instead_of=today))
+    return Future(kernels, problem)
 
 
 def _asked_for(line: str) -> str | None:

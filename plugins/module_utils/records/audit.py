@@ -38,6 +38,7 @@ class BootSettings(TypedDict, total=False):
     unit_clocksource: Annotated[str | None, "What fleetclock's unit will write afterwards."]
     arguments: Annotated[list[str], "Those that bear on the time."]
     future: list[LaterKernel]
+    future_problem: Annotated[str | None, "Why that list may be short or wrong."]
     problem: Annotated[str | None, "Why the command line is not known."]
 
 

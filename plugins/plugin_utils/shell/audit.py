@@ -47,19 +47,19 @@ each() {
   walk "$2" && names "$real" || return
   for item in "$real"/*; do if [ -e "$item" ] || [ -L "$item" ]; then "$1" "${item#"$R"}"; fi; done
 }
-menu() { file "$1/grub.cfg" "$1/grubenv" "$1/custom.cfg"; }
+menu() { file "$1/grub.cfg" "$1/grubenv" "$1/custom.cfg" "$1/user.cfg"; }
 start_of() { walk "$1" && content "$real" 256; }
 
 file /usr/sbin/grub-mkconfig /usr/sbin/grub2-mkconfig /usr/bin/grub-mkconfig
 text /proc/self/mountinfo /proc/sys/kernel/random/boot_id /var/lib/fleetclock-watch/changes
 nodes /run/systemd/journal
 names "${R:-/}"
-folder /etc /etc/default /etc/kernel /etc/fleetclock /usr/lib/kernel
+folder /etc /etc/default /etc/kernel /etc/fleetclock /usr/lib/kernel /lib/modules
 file /proc/cmdline /proc/xen/capabilities /etc/os-release /usr/lib/os-release /etc/machine-id /etc/fstab \
   /etc/default/grub /etc/kernel/cmdline /etc/kernel/entry-token /etc/kernel/install.conf /usr/lib/kernel/cmdline \
   /etc/fleetclock/image.json /etc/systemd/system/fleetclock-clocksource.service /etc/kernel/proxmox-boot-uuids \
-  /etc/update-extlinux.conf
-paths /ostree/deploy /sysroot/ostree/deploy /etc/NIXOS /etc/debian_version
+  /etc/update-extlinux.conf /proc/sys/kernel/osrelease /.snapshots/grub-snapshot.cfg
+paths /ostree/deploy /sysroot/ostree/deploy /etc/NIXOS /etc/debian_version /bin/sh
 if walk /usr/bin/ostree; then paths /run/ostree/staged-deployment; fi
 paths /usr/sbin/proxmox-boot-tool
 for name in /etc/default/grub /etc/kernel/cmdline; do walk $name && status "$real"; done

@@ -8,7 +8,7 @@ import pytest
 from tests.support.fake_hosts import said
 from tests.support.playbooks import BIN, run_in_clone, run_playbook
 from tests.support.runs import host_files
-from tests.support.sshd import Sshd
+from tests.support.sshd import Sshd, script
 from tests.support.userlands import busybox_and_musl, with_python_3_6_alone, without_python
 
 QUICK = {"timer_bench_profile": "smoke", "timer_bench_max_workers": 1, "timer_bench_neighbours": "this machine"}
@@ -110,6 +110,21 @@ def test_a_hardened_host_is_measured_from_another_folder_or_told_which_to_provid
         tmp_path / "read-only/var/tmp/fleetclock-0"
     ).is_dir()
     assert "Give it a folder of its own" in records["nowhere"]["host"]["error"]
+
+
+def test_a_host_whose_logins_begin_to_fail_fails_its_audit(sshd, tmp_path):
+    # With no folder for the probe, the audit goes on to Python, and from then on every login is refused.
+    script(tmp_path / "bin/mktemp", "exit 1")
+    login = f"""case $* in *python*) touch {tmp_path}/closed ;; esac
+if [ -e {tmp_path}/closed ]; then echo This account is not available.; exit 1; fi
+PATH={tmp_path}/bin:$PATH exec /bin/sh "$@"
+"""
+    host = {"ansible_shell_executable": script(tmp_path / "login", login)}
+
+    done, audits = run("audit", sshd, {"closing": host}, tmp_path)
+
+    assert done.returncode != 0
+    assert "This account is not available" in audits["closing"]["host"]["error"]
 
 
 def test_python_on_the_host_sees_the_source_in_use(tmp_path):

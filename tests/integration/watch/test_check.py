@@ -21,6 +21,7 @@ from tests.support.playbooks import ROOT
 from tests.support.watch import BOOT_ID, WATCHDOG, Watched, samples, watch_program
 
 CASES = yaml.safe_load((ROOT / "tests/unit/advice/cases.yml").read_text())
+OTHER_SOURCES = ["hyperv_clocksource_tsc_page", "new-clock"]
 LOG_LINES = [
     WATCHDOG,
     "tsc: Marking TSC unstable due to clocksource watchdog",
@@ -50,15 +51,17 @@ def test_it_agrees_with_audit_on_every_case(case, tmp_path):
 
 @settings(max_examples=150)
 @given(
-    offered=st.lists(st.sampled_from([*KNOWN_SOURCES[:3], "hpet", "jiffies", "new-clock"]), min_size=1, unique=True),
+    offered=st.lists(st.sampled_from([*KNOWN_SOURCES[:3], "hpet", "jiffies", *OTHER_SOURCES]), min_size=1, unique=True),
+    cpu=st.sampled_from(["plain", "constant", "invariant"]),
     current=st.sampled_from([None, None, "tsc", *KNOWN_SOURCES]),
     log=st.none() | st.lists(st.sampled_from(LOG_LINES), max_size=6),
     line=st.sampled_from(["", "", "notsc", 'tsc="unstable"', "-- notsc", "tsc=reliable"]),
 )
-def test_it_agrees_with_audit_on_any_host(tmp_path_factory, offered, current, log, line):
+def test_it_agrees_with_audit_on_any_host(tmp_path_factory, offered, cpu, current, log, line):
     host = {
         "machine": "kvm",
         "offered": " ".join(offered),
+        "cpu": cpu,
         "current": current,
         "log": log,
         "cmdline": line,

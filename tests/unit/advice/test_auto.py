@@ -14,7 +14,7 @@ SYSTEMD = {"run/systemd/system/.keep": ""}
 
 @pytest.fixture(autouse=True)
 def fast_path(monkeypatch):
-    monkeypatch.setattr(gather, "time_path", lambda: None)
+    monkeypatch.setattr(gather, "time_path", lambda *_clock: None)
 
 
 def tune(root, name="auto"):

@@ -64,7 +64,7 @@ NOT_OURS = {
     "uki": ({**NO_LOADER, "efi/EFI/Linux/a.efi": "MZ"}, "/efi/EFI/Linux holds unified kernel images"),
     "uki-beside-entries": ({**roots.SYSTEMD_BOOT, "efi/EFI/Linux/a.efi": "MZ"}, "a.efi is a unified kernel image"),
     "uki-layout": ({**RHEL_9, "etc/kernel/install.conf": "layout=uki\n"}, "install.conf makes unified"),
-    "ostree": ({**RHEL_9, "ostree/deploy/os/x": ""}, "/ostree/deploy shows that this is an ostree"),
+    "ostree": ({**RHEL_9, "ostree/deploy/os/x": ""}, "(?s)/ostree/deploy shows .*kargs --append=clocksource=tsc"),
     "proxmox": ({**debian(), "etc/kernel/proxmox-boot-uuids": "AB12-CD34\n"}, "proxmox-boot-uuids shows"),
     "extlinux": ({**NO_LOADER, "boot/extlinux/extlinux.conf": ""}, "extlinux.conf belongs to a boot loader"),
     "flatcar": ({**debian(), "etc/os-release": "ID=flatcar\n"}, "should_exist:\n +- clocksource=tsc"),

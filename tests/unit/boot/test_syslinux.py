@@ -75,7 +75,7 @@ def test_a_menu_that_was_generated_anew_keeps_the_argument_until_a_revert(tmp_pa
     future = " ".join(roots.normal_lines(tmp_path)["etc/update-extlinux.conf"])
     new = f"DEFAULT new\nLABEL new\n LINUX vmlinuz-new\n APPEND {DISK} %s\n"
     build(tmp_path, {MENU: new % future})
-    assert query.next_boot(root).clocksource == "tsc" == query.future(root)[0]["clocksource"]
+    assert query.next_boot(root).clocksource == "tsc" == query.future(root).kernels[0]["clocksource"]
 
     revert(root)
 

@@ -6,6 +6,7 @@ What cannot be known (a command's output, an assignment under a condition) shows
 from __future__ import annotations
 
 import re
+from itertools import takewhile
 from typing import Callable, Sequence
 
 from ...errors import FleetclockError
@@ -17,18 +18,22 @@ _ASSIGNMENT = re.compile(r"([A-Za-z_][A-Za-z0-9_]*)(\+?)=")
 _CLOSERS = {"if": "fi", "for": "done", "while": "done", "until": "done", "case": "esac", "{": "}", "(": ")"}
 _LEADING_WORDS = ("then", "else", "elif", "do", "!")
 _CONNECTORS = ("&&", "||", "|")
+_TESTED = re.compile(r"[^\n;#]*(?:&&|\|\|)")
+_BASH_ONLY = ("source", "declare", "typeset", "[[")
 _MAX_INCLUDES = 200
 _MAX_VALUE = 64 * 1024
 
 
 class Shell:
-    def __init__(self, read: Callable[[str], str | None]) -> None:
+    def __init__(self, read: Callable[[str], str | None], *, is_dash: bool = False) -> None:
         self.variables: dict[str, str] = {}
         # Variable name -> the file that froze it.
         self.readonly: dict[str, str] = {}
         # Files that may stop before their last line.
         self.returning: set[str] = set()
-        self._read = read
+        # Why `sh -e` would, or might, stop in these files. The text of a line is never quoted.
+        self.failures: list[str] = []
+        self._read, self._is_dash = read, is_dash
         self._includes = 0
         # Once code that we cannot see has run, it may have set anything.
         self._unset_value = ""
@@ -39,13 +44,43 @@ class Shell:
     def source(self, path: str, certain: bool = True) -> None:
         text = self._read(path) or ""
         try:
-            for words, conditional in _commands(text):
-                self._run(path, words, certain and not conditional and path not in self.returning)
+            commands = _commands(text)
+            for words, conditional in commands:
+                runs = certain and not conditional and path not in self.returning
+                failure = self._why_it_fails(words) if runs and not _is_tested(text, words) else None
+                if failure:
+                    self._note_failure(path, text, words[0], failure)
+                self._run(path, words, runs)
+            # `sh -e` lets a false test pass before `&&`, but not as the status of a whole file.
+            if certain and "&&" in text and commands and _ends_in_and_list(text, commands[-1][0]):
+                self._note_failure(path, text, commands[-1][0][0], "ends the file with &&, so a false test fails it")
         except ShellSyntaxError as error:
             cause = " It has Windows line ends, which sh does not accept." if "\r\n" in text else ""
             raise FleetclockError(
                 f"{path} cannot be parsed, {error}.{cause} Repair it (check with `sh -n {path}`), and run again."
             ) from error
+
+    def _note_failure(self, path: str, text: str, word: ShellToken, cause: str) -> None:
+        line = text.count("\n", 0, word.position) + 1
+        self.failures.append(f"line {line} of {path} {cause}")
+
+    def _why_it_fails(self, words: list[ShellToken]) -> str | None:
+        """Tells the slips that `sh -n` accepts. Whether any other command exists or succeeds is not known."""
+        assignments = list(takewhile(lambda word: _ASSIGNMENT.match(word.source), words))
+        command = words[len(assignments) :]
+        program = command[0].source if command else ""
+        appends = any(re.match(r"\w+\+=", word.source) for word in assignments)
+        if self._is_dash and (appends or program in _BASH_ONLY):
+            return "needs bash, and /bin/sh is dash"
+        if program and any(word.source.startswith("GRUB_") for word in assignments):
+            return "has a space outside quotes, so the rest of the value is run as a command"
+        if program.startswith("GRUB_") or program == "false":
+            return "is run as a command that fails"
+        if program in (".", "source") and command[1:]:
+            included = self._expand(command[1].parts or ())
+            if included.startswith("/") and UNKNOWN not in included and self._read(included) is None:
+                return "reads a file that is missing"
+        return None
 
     def _run(self, path: str, words: list[ShellToken], certain: bool) -> None:
         program = next((word for word in words if not _ASSIGNMENT.match(word.source)), None)
@@ -166,6 +201,20 @@ def _commands(text: str) -> list[tuple[list[ShellToken], bool]]:
     for unfinished in filter(None, [*blocks, connector]):
         raise ShellSyntaxError(text, unfinished.position, f"'{unfinished.source}' is never finished")
     return commands
+
+
+def _is_tested(text: str, command: list[ShellToken]) -> bool:
+    """Whether `&&` or `||` follows the command, so that `sh -e` lets it fail."""
+    return bool(_TESTED.match(text, command[-1].position + len(command[-1].source)))
+
+
+def _ends_in_and_list(text: str, last_command: list[ShellToken]) -> bool:
+    """Whether the file's last command follows `&&`, and no block closes after it."""
+    found = [token for token in tokens(text) if token.source not in ("\n", ";")]
+    return [token.source for token in found[-len(last_command) - 1 :]] == [
+        "&&",
+        *(word.source for word in last_command),
+    ]
 
 
 def _track_block(text: str, token: ShellToken, blocks: list[ShellToken]) -> bool:

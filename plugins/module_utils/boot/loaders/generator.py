@@ -18,7 +18,7 @@ MARK = " # added by fleetclock"
 
 
 def sourced(draft: Draft, paths: list[str]) -> Shell:
-    shell = Shell(draft.read)
+    shell = Shell(draft.read, is_dash=draft.root.resolve("/bin/sh").endswith("/dash"))
     for path in paths:
         require_text(path, draft.read(path))
         shell.source(path)
@@ -55,6 +55,10 @@ class Generator:
 
     def tidy(self) -> None:
         """Drafts what keeps those lines safe from other tools, and changes no command line."""
+
+    def obstacle(self) -> str | None:
+        """What in its settings would make it fail, as a sentence."""
+        return None
 
     def is_due(self) -> bool:
         """Whether the next kernel update will run it, because /etc/kernel/cmdline is older than the settings."""

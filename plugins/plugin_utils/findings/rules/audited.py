@@ -68,11 +68,13 @@ def incomplete(record: HostFile) -> Iterator[Finding]:
     audit = record.get("audit", {})
     if not audit:
         return
-    problem, files = audit.get("next_boot", {}).get("problem"), audit.get("unreadable", [])
+    boot, files = audit.get("next_boot", {}), audit.get("unreadable", [])
+    problem = boot.get("problem") or boot.get("future_problem")
     gaps = {
         "the path of a clock read, which takes a probe": audit.get("path", "") is None,
         "the kernel's log, which says why a TSC was given up": audit.get("kernel_log") is None,
-        "the next boot's command line": bool(problem),
+        "the next boot's command line": bool(boot.get("problem")),
+        "the command line of later kernels": bool(problem) and not boot.get("problem"),
         f"{', '.join(files[:5])}, which could set the clocksource": bool(files),
     }
     unseen = [what for what, missing in gaps.items() if missing]

@@ -82,11 +82,14 @@ def next_kernel_differs(record: HostFile) -> Iterator[Finding]:
     now, then = _argument(later["instead_of"]), _argument(later["clocksource"])
     event = "The next kernel update" if later["when"] == KERNEL_UPDATE else "Regenerating GRUB's menu"
     evidence = f"The default entry has {now}. Entries made from {later['path']} get {then}."
+    verb, doubt = "will", audit["next_boot"].get("future_problem")
+    if doubt:
+        verb, evidence = "may", f"{evidence} {doubt}"
     if old == new:
-        message = f"{event} will change the command line, but keep {old}."
+        message = f"{event} {verb} change the command line, but keep {old}."
         yield Finding("next-kernel-differs", "info", message, evidence, "")
     else:
-        message = f"{event} will change the clocksource at boot from {old} to {new}."
+        message = f"{event} {verb} change the clocksource at boot from {old} to {new}."
         yield Finding("next-kernel-differs", "warning", message, evidence, _to_make_it_last(host, audit))
 
 

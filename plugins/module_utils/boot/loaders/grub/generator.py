@@ -25,6 +25,9 @@ class GrubGenerator(Generator):
     def tidy(self) -> None:
         settings.indent(self.draft)
 
+    def obstacle(self) -> str | None:
+        return settings.obstacle(self.draft)
+
     def is_due(self) -> bool:
         """Red Hat's kernel-install regenerates the menu if the template is older than GRUB's settings."""
         return (self._lag() or 0) > _SAME_MOMENT_SECONDS

@@ -15,7 +15,7 @@ from ...files.template import Origin
 from ...refusal import Refusal
 from .. import generator
 from ..base import BootFile, Loader, boot_partitions
-from . import grubenv, settings, trial
+from . import grubenv, handover, settings, trial
 from .generator import GrubGenerator
 from .menu import ENTRIES, GrubMenu
 
@@ -43,6 +43,8 @@ class Grub(Loader):
         running = self.root.running_value("root")
         if running not in {cmdline.value(line, "root") for line in lines}:
             return f"no entry has the running kernel's {masked_argument('root', running)}"
+        if self._runs_foreign_kernel():
+            return "the running kernel is in no entry and has no modules here, as when a provider boots its own"
         return None
 
     def files(self) -> list[BootFile]:
@@ -75,6 +77,7 @@ class Grub(Loader):
 
     def next_cmdline(self, one_shot: bool = True) -> str:
         menu = self._menus()[0]
+        self._check_handovers([menu])
         line = menu.cmdline_of(menu.default(one_shot))
         if line is None:
             raise FleetclockError(f"The next entry of {menu.path} does not boot this system. Check GRUB's default.")
@@ -117,6 +120,22 @@ class Grub(Loader):
         is_dom0 = "control_d" in (self.root.read("/proc/xen/capabilities") or "")
         return is_dom0 or self.root.running_value("placeholder") is not None
 
+    def _runs_foreign_kernel(self) -> bool:
+        image = posixpath.basename(self.root.running_value("BOOT_IMAGE") or "")
+        if not image or any(image in menu.kernel_names() for menu in self._menus()):
+            return False
+        installed = self.root.names("/lib/modules")
+        release = (self.root.read("/proc/sys/kernel/osrelease") or "").strip()
+        return bool(installed and release) and release not in installed
+
+    def _check_handovers(self, menus: list[GrubMenu]) -> None:
+        for menu in menus:
+            handover.check_menu(menu)
+        scripts = [*_MENUS, *filter(self._is_vendors, self._on_efi_partitions())]
+        for path in scripts:
+            if not self._with_entries([path]):
+                handover.check_stub(self.draft, path)
+
     def _select_in(self, file: BootFile, name: str) -> None:
         text = self.draft.read(file.path)
         if text is not None and file.find_sites(text):
@@ -124,6 +143,7 @@ class Grub(Loader):
 
     def _check(self, menus: list[GrubMenu]) -> str:
         """Refuses what would defeat the edit, and gives the default entry's command line."""
+        self._check_handovers(menus)
         for menu in menus:
             if self.root.exists(f"{menu.path}.sig"):
                 raise Refusal(f"{menu.path} is signed, and GRUB would reject it after an edit.")
@@ -163,7 +183,7 @@ class Grub(Loader):
         """The menu, and the hand-written entries that it includes or is regenerated from."""
         scripts = [path for path in self.draft.files_in(_SCRIPTS, "") if re.search(r"/\d+[\w-]*$", path)]
         paths = [path for path in scripts if _PRINTS_ITSELF.match(self.draft.read(path) or "")]
-        paths += [posixpath.join(posixpath.dirname(menu.path), "custom.cfg"), menu.path]
+        paths += [menu.custom_path, menu.path]
         return [BootFile(path, partial(menu.find_sites, path)) for path in paths]
 
     def _menus(self) -> list[GrubMenu]:
@@ -172,11 +192,8 @@ class Grub(Loader):
     def _menu_paths(self) -> list[str]:
         """Every full menu, since an image may boot by BIOS and by EFI. The one in use comes first."""
         on_disk = self._with_entries(list(_MENUS))
-        folders = [f"{partition}/EFI" for partition in boot_partitions(self.root)]
-        on_esp = self._with_entries([f"{at}/{name}/grub.cfg" for at in folders for name in self.root.names(at)])
-        system = self.root.os_release().get("ID", "").partition("-")[0]
-        vendors = (system, _EFI_VENDORS.get(system))
-        ours = [path for path in on_esp if path.split("/")[-2].lower() in vendors]
+        on_esp = self._with_entries(self._on_efi_partitions())
+        ours = list(filter(self._is_vendors, on_esp))
         if not ours:
             fallback = [path for path in on_esp if path.split("/")[-2].lower() == "boot"]
             ours = on_esp if len(on_esp) == 1 and not on_disk else fallback
@@ -185,6 +202,15 @@ class Grub(Loader):
         for path in ours + on_disk if by_efi else on_disk + ours:
             unique.setdefault(self.root.resolve(path), path)
         return list(unique.values())
+
+    def _on_efi_partitions(self) -> list[str]:
+        """Where a grub.cfg may be, for any system."""
+        folders = [f"{partition}/EFI" for partition in boot_partitions(self.root)]
+        return [f"{folder}/{name}/grub.cfg" for folder in folders for name in self.root.names(folder)]
+
+    def _is_vendors(self, path: str) -> bool:
+        system = self.root.os_release().get("ID", "").partition("-")[0]
+        return path.split("/")[-2].lower() in (system, _EFI_VENDORS.get(system))
 
     def _with_entries(self, paths: list[str]) -> list[str]:
         return [path for path in paths if _HAS_ENTRIES.search(self.draft.read(path) or "")]

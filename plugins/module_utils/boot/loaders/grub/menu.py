@@ -28,6 +28,8 @@ class GrubMenu:
         self.path = path
         self.text = draft.read(path) or ""
         self.script = parse(path, self.text)
+        # Hand-written entries, which stock menus include at their end.
+        self.custom_path = posixpath.join(posixpath.dirname(path), "custom.cfg")
         self.environment_path = environment_path(draft, path)
         self.environment = grubenv.variables(draft.read(self.environment_path))
         self.variables = self._variables()
@@ -60,6 +62,12 @@ class GrubMenu:
             or cmdline.value(line.site.cmdline, "root") in self._roots
             or posixpath.basename(line.kernel) in self._kernels
         ]
+
+    def kernel_names(self) -> set[str]:
+        """The file name of each kernel that an entry of this system loads, as it is written."""
+        paths = [line.kernel for block in self.script.walk() for line in self.own_lines(self.text, block)]
+        paths += [entry.value("linux") for entry in self.own_bls()]
+        return {posixpath.basename(path).strip("\"'") for path in paths}
 
     def find_sites(self, path: str, text: str) -> list[Site]:
         """In this menu, or in a file of custom entries that goes with it."""

@@ -41,7 +41,23 @@ def future_cmdline(draft: Draft, xen: bool = False) -> str:
     return _cmdline(_evaluate(draft), xen)
 
 
+def obstacle(draft: Draft) -> str | None:
+    """Why the generator would stop in these settings, although `sh -n` accepts them. It runs under `sh -e`."""
+    for path in files(draft):
+        if re.search("^\ufeff|(?m:^\r$)", draft.read(path) or ""):
+            return f"{path} has a byte order mark or Windows line ends, on which GRUB's generator fails."
+    failures = _evaluate(draft).failures
+    return f"GRUB's generator can fail, and with it a kernel update: {failures[0]}." if failures else None
+
+
 def select(draft: Draft, name: str) -> None:
+    _add_argument(draft, name)
+    warning = obstacle(draft)
+    if warning:
+        draft.note(warning)
+
+
+def _add_argument(draft: Draft, name: str) -> None:
     shell = _evaluate(draft)
     if all(_surely_selects(_cmdline(shell, xen), name) for xen in (False, True)):
         return
@@ -51,9 +67,6 @@ def select(draft: Draft, name: str) -> None:
     for xen, line in before.items():
         if not _surely_selects(future_cmdline(draft, xen), name):
             _extend(draft, target, name, xen, line)
-    for path in files(draft):
-        if re.search("^\ufeff|(?m:^\r$)", draft.read(path) or ""):
-            draft.note(f"{path} has a byte order mark or Windows line ends, on which GRUB's generator fails.")
 
 
 def indent(draft: Draft) -> None:

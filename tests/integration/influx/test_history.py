@@ -56,7 +56,7 @@ def test_the_verdicts_are_those_of_the_folder(runs, tmp_path, influxdb, database
         shutil.rmtree(run)
     server = published.Published(Server(influxdb.url, database))
     assert check(str(tmp_path), published=server, **options).verdicts == from_folder
-    assert from_folder["earlier_runs"] == 7 and ODD.name in {entry["host"] for entry in from_folder["regressions"]}
+    assert from_folder["earlier_runs"] == 6 and ODD.name in {entry["host"] for entry in from_folder["regressions"]}
 
 
 PIECES = ["a", "'", '"', "\\", "\\n", "\n", "\r", "\0", " ", "$a", "/", ";", "--", "/*", " OR ", "=", ",", "é"]

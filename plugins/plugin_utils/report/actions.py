@@ -6,7 +6,6 @@ from collections import defaultdict
 from statistics import median
 from typing import Iterable, NamedTuple
 
-from ...module_utils.advice.situation import situation_of
 from ...module_utils.kernel.sources import SLOW
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import FindingRecord
@@ -102,7 +101,7 @@ def _saving(host: HostView, costs: _Costs) -> float | None:
     if not host.advice or host.advice.action != "switch" or host.cost is None or host.is_weak:
         return None
     target = host.advice.clocksource
-    then = situation_of(host.record).costs.get(str(target), costs.get((type_of(host.facts), target)))
+    then = host.situation.costs.get(str(target), costs.get((type_of(host.facts), target)))
     return None if then is None else host.cost - then
 
 

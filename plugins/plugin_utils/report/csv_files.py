@@ -11,7 +11,7 @@ from typing import Iterable, Iterator
 from ...module_utils.records.host_file import HostFile
 from ..collection import require_library
 from ..runs.host_file import current_clocksource
-from ..runs.measurement import IDENTITY_FIELDS, figures, flatten, identity
+from ..runs.measurement import IDENTITY_FIELDS, fill_row, flatten
 from .fleet import FleetView, HostView
 
 _HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
@@ -21,7 +21,6 @@ _OF_ADVICE = ("advice", "advised_clocksource", "advice_rule", "advice_reasons")
 _OF_FINDING = ("finding", "severity", "message", "evidence", "fix", "accepted", "accepted_until")
 _OF_INVENTORY = ("declared_clocksource", "declared_state")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
-_NUMBERS = frozenset((float, int))
 # No text has this byte in UTF-8.
 _ROW_END = b"\xff"
 
@@ -43,13 +42,18 @@ class ResultsCsv:
         self._packed: list[tuple[bytes, int]] = []
 
     def add(self, record: HostFile) -> None:
-        shared = self._cells(_of_host(record))
-        rows = [self._cells(figures(row) | identity(row)) for row in record["measurements"]]
-        rows = rows or [self._cells({"clocksource": current_clocksource(record)})]
-        for row in (shared, *rows):
-            if not row.keys() <= self._blank.keys():
+        shared = {**self._blank, **flatten(_of_host(record), self._cell)}
+        rows = []
+        for measurement in record["measurements"]:
+            row = shared.copy()
+            fill_row(row, measurement, self._cell)
+            rows.append(row)
+        rows = rows or [shared]
+        if max(map(len, rows)) > len(self._blank):
+            for row in rows:
                 self._blank.update(dict.fromkeys(row, self._raw()))
-        lines = [self._encode([*{**self._blank, **row, **shared}.values()])[1:-1] for row in rows]
+            rows = [{**self._blank, **row} for row in rows]
+        lines = [self._encode([*row.values()])[1:-1] for row in rows]
         self._packed.append((zlib.compress(_ROW_END.join([*lines, b""]), 1), len(self._blank)))
 
     def __iter__(self) -> Iterator[str]:
@@ -58,14 +62,8 @@ class ResultsCsv:
             ending = b"," * (len(self._blank) - width) + b"\r\n"
             yield zlib.decompress(packed).replace(_ROW_END, ending).decode()
 
-    def _cells(self, row: dict[str, object]) -> dict[str, object]:
-        for name, value in row.items():
-            if type(value) not in _NUMBERS:
-                row[name] = self._cell("" if value is None else str(value))
-        return row
-
-    def _quoted(self, text: str) -> object:
-        line = csv_lines([[text]]) if text else ""
+    def _quoted(self, value: object) -> object:
+        line = "" if value == "" else csv_lines([[value]])
         return self._raw(line.removesuffix("\r\n").encode("utf-8", "backslashreplace"))
 
 
@@ -76,11 +74,13 @@ def _of_host(record: HostFile) -> dict[str, object]:
         "started": run["started"],
         "host": host["name"],
         **{name: host.get(name) for name in _HOST_FIELDS},
-        **{f"label_{name}": value for name, value in (run.get("labels") or {}).items()},
+        "label": run.get("labels"),
     }
     if host.get("error"):
         shared["error"] = host["error"]
-    shared.update(flatten({"change": record.get("change")}))
+    shared["change"] = record.get("change")
+    if not record["measurements"]:
+        shared["clocksource"] = current_clocksource(record)
     return shared
 
 

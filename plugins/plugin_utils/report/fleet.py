@@ -9,6 +9,7 @@ from statistics import median
 from typing import Callable, Iterable, NamedTuple, Sequence, TypeVar
 
 from ...module_utils.advice.advise import Advice
+from ...module_utils.advice.situation import Situation, situation_of
 from ...module_utils.kernel.sources import KNOWN_SOURCES
 from ...module_utils.records.host import HostFacts, offered_by
 from ...module_utils.records.host_file import FindingRecord, HostFile, Run
@@ -88,11 +89,15 @@ class HostView:
     def facts(self) -> HostFacts:
         return self.record["host"]
 
-    @property
+    @cached_property
+    def situation(self) -> Situation:
+        return situation_of(self.record)
+
+    @cached_property
     def name(self) -> str:
         return str(self.facts["name"])
 
-    @property
+    @cached_property
     def clocksource(self) -> str | None:
         return current_clocksource(self.record)
 
@@ -100,7 +105,7 @@ class HostView:
     def headline(self) -> Measurement | None:
         return headline(self.record)
 
-    @property
+    @cached_property
     def cost(self) -> float | None:
         return self.headline["ns_per_call"]["median"] if self.headline else None
 
@@ -144,7 +149,7 @@ class HostView:
         """Its to-do list, or else NOT_CLEARED or HEALTHY."""
         return self.todo or (NOT_CLEARED if self.doubts else HEALTHY)
 
-    @property
+    @cached_property
     def time_sync(self) -> str | None:
         """Its clock's state against NTP: adrift, accepted, unknown or in step. None if that was not looked at."""
         severities = [found["severity"] for found in self.findings if found["id"] == TIME_SYNC]

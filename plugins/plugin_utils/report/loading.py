@@ -9,7 +9,6 @@ from contextlib import suppress
 from typing import Callable, Iterable, Sequence
 
 from ...module_utils.advice.advise import Advice, advise
-from ...module_utils.advice.situation import situation_of
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
@@ -46,9 +45,7 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
     for record in folder.hosts(fleet.unreadable):
         if each:
             each(record)
-        host = _judged(record, regressed)
-        if not whole:
-            _keep_only_headlines(host)
+        host = _judged(record, regressed, whole=whole)
         fleet.hosts.append(host)
     fleet.groups = _grouped(fleet.hosts)
     for group in fleet.groups:
@@ -68,17 +65,20 @@ def load_fleet(folder: RunFolder, *, each: Callable[[HostFile], None] | None = N
     return fleet
 
 
-def _judged(record: HostFile, regressed: Regressed) -> HostView:
+def _judged(record: HostFile, regressed: Regressed, *, whole: bool) -> HostView:
     host = HostView(record, findings=list(record["findings"]))
     host.most_workers = max([row["threads"] for row in record["measurements"]], default=0)
+    regressions = regressed.findings(record)
+    if not whole:
+        _keep_only_headlines(host)
     if "clocksource" in host.facts and host.facts["status"] == "ok" and not is_change(record["run"]):
         # Worked out afresh, so that a report on an old run has today's advice.
-        situation = situation_of(record)
+        situation = host.situation
         host.advice = advise(situation)
         # A record with no CPU flags says too little for that.
         if situation.flags:
             host.findings += unheeded_advice(situation, host.advice, host.findings)
-    host.findings += regressed.findings(record)
+    host.findings += regressions
     return host
 
 

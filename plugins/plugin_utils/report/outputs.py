@@ -5,6 +5,7 @@ from __future__ import annotations
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
 from ..runs.host_file import is_change
+from ..runs.memory import without_cycle_collection
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import write_lists
 from .csv_files import ResultsCsv, findings_csv
@@ -17,6 +18,7 @@ from .page import render_report
 from .sections import change
 
 
+@without_cycle_collection()
 def write_outputs(folder: RunFolder) -> FleetView:
     """Writes a run's to-do lists, CSVs, digest and report, and the index of all runs."""
     stamp, results, root = stamp_of(folder), ResultsCsv(), folder.path.parent

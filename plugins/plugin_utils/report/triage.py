@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import Sequence
 
 from ...module_utils.advice.advise import Advice
 from ...module_utils.advice.next_source import rival_setter
@@ -35,7 +34,7 @@ def need_of(host: HostView, reason_to_stay: str | None) -> Need | None:
         return Need("remaining", "remaining", "remaining", "The host's turn never came.", _RUN_AGAIN, note)
     if host.facts["status"] != "ok":
         return _need_of_silent(host.facts)
-    return _need_of_answered(host.record, host.advice, host.problems, reason_to_stay)
+    return _need_of_answered(host, reason_to_stay)
 
 
 def _need_of_silent(host: HostFacts) -> Need:
@@ -52,11 +51,9 @@ def _need_of_silent(host: HostFacts) -> Need:
     return Need("investigate", "failed", "failed", error, "Mend that, and run the playbook again.")
 
 
-def _need_of_answered(
-    record: HostFile, advice: Advice | None, problems: Sequence[FindingRecord], reason_to_stay: str | None
-) -> Need | None:
-    """The need of a host that was looked at. `problems` are the warnings and worse that stand, worst first."""
-    host = situation_of(record)
+def _need_of_answered(view: HostView, reason_to_stay: str | None) -> Need | None:
+    """The need of a host that was looked at."""
+    record, host, advice, problems = view.record, view.situation, view.advice, view.problems
     of_source = [found for found in problems if found["id"] in ABOUT_THE_SOURCE]
     at_boot = [found for found in problems if found["id"] in LOST_AT_BOOT]
     action = advice.action if advice and not reason_to_stay and not host.is_left_out else None

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from math import isfinite
-from typing import Mapping
+from typing import Any, Callable, Mapping
 
 from ...module_utils.records.host_file import HostFile
 from ...module_utils.records.measurement import HEADLINE_CALLS, Measurement, is_ours, is_single
@@ -11,6 +11,11 @@ from .host_file import current_clocksource
 
 IDENTITY_FIELDS = ("clocksource", "language", "harness", "benchmark", "threads", "workers")
 _NOT_FIGURES = frozenset((*IDENTITY_FIELDS, "variant", "ns_per_call"))
+_Cell = Callable[[object], object]
+
+
+def _as_it_is(value: object) -> object:
+    return value
 
 
 def identity(measurement: Measurement) -> dict[str, str]:
@@ -28,30 +33,45 @@ def key(measurement: Measurement) -> tuple[tuple[str, str], ...]:
 def figures(measurement: Measurement) -> dict[str, object]:
     """Everything but the identity, flat: `ns_per_call.median` becomes `median_ns`, any other `a.b` becomes `a_b`."""
     flat: dict[str, object] = {}
-    _add_flat(flat, measurement.get("ns_per_call") or {}, "", "_ns")
-    _add_flat(flat, {name: value for name, value in measurement.items() if name not in _NOT_FIGURES}, "")
-    return flat
+    _add_flat(flat, measurement.get("ns_per_call") or {}, _as_it_is, "", "_ns")
+    return flat | flatten({name: value for name, value in measurement.items() if name not in _NOT_FIGURES})
 
 
-def flatten(nested: Mapping[str, object]) -> dict[str, object]:
+def fill_row(row: dict[str, object], measurement: Measurement, cell: _Cell) -> None:
+    """Puts a measurement's identity and figures into a table's row, in one pass. `cell` gets all but the numbers."""
+    others: dict[str, Any] = {**measurement}
+    _add_flat(row, others.pop("ns_per_call"), cell, "", "_ns")
+    variant = others.pop("variant", None)
+    _add_flat(row, others, cell)
+    if variant:
+        _add_flat(row, {name: str(value) for name, value in variant.items() if value is not None}, cell)
+
+
+def flatten(nested: Mapping[str, object], cell: _Cell = _as_it_is) -> dict[str, object]:
     """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
     flat: dict[str, object] = {}
-    _add_flat(flat, nested, "")
+    _add_flat(flat, nested, cell)
     return flat
 
 
-def _add_flat(flat: dict[str, object], nested: Mapping[str, object], prefix: str, suffix: str = "") -> None:
+def _add_flat(
+    flat: dict[str, object], nested: Mapping[str, Any], cell: _Cell, prefix: str = "", suffix: str = ""
+) -> None:
+    # A large run's report brings ten million values here, so the commonest types come first.
     for name, value in nested.items():
-        if isinstance(value, float):
+        kind = type(value)
+        if kind is float:
             if isfinite(value):
-                flat[f"{prefix}{name}{suffix}"] = value
-        elif isinstance(value, dict):
-            _add_flat(flat, value, f"{prefix}{name}_")
-        elif isinstance(value, list):
-            if value and all(isinstance(item, str) for item in value):
-                flat[f"{prefix}{name}{suffix}"] = " ".join(value)
+                flat[prefix + name + suffix] = value
+        elif kind is int:
+            flat[prefix + name + suffix] = value
+        elif kind is dict:
+            _add_flat(flat, value, cell, f"{prefix}{name}_")
+        elif kind is list:
+            if value and type(value[0]) is str and all(isinstance(item, str) for item in value):
+                flat[prefix + name + suffix] = cell(" ".join(value))
         elif value is not None:
-            flat[f"{prefix}{name}{suffix}"] = value
+            flat[prefix + name + suffix] = cell(value)
 
 
 def backward_steps(row: Measurement) -> int:

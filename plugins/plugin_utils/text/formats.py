@@ -56,6 +56,8 @@ def path_name(path: str | None) -> str:
 
 
 def text(value: object) -> str:
+    if isinstance(value, str):
+        return value or ABSENT
     if isinstance(value, dict):
         value = [f"{name} {item}" for name, item in value.items() if item is not None]
     if isinstance(value, list):

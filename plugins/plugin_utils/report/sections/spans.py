@@ -90,7 +90,7 @@ def _tail_figures(rows: Rows) -> dict[str, float | None]:
 
 def _distribution(lines: Mapping[str, Mapping[str, float | None]]) -> str | None:
     series = {name: list(enumerate(line[rank] for rank in RANKS)) for name, line in lines.items()}
-    labels = [{"value": place, "label": label} for place, label in enumerate(RANKS.values())]
+    labels = [{"value": place, "label": label.removeprefix("p")} for place, label in enumerate(RANKS.values())]
     return _log_chart(series, x_title="Percentile of batches", x_labels=labels)
 
 

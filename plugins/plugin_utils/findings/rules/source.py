@@ -63,7 +63,8 @@ def tsc_unstable(record: HostFile) -> Iterator[Finding]:
         message = "The kernel has marked the TSC unstable, and still runs on it."
         yield Finding("tsc-unstable", "critical", message, _sign_of_loss(record, host), next_step(host))
         return
-    if host.tsc_lost in (None, "hyperv") or not (slow or fault or host.tsc_lost in ("argument", "unknown")):
+    is_unexplained = host.tsc_lost == "unknown" and "tsc" in host.flags
+    if host.tsc_lost in (None, "hyperv") or not (slow or fault or is_unexplained or host.tsc_lost == "argument"):
         return
     severity: Severity = "warning" if slow or fault else "info"
     if slow and (host.tsc_lost in FAULTS or (host.tsc_lost != "argument" and host.is_invariant)):

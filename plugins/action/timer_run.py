@@ -20,6 +20,7 @@ class Arguments(NamedTuple):
     measures: bool = False
     judges: bool = False
     id_suffix: str = ""
+    is_last: bool = True
 
 
 class ActionModule(ControllerAction[Arguments]):
@@ -28,7 +29,7 @@ class ActionModule(ControllerAction[Arguments]):
             measuring.choose_sample(current_run(), self)
             return {}
         if arguments.stage == "close":
-            return {"failures": close_run(current_run(), self)}
+            return {"failures": close_run(current_run(), self, is_last=arguments.is_last)}
         # Every later task needs it, so its lack must not be found halfway.
         require_library("msgspec")
         purpose = Purpose(arguments.changes_hosts, arguments.measures, arguments.judges)

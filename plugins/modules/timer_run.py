@@ -17,6 +17,7 @@ options:
   measures: {description: Whether to build the benchmarks., type: bool, default: false}
   judges: {description: Whether the hosts must agree on how the run is judged., type: bool, default: false}
   id_suffix: {description: Added to C(timer_results_run_id) if that is set., type: str, default: ""}
+  is_last: {description: Whether the summary says what to do next., type: bool, default: true}
 """
 
 EXAMPLES = r"""

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from ..report.fleet import FleetView
 
 
-def close_run(run: LiveRun, action: ControllerAction[Any]) -> Mapping[str, Failure]:
+def close_run(run: LiveRun, action: ControllerAction[Any], *, is_last: bool) -> Mapping[str, Failure]:
     """Returns the failures among the hosts of the batch. They are raised last, since a failed host runs no task."""
     folder = run.folder
     if folder is None:
@@ -33,7 +33,7 @@ def close_run(run: LiveRun, action: ControllerAction[Any]) -> Mapping[str, Failu
         close_change(folder, action.variable)
         return run.failures
     settings = read(RunSettings, action.variable)
-    fleet = report(folder)
+    fleet = report(folder, is_last=is_last)
     sending.push([folder], settings, action.play_hosts if settings.slice else None)
     publish_if_set(folder, settings)
     return {**_failures(fleet, action), **run.failures}
@@ -49,7 +49,7 @@ def close_change(folder: RunFolder, variable: Variable) -> None:
         publish_if_set(folder, read(RunSettings, variable)._replace(must_publish=True))
 
 
-def report(folder: RunFolder, *, quietly: bool = False) -> FleetView:
+def report(folder: RunFolder, *, quietly: bool = False, is_last: bool = True) -> FleetView:
     """Writes all that is made from the host files, and prints the summary."""
     from ..report.outputs import write_outputs
     from ..report.terminal import summary
@@ -58,7 +58,7 @@ def report(folder: RunFolder, *, quietly: bool = False) -> FleetView:
     for text in fleet.warnings:
         warn(text)
     if not quietly:
-        say_last(summary(fleet))
+        say_last(summary(fleet, is_last=is_last))
     if fleet.unreadable:
         raise FleetclockError(f"The report leaves out these files. {' '.join(fleet.unreadable)}")
     return fleet

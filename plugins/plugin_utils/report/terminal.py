@@ -14,7 +14,8 @@ MAX_HOSTS = 12
 MAX_BARS, MAX_CARDS, MAX_SKIPS = 15, 6, 5
 
 
-def summary(fleet: FleetView) -> str:
+def summary(fleet: FleetView, *, is_last: bool = True) -> str:
+    """Only the last summary of a playbook says what to do next."""
     if is_change(fleet.run):
         return f"{change.summary(fleet)}\n{_report(fleet)}"
     lines = [""]
@@ -30,7 +31,8 @@ def summary(fleet: FleetView) -> str:
     lines += ["", *wrapped(" ".join(overview.sentences(fleet)))]
     if fleet.since:
         lines += wrapped(f"Since {fleet.since.run}: {' '.join(fleet.since.sentences)}")
-    return "\n".join([*lines, *closing_lines(fleet)])
+    lines += closing_lines(fleet) if is_last else [_report(fleet)]
+    return "\n".join(lines)
 
 
 def closing_lines(fleet: FleetView) -> list[str]:

@@ -14,6 +14,7 @@
 - name: Close the audit # noqa: run-once[task]
   fleetclock.timers.timer_run:
     stage: close
+    is_last: false
   run_once: true
   register: __timer_bench_audited
 
@@ -23,6 +24,7 @@
 - name: Close the benchmark # noqa: run-once[task]
   fleetclock.timers.timer_run:
     stage: close
+    is_last: false
   run_once: true
   register: __timer_bench_measured
 

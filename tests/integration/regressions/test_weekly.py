@@ -25,6 +25,7 @@ def test_a_host_that_fails_costs_no_step_and_fails_the_job(tmp_path):
     )
 
     assert done.returncode == 4, done.stdout
+    assert done.stdout.count("Next:") == 1
     audit, benchmark = (host_files(tmp_path / name) for name in ("ci-7-audit", "ci-7"))
     assert [name for name in sorted(audit) if "audit" in audit[name]] == ["a", "b"]
     [measured] = [record for record in benchmark.values() if record["measurements"]]

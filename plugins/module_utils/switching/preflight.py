@@ -14,7 +14,7 @@ from ..kernel import cmdline
 from ..kernel.sources import BOOT_STAND_IN, TICKING, TRAPPING
 from ..records.host import type_of
 from . import auto, deadman, mark
-from .answers import Outlook, PersistedChoice, WhatIsOpen
+from .answers import Outlook, WhatIsOpen
 from .checks import require_fit, require_harmless
 from .revert import landing, source_to_restore
 from .system import System
@@ -159,14 +159,9 @@ def _outlook(system: System, name: str, plans: list[Plan], warnings: list[str], 
             "pinned": original.pinned,
             "boot_id": system.boot_id,
             "tuned": system.undo_record() is not None,
-            "persisted": _persisted(system),
+            "persisted": system.persisted_choice(),
         },
     }
-
-
-def _persisted(system: System) -> PersistedChoice | None:
-    ours = editor.persisted(system.boot)
-    return ours and PersistedChoice(name=ours.name, method=ours.method, argument=editor.own_argument(system.boot))
 
 
 def resolve_name(system: System, asked: str) -> str:

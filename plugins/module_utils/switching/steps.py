@@ -73,8 +73,8 @@ def confirm(system: System, *, name: str, token: str | None, before: Before, per
     return {"changed": bool(files), "files": files}
 
 
-def roll_back(system: System, *, token: str | None, what: str, command: Command) -> Done:
-    """Undoes that switch if it is still waiting, and then runs the command."""
+def roll_back(system: System, *, token: str | None, what: str, command: Command, before: Before | None) -> Done:
+    """Undoes that switch if it is still waiting, and runs the command. The boot files must be as `before`."""
     if token:
         system.deadman.roll_back(token)
     # While a switch is waiting, the threads are followed for another run.
@@ -82,6 +82,9 @@ def roll_back(system: System, *, token: str | None, what: str, command: Command)
         vdso.require_no_death(system)
         vdso.forget(system)
     command.require(what)
+    # An edit can fail in its tidying up, when the files have the change already.
+    if before and system.persisted_choice() != before["persisted"]:
+        raise FleetclockError("The boot files keep the change. Run tune to finish it, or revert to undo it.")
     return {"current": system.sysfs.current()}
 
 

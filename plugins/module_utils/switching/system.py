@@ -15,6 +15,7 @@ from ..kernel.sysfs import Choice, Sysfs
 from ..records.host import HostFacts
 from ..system.tree import Tree
 from . import undo_record
+from .answers import PersistedChoice
 from .deadman import DeadMan
 from .undo_record import UndoRecord
 
@@ -61,3 +62,8 @@ class System:
         if next_boot.unit_clocksource == unit.AUTO:
             return source_at_boot(self.situation, next_boot.clocksource)
         return next_boot.unit_clocksource or next_boot.clocksource
+
+    def persisted_choice(self) -> PersistedChoice | None:
+        """What our edits of the boot files choose."""
+        ours = editor.persisted(self.boot)
+        return ours and PersistedChoice(name=ours.name, method=ours.method, argument=editor.own_argument(self.boot))

@@ -316,7 +316,8 @@ class HostChange:
             if undo and not mark.drained:
                 health = self._settings.health if self._switched else None
                 what = "With the change undone, the health command"
-                back = self._visit.step("roll_back", health, token=mark.token, what=what, closing=CLOSED)
+                before = self._outlook["before"]
+                back = self._visit.step("roll_back", health, token=mark.token, what=what, before=before, closing=CLOSED)
                 self._record["after"] = back["current"]
         except ProcessDied as death:
             # The host has gone back, and only then found the death.

@@ -297,6 +297,14 @@ def test_a_tune_with_a_reboot_can_be_cut_off_at_any_step(kind):
     sweep(kind, "tune", True, "tune")
 
 
+def test_the_way_back_has_a_host_whose_edit_failed_only_in_its_tidying_up():
+    host = {"flaw": None, "instance_type": "m5", "clocksource_batch_max": 10, "clocksource_hold_seconds": 0}
+    host.update(clocksource_name="hpet", clocksource_persist="cmdline", rack="a")
+    for write in range(12, 20):
+        struck = Run("tune", None, [(0, Fault("full disk", "confirm", write))], mended=True, time_passes=False)
+        live_through([host], False, True, [struck])
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", FAULTS)
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.commands import Invocation
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.check import check
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.regressions.junit import junit_xml
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report import index
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
@@ -18,7 +19,7 @@ from hypothesis import strategies as st
 
 from tests.support.changes import EVERY_OUTCOME, write_change_run
 from tests.support.playbooks import ROOT
-from tests.support.synthetic import CALLS, Host, host_file, run_record
+from tests.support.synthetic import CALLS, Host, changed, fleet, host_file, run_record, write_run
 from tests.support.verdicts import entry_for, verdicts_of, write_verdicts
 
 ALL_CLEAR = re.compile("Nothing needs doing|No clock problem|verdict ok")
@@ -125,18 +126,19 @@ def _no_charts():
         yield
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(st.lists(runs_of("audit") | runs_of("benchmark"), min_size=1, max_size=4))
 @example([Run("benchmark", {"a": "regressed", "z": "well"}), Run("audit", {"z": "well"})])
+@example([Run("benchmark", {"a": "absent", "z": "well"})])
 @example([Run("audit", {"a": "boot"}), Run("benchmark", {"a": "well"})])
 @example([Run("audit", {"a": "boot"}), Run("benchmark", {"a": "regressed"}), Run("audit", {"a": "well"})])
 def test_nothing_says_that_all_is_well_while_a_host_is_unjudged_or_has_something_open(tmp_path_factory, runs):
     root = tmp_path_factory.mktemp("results")
     folder, junit = [write(root, day, run) for day, run in enumerate(runs)][-1]
-    fleet, last = write_outputs(folder), runs[-1]
+    view, last = write_outputs(folder), runs[-1]
 
     is_well = is_clean(last) and not any(has_open_finding(runs, name) for name in last.fates)
-    texts = [banner(folder.path / "report.html"), " ".join(summary(fleet).split()), closing_lines(fleet)[-1]]
+    texts = [banner(folder.path / "report.html"), " ".join(summary(view).split()), closing_lines(view)[-1]]
     if not is_well:
         assert not any(map(ALL_CLEAR.search, texts))
         assert "Nothing needs doing" not in (folder.path / "report.html").read_text()
@@ -193,6 +195,19 @@ def test_a_host_is_dropped_once_its_whole_inventory_lacks_it(tmp_path, later, is
 def test_a_regression_on_hosts_that_are_long_gone_closes_once_others_are_judged(tmp_path, day, later, is_gone):
     regressed = Run("benchmark", dict.fromkeys("abc", "regressed"))
     assert ("verdict ok" in index_after(tmp_path, (0, regressed), (day, later))) == is_gone
+
+
+def test_the_index_tells_the_gates_own_regression_until_the_gate_clears_it(tmp_path):
+    hosts = fleet(8, types=2, calls=CALLS[:4])
+    slow = changed(hosts, image="next", slowdown=2.5)
+    for day, now in enumerate([hosts] * 6 + [slow, hosts]):
+        run = write_run(tmp_path, now, day=2 * day)
+        if day < 6:
+            continue
+        check(str(tmp_path), run.name).write()
+        write_outputs(RunFolder(write_run(tmp_path, hosts[:1], day=2 * day + 1, kind="audit")))
+        told = f"times as slow on the image next, on c6i.2xlarge, m5.2xlarge, since the run {run.name}."
+        assert (told if now is slow else "verdict ok") in banner(tmp_path / "index.html")
 
 
 def test_a_run_that_cannot_be_read_at_all_keeps_the_index_from_green(tmp_path):

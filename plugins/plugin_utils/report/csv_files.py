@@ -6,12 +6,13 @@ import csv
 import io
 import zlib
 from functools import lru_cache
-from typing import Iterable, Iterator
+from math import isfinite
+from typing import Any, Iterable, Iterator, Mapping, Sequence
 
 from ...module_utils.records.host_file import HostFile
 from ..collection import require_library
 from ..runs.host_file import current_clocksource
-from ..runs.measurement import IDENTITY_FIELDS, fill_row, flatten
+from ..runs.measurement import IDENTITY_FIELDS, flat_name, scalar
 from .fleet import FleetView, HostView
 
 _HOST_FIELDS = ("status", "platform", "instance_type", "instance_id", "image", "arch", "cpu_model", "kernel")
@@ -23,13 +24,15 @@ _OF_INVENTORY = ("declared_clocksource", "declared_state")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # No text has this byte in UTF-8.
 _ROW_END = b"\xff"
+# Each field's column by its name. For a nested map, its own places, under its name in a tuple.
+_Places = dict[str | tuple[str], Any]
 
 
 class ResultsCsv:
     """A row for each measurement, and one for each host that has none. The columns are known only after the last host.
     Until then the rows wait packed, as there may be millions.
 
-    Numbers are most of the file, and msgspec writes them ten times as fast as csv does. A row is thus a JSON list
+    Numbers are most of the file, and msgspec writes them far faster than csv does. A row is thus a JSON list
     without its brackets, in which each text is put as csv has quoted it.
     """
 
@@ -37,33 +40,60 @@ class ResultsCsv:
         msgspec = require_library("msgspec")
         self._encode, self._raw = msgspec.json.encode, msgspec.Raw
         self._cell = lru_cache(maxsize=4096)(self._quoted)
-        self._blank: dict[str, object] = dict.fromkeys(_LEADING, self._raw())
+        self._columns = {name: place for place, name in enumerate(_LEADING)}
+        self._places: _Places = {}
         # Each host's rows, and the number of columns that they have.
         self._packed: list[tuple[bytes, int]] = []
 
     def add(self, record: HostFile) -> None:
-        shared = {**self._blank, **flatten(_of_host(record), self._cell)}
-        rows = []
-        for measurement in record["measurements"]:
-            row = shared.copy()
-            fill_row(row, measurement, self._cell)
-            rows.append(row)
-        rows = rows or [shared]
-        if max(map(len, rows)) > len(self._blank):
-            for row in rows:
-                self._blank.update(dict.fromkeys(row, self._raw()))
-            rows = [{**self._blank, **row} for row in rows]
-        lines = [self._encode([*row.values()])[1:-1] for row in rows]
-        self._packed.append((zlib.compress(_ROW_END.join([*lines, b""]), 1), len(self._blank)))
+        host = _of_host(record)
+        try:
+            lines = self._lines(host, record["measurements"])
+        except KeyError:
+            for fields in (host, *record["measurements"]):
+                self._add_columns(fields, self._places)
+            lines = self._lines(host, record["measurements"])
+        self._packed.append((zlib.compress(_ROW_END.join([*lines, b""]), 1), len(self._columns)))
 
     def __iter__(self) -> Iterator[str]:
-        yield csv_lines([self._blank])
+        yield csv_lines([self._columns])
         for packed, width in self._packed:
-            ending = b"," * (len(self._blank) - width) + b"\r\n"
+            ending = b"," * (len(self._columns) - width) + b"\r\n"
             yield zlib.decompress(packed).replace(_ROW_END, ending).decode()
 
-    def _quoted(self, value: object) -> object:
-        line = "" if value == "" else csv_lines([[value]])
+    def _lines(self, host: Mapping[str, object], measurements: Sequence[Mapping[str, object]]) -> list[bytes]:
+        """A host's rows. Raises KeyError for a field that has no column yet."""
+        shared = [self._raw()] * len(self._columns)
+        self._fill(shared, host, self._places)
+        lines = []
+        for measurement in measurements or [{}]:
+            row = shared.copy()
+            self._fill(row, measurement, self._places)
+            lines.append(self._encode(row)[1:-1])
+        return lines
+
+    def _fill(self, row: list[object], fields: Mapping[str, Any], places: _Places) -> None:
+        # A large run brings ten million values here, so the commonest types come first.
+        for name, value in fields.items():
+            kind = type(value)
+            if (kind is float and isfinite(value)) or kind is int:
+                row[places[name]] = value
+            elif kind is str:
+                row[places[name]] = self._cell(value)
+            elif kind is dict:
+                self._fill(row, value, places[name,])
+            elif (other := scalar(value)) is not None:
+                row[places[name]] = self._cell(str(other))
+
+    def _add_columns(self, fields: Mapping[str, object], places: _Places, *above: str) -> None:
+        for name, value in fields.items():
+            if isinstance(value, dict):
+                self._add_columns(value, places.setdefault((name,), {}), *above, name)
+            elif scalar(value) is not None:
+                places[name] = self._columns.setdefault(flat_name(*above, name), len(self._columns))
+
+    def _quoted(self, text: str) -> object:
+        line = csv_lines([[text]]) if text else ""
         return self._raw(line.removesuffix("\r\n").encode("utf-8", "backslashreplace"))
 
 

@@ -25,7 +25,7 @@ from .fleet import HOSTS_IN_FULL, LEVELS, TIME_SYNC, Doubt, FleetView, GroupView
 from .triage import need_of
 
 # A run of more hosts keeps every measurement only of a sample, shared among the groups that the page has room for.
-STUDIED_HOSTS, _SAMPLED_HOSTS, _STUDIED_GROUPS = 1000, 240, 40
+STUDIED_HOSTS, _SAMPLED_HOSTS, _STUDIED_GROUPS = 1000, 200, 40
 # An outlier is slower than its group's median by both of these.
 _OUTLIER_RATIO, _OUTLIER_NS = 1.25, 5
 _EXAMPLE = re.compile(r" \(([^()]* ns[^()]*)\)")
@@ -85,6 +85,8 @@ def _judged(record: HostFile, regressed: Regressed, *, whole: bool) -> HostView:
 def _keep_only_headlines(host: HostView) -> None:
     rows = (row for row in host.record["measurements"] if (row["language"], row["benchmark"]) in HEADLINE_CALLS)
     host.record["measurements"] = [row for row in rows if is_single(row) and is_ours(row)]
+    for row in host.record["measurements"]:
+        row.pop("tail", None)
     host.in_full = False
 
 

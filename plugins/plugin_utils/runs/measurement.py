@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from math import isfinite
-from typing import Any, Callable, Mapping
+from typing import Mapping
 
 from ...module_utils.records.host_file import HostFile
 from ...module_utils.records.measurement import HEADLINE_CALLS, Measurement, is_ours, is_single
 from .host_file import current_clocksource
 
 IDENTITY_FIELDS = ("clocksource", "language", "harness", "benchmark", "threads", "workers")
-_NOT_FIGURES = frozenset((*IDENTITY_FIELDS, "variant", "ns_per_call"))
-_Cell = Callable[[object], object]
-
-
-def _as_it_is(value: object) -> object:
-    return value
+_NOT_FIGURES = frozenset((*IDENTITY_FIELDS, "variant"))
 
 
 def identity(measurement: Measurement) -> dict[str, str]:
@@ -31,47 +26,38 @@ def key(measurement: Measurement) -> tuple[tuple[str, str], ...]:
 
 
 def figures(measurement: Measurement) -> dict[str, object]:
-    """Everything but the identity, flat: `ns_per_call.median` becomes `median_ns`, any other `a.b` becomes `a_b`."""
+    """Everything but the identity, flat."""
+    return flatten({name: value for name, value in measurement.items() if name not in _NOT_FIGURES})
+
+
+def flat_name(*path: str) -> str:
+    """`ns_per_call.median` is `median_ns`, a variant's setting keeps its name, and any other `a.b` is `a_b`."""
+    if len(path) == 2 and path[0] == "ns_per_call":
+        return f"{path[1]}_ns"
+    if len(path) == 2 and path[0] == "variant":
+        return path[1]
+    return "_".join(path)
+
+
+def flatten(nested: Mapping[str, object], *above: str) -> dict[str, object]:
+    """The scalars of nested maps, each under its flat name."""
     flat: dict[str, object] = {}
-    _add_flat(flat, measurement.get("ns_per_call") or {}, _as_it_is, "", "_ns")
-    return flat | flatten({name: value for name, value in measurement.items() if name not in _NOT_FIGURES})
-
-
-def fill_row(row: dict[str, object], measurement: Measurement, cell: _Cell) -> None:
-    """Puts a measurement's identity and figures into a table's row, in one pass. `cell` gets all but the numbers."""
-    others: dict[str, Any] = {**measurement}
-    _add_flat(row, others.pop("ns_per_call"), cell, "", "_ns")
-    variant = others.pop("variant", None)
-    _add_flat(row, others, cell)
-    if variant:
-        _add_flat(row, {name: str(value) for name, value in variant.items() if value is not None}, cell)
-
-
-def flatten(nested: Mapping[str, object], cell: _Cell = _as_it_is) -> dict[str, object]:
-    """The scalars of nested maps under joined names. Lists of words become one text; other lists are left out."""
-    flat: dict[str, object] = {}
-    _add_flat(flat, nested, cell)
+    for name, value in nested.items():
+        if isinstance(value, dict):
+            flat.update(flatten(value, *above, name))
+        elif (found := scalar(value)) is not None:
+            flat[flat_name(*above, name)] = found
     return flat
 
 
-def _add_flat(
-    flat: dict[str, object], nested: Mapping[str, Any], cell: _Cell, prefix: str = "", suffix: str = ""
-) -> None:
-    # A large run's report brings ten million values here, so the commonest types come first.
-    for name, value in nested.items():
-        kind = type(value)
-        if kind is float:
-            if isfinite(value):
-                flat[prefix + name + suffix] = value
-        elif kind is int:
-            flat[prefix + name + suffix] = value
-        elif kind is dict:
-            _add_flat(flat, value, cell, f"{prefix}{name}_")
-        elif kind is list:
-            if value and type(value[0]) is str and all(isinstance(item, str) for item in value):
-                flat[prefix + name + suffix] = cell(" ".join(value))
-        elif value is not None:
-            flat[prefix + name + suffix] = cell(value)
+def scalar(value: object) -> object:
+    """A value as it is stored flat, or None if it is left out. Of lists, only those of words stay, as one text."""
+    if isinstance(value, list):
+        is_words = value and isinstance(value[0], str) and all(isinstance(item, str) for item in value)
+        return " ".join(value) if is_words else None
+    if isinstance(value, float) and not isfinite(value):
+        return None
+    return value
 
 
 def backward_steps(row: Measurement) -> int:

@@ -28,6 +28,8 @@ from .triage import need_of
 STUDIED_HOSTS, _SAMPLED_HOSTS, _STUDIED_GROUPS = 1000, 200, 40
 # An outlier is slower than its group's median by both of these.
 _OUTLIER_RATIO, _OUTLIER_NS = 1.25, 5
+# The advice reads these, so every host keeps them.
+_ADVISING_CALLS = (*HEADLINE_CALLS, ("c", "clock_gettime_realtime_coarse"))
 _EXAMPLE = re.compile(r" \(([^()]* ns[^()]*)\)")
 _FIX = "Look at what else changed, and audit or measure it again. If it is intended, add it to the acknowledgements."
 
@@ -83,7 +85,7 @@ def _judged(record: HostFile, regressed: Regressed, *, whole: bool) -> HostView:
 
 
 def _keep_only_headlines(host: HostView) -> None:
-    rows = (row for row in host.record["measurements"] if (row["language"], row["benchmark"]) in HEADLINE_CALLS)
+    rows = (row for row in host.record["measurements"] if (row["language"], row["benchmark"]) in _ADVISING_CALLS)
     host.record["measurements"] = [row for row in rows if is_single(row) and is_ours(row)]
     for row in host.record["measurements"]:
         row.pop("tail", None)

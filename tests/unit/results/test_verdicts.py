@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.rules import measured
@@ -9,7 +10,7 @@ from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.sections 
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
-from tests.support.synthetic import changed, fleet, host_file, run_record, write_history, write_run
+from tests.support.synthetic import CALLS, changed, fleet, host_file, run_record, write_history, write_run
 
 RULES = (measured.syscall_fallback, measured.scaling_ceiling, measured.weak_figures)
 
@@ -42,6 +43,14 @@ def test_the_terminal_is_short_and_names_every_cause(tmp_path):
     assert "3 of 50 hosts need attention" in text
     assert len(text.splitlines()) < 30
     assert "\x1b" not in text
+
+
+def test_a_host_whose_figures_are_trimmed_gets_the_same_advice(tmp_path):
+    calls = [replace(call, path="syscall") for call in CALLS]
+    folder = RunFolder(write_run(tmp_path, fleet(1, clocksource="hpet", by_syscall=True, calls=calls)))
+    [whole], [trimmed] = (load_fleet(folder, study=study).hosts for study in (True, False))
+    assert whole.situation.lacks_vdso
+    assert (trimmed.situation, trimmed.advice, trimmed.need) == (whole.situation, whole.advice, whole.need)
 
 
 def test_a_sample_is_steady_and_has_every_type():

@@ -3,6 +3,8 @@
 import sys
 from typing import NamedTuple
 
+from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.path_probe import CLOCK_REALTIME_COARSE
+
 from tests.support.fake_hosts import CMDLINE, QUICK, SYSFS, FakeFleet
 from tests.support.machines import CPUS, MACHINES
 
@@ -17,7 +19,7 @@ _SLOW_READS = f"""\
 import time
 real = time.clock_gettime
 def clock_gettime(clock):
-    if open("/{SYSFS}/current_clocksource").read().strip() in ("xen", "hpet"):
+    if clock != {CLOCK_REALTIME_COARSE} and open("/{SYSFS}/current_clocksource").read().strip() in ("xen", "hpet"):
         real(time.CLOCK_PROCESS_CPUTIME_ID)
     return real(clock)
 time.clock_gettime = clock_gettime

@@ -49,7 +49,9 @@ def judge(action: ControllerAction[Any]) -> None:
             outcome.write()
             if accepted is not None:
                 keep_copy(outcome.folder, accepted)
-            lines += closing_lines(write_outputs(outcome.folder))
+            fleet = write_outputs(outcome.folder)
+            outcome.write_junit(fleet.open_findings())
+            lines += closing_lines(fleet)
         say_last("\n".join(lines))
     for outcome in outcomes:
         if not action.check_mode:

@@ -6,15 +6,14 @@ host and group gets, `comparing/` makes them, and `stats/` has their arithmetic.
 
 from __future__ import annotations
 
-import gc
 import json
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterator, Mapping, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ..runs.files import write_atomically
+from ..runs.memory import without_cycle_collection
 from ..runs.run_folder import RunFolder
 from .acknowledgements import read_acknowledgements, set_aside
 from .again import Suspect, combined, later_visits, suspects_of
@@ -32,25 +31,21 @@ from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, VerdictEntry, Verdicts
 class Outcome:
     folder: RunFolder
     verdicts: Verdicts
-    junit: str
+    groups: list[str]
+    hosts: list[str]
     suspects: dict[str, Suspect]
+
+    def junit(self, findings: Mapping[str, str] | None = None) -> str:
+        return junit_xml(self.verdicts, groups=self.groups, hosts=self.hosts, findings=findings)
 
     def write(self) -> None:
         write_atomically(self.folder.path / FILE_NAME, json.dumps(self.verdicts, indent=1) + "\n")
-        write_atomically(self.folder.path / JUNIT_NAME, self.junit)
+
+    def write_junit(self, findings: Mapping[str, str]) -> None:
+        write_atomically(self.folder.path / JUNIT_NAME, self.junit(findings))
 
 
-@contextmanager
-def _without_cycle_collection() -> Iterator[None]:
-    """Pauses the garbage collector, which would walk a history's million live objects again and again."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.enable()
-
-
-@_without_cycle_collection()
+@without_cycle_collection()
 def check(
     results_dir: str,
     run_id: str | None = None,
@@ -112,10 +107,9 @@ def check(
         "charts": judgement.charts(),
         "judged": archive.checksums,
     }
-    junit = junit_xml(verdicts, groups=judgement.groups, hosts=judgement.hosts)
     still_open = set(map(id, (*regressions, *inconclusive)))
     suspects = suspects_of(one for one in judgement.accusations if id(one.entry) in still_open)
-    return Outcome(archive.folder, verdicts, junit, suspects)
+    return Outcome(archive.folder, verdicts, judgement.groups, judgement.hosts, suspects)
 
 
 def _gaps(archive: Archive, baseline: Baseline | None, absent: set[str]) -> Iterator[VerdictEntry]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from typing import Final, Iterable
+from typing import Final, Iterable, Mapping
 from xml.etree import ElementTree
 
 from .verdicts import VerdictEntry, Verdicts
@@ -12,9 +12,13 @@ _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]"
 _SECTIONS: Final = ("regressions", "inconclusive", "acknowledged", "noted")
 
 
-def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]) -> str:
+def junit_xml(
+    verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str], findings: Mapping[str, str] | None = None
+) -> str:
+    """`findings` has what else is open on a host. That fails no gate, but the host's case does not pass either."""
+    findings = findings or {}
     cases: dict[tuple[str, str], dict[str, list[VerdictEntry]]] = {("groups", group): {} for group in groups}
-    cases.update({("hosts", host): {} for host in hosts})
+    cases.update({("hosts", host): {} for host in (*hosts, *findings) if host not in verdicts["absent"]})
     for section in _SECTIONS:
         for entry in verdicts[section]:
             cases.setdefault(_case_of(entry), {}).setdefault(section, []).append(entry)
@@ -28,6 +32,10 @@ def junit_xml(verdicts: Verdicts, *, groups: Iterable[str], hosts: Iterable[str]
             _outcome(case, "failure", entries["regressions"])
         elif "inconclusive" in entries:
             _outcome(case, in_doubt, entries["inconclusive"])
+        elif "noted" in entries:
+            _outcome(case, "skipped", entries["noted"])
+        elif scope == "hosts" and name in findings:
+            _add(case, "skipped", message=findings[name])
         lines = [f"{one['message']} Acknowledged: {one['reason']}" for one in entries.get("acknowledged", ())]
         lines += [f"{one['message']} {one['reason']}" for one in entries.get("noted", ())]
         if lines:

@@ -22,7 +22,7 @@ from ..runs.shapes import shaped
 from ..text.formats import agreeing, counted, nanoseconds
 from .fleet import CALM_LISTS, FleetView, HostView, Since
 from .loading import load_fleet
-from .open_items import Outlook, blank_outlook, outlook_of
+from .open_items import RunOutlook, blank_outlook, outlook_of
 from .sections import overview
 
 # They are a cache: whatever is missing, damaged or out of date is made again. The dot keeps them out of the bucket.
@@ -59,7 +59,7 @@ class Digest(TypedDict):
     sentence: str
     todo: dict[str, int]
     points: list[Point]
-    outlook: Outlook
+    outlook: RunOutlook
 
 
 class State(TypedDict):

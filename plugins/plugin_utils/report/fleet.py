@@ -263,6 +263,14 @@ class FleetView:
     def kind(self) -> str:
         return self.run.get("kind") or "benchmark"
 
+    def open_findings(self) -> dict[str, str]:
+        """The worst finding that is open on each host that has one, from this run or else from an earlier one."""
+        found = {name: item.text for item in reversed(self.elsewhere) for name in item.hosts}
+        for host in self.hosts:
+            if warnings := [one["message"] for one in host.findings if rank(one["severity"])]:
+                found[host.name] = warnings[0]
+        return found
+
     def on_list(self, todo: str | None) -> list[HostView]:
         return [host for host in self.hosts if host.todo == todo]
 

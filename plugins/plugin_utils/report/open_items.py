@@ -40,14 +40,14 @@ class OpenItem(TypedDict):
     hosts: list[str]
 
 
-class Seen(TypedDict):
+class SeenAlike(TypedDict):
     """Hosts of which a run saw the same things."""
 
     sights: list[str]
     hosts: list[str]
 
 
-class Outlook(TypedDict):
+class RunOutlook(TypedDict):
     """What one run saw, and what it left open."""
 
     id: str
@@ -55,11 +55,11 @@ class Outlook(TypedDict):
     # Empty if it is not known.
     inventory: str
     has_whole_inventory: bool
-    seen: list[Seen]
+    seen: list[SeenAlike]
     open: list[OpenItem]
 
 
-def outlook_of(fleet: FleetView) -> Outlook:
+def outlook_of(fleet: FleetView) -> RunOutlook:
     outlook = blank_outlook(fleet.folder.id, fleet.run.get("started", ""))
     if fleet.kind == "qualify":
         # Its hosts are thrown away.
@@ -67,7 +67,7 @@ def outlook_of(fleet: FleetView) -> Outlook:
     alike: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for host in fleet.hosts:
         alike[tuple(_sights_of(host, fleet))].append(host.name)
-    outlook["seen"] = [Seen(sights=list(sights), hosts=names) for sights, names in alike.items()]
+    outlook["seen"] = [SeenAlike(sights=list(sights), hosts=names) for sights, names in alike.items()]
     outlook["open"] = [*slowdowns(fleet), *_of_hosts(fleet), *_of_run(fleet)]
     command = Invocation.of_run(fleet.folder)
     sources = [option["words"] for option in command.options if option["name"] == "--inventory"]
@@ -79,8 +79,8 @@ def outlook_of(fleet: FleetView) -> Outlook:
     return outlook
 
 
-def blank_outlook(run: str, started: str) -> Outlook:
-    return Outlook(id=run, started=started, inventory="", has_whole_inventory=False, seen=[], open=[])
+def blank_outlook(run: str, started: str) -> RunOutlook:
+    return RunOutlook(id=run, started=started, inventory="", has_whole_inventory=False, seen=[], open=[])
 
 
 def _sights_of(host: HostView, fleet: FleetView) -> list[str]:
@@ -188,7 +188,7 @@ def _told(entries: Sequence[VerdictEntry]) -> str:
     return f"{text}."
 
 
-def still_open(outlooks: Sequence[Outlook]) -> list[StillOpen]:
+def still_open(outlooks: Sequence[RunOutlook]) -> list[StillOpen]:
     """All that is open across runs, worst first. `outlooks` are newest first."""
     newer, found = _Newer(place_in_time(outlooks[0]["started"])), []
     for outlook in outlooks:
@@ -220,7 +220,7 @@ class _Newer:
         self._seen: dict[str, set[str]] = defaultdict(set)
         self._told: dict[str, set[str]] = defaultdict(set)
 
-    def note_hosts(self, outlook: Outlook) -> None:
+    def note_hosts(self, outlook: RunOutlook) -> None:
         """Retires the hosts that a newer run of their whole inventory lacks, or that no run has had for long."""
         names = {name for group in (*outlook["seen"], *outlook["open"]) for name in group["hosts"]}
         is_old = self._now - place_in_time(outlook["started"]) > RETIRED_AFTER_DAYS * 86400
@@ -237,7 +237,7 @@ class _Newer:
             names -= self._retired
         return sorted(names)
 
-    def note_sights(self, outlook: Outlook) -> None:
+    def note_sights(self, outlook: RunOutlook) -> None:
         for group in outlook["seen"]:
             for sight in group["sights"]:
                 self._seen[sight].update(group["hosts"])

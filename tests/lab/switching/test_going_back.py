@@ -46,7 +46,7 @@ def test_a_failing_health_command_persists_nothing_and_stops_the_later_batches(g
     health = f"echo {{{{ inventory_hostname }}}} >> /tmp/asked; grep -q tsc {CLOCKSOURCE}/current_clocksource"
     inventory = write_inventory(tmp_path / "hosts.yml", {"a1": guest}, {"a1": {"clocksource_health_command": health}})
     others = FakeFleet(tmp_path / "others")
-    later = [others.add(name) for name in ("b1", "b2")]
+    _canary_of_its_kind, later = others.add("b1"), others.add("b2")
 
     inventories = "-i", inventory, "-i", others.inventory
     result = run_playbook("tune", *inventories, env=ENVIRONMENT, **SOAK, clocksource_name="hpet")
@@ -55,4 +55,4 @@ def test_a_failing_health_command_persists_nothing_and_stops_the_later_batches(g
     assert "failed 3 times: exit status 1. Rolled back to tsc" in said(result)
     # Before the switch, three times on hpet, and once more after the rollback.
     assert guest.run("cat /tmp/asked").stdout.split() == ["a1"] * 5
-    assert [host.source for host in later] == ["tsc", "tsc"] and "2 remaining" in said(result)
+    assert later.source == "tsc" and "1 remaining" in said(result)

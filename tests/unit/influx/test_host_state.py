@@ -28,7 +28,7 @@ def test_an_audit_tells_the_path_only_if_it_saw_it(path, expected):
     ],
 )
 def test_a_fallback_is_a_demoted_tsc_or_a_source_of_last_resort(source, log, expected):
-    assert state(audit_of(source, kernel_log=log))["fell_back"] == expected
+    assert state(audit_of(source, [] if log else ["tsc"], kernel_log=log))["fell_back"] == expected
 
 
 LOST = ["tsc: Marking TSC unstable due to clocksource watchdog"]

@@ -76,7 +76,7 @@ def test_damaged_files_are_named_and_the_rest_are_judged(tmp_path):
     assert [entry["host"] for entry in outcome.verdicts["regressions"]] == ["host0000"]
     assert f"{runs[1]}/hosts/host0000.json is damaged" in outcome.verdicts["left_out"][0]
     assert "host0001.json has schema 2" in failure(outcome.verdicts)
-    assert ElementTree.fromstring(outcome.junit)[0].get("errors") == "1"
+    assert ElementTree.fromstring(outcome.junit())[0].get("errors") == "1"
 
 
 def test_a_newest_run_of_a_newer_schema_is_refused_rather_than_passed_over(tmp_path):
@@ -137,7 +137,7 @@ def test_an_acknowledgement_holds_until_the_next_slowdown(tmp_path):
 @pytest.mark.parametrize(("strict", "failures", "skipped"), [(False, "1", "1"), (True, "2", "0")])
 def test_junit_has_a_case_for_each_host_and_group(tmp_path, strict, failures, skipped):
     write_history(tmp_path, [HOSTS] * 3 + [[*ONE_SLOW, Host("emulated", weak=("emulated",))]])
-    (suite,) = ElementTree.fromstring(check(str(tmp_path), strict=strict).junit)
+    (suite,) = ElementTree.fromstring(check(str(tmp_path), strict=strict).junit())
     assert (suite.get("tests"), suite.get("failures"), suite.get("skipped")) == ("5", failures, skipped)
     assert "clocksource calls cost" in suite.find("testcase[@name='host0000']/failure").get("message")
 
@@ -148,7 +148,7 @@ def test_names_stay_text(tmp_path):
         write_run(tmp_path, changed(hosts, slowdown=slowdown), day=day, id=f"<u>{day}")
     outcome = check(str(tmp_path))
     section = report(outcome)
-    assert ElementTree.fromstring(outcome.junit).find("*/testcase").get("name") == '<b>"é\ufffd&'
+    assert ElementTree.fromstring(outcome.junit()).find("*/testcase").get("name") == '<b>"é\ufffd&'
     assert "&lt;b&gt;" in section
     assert not any(tag in section for tag in ("<b>", "<script>", "<i>", "<u>"))
     assert "\x1b" not in terminal_text(outcome.verdicts)

@@ -180,4 +180,4 @@ def test_a_host_that_may_be_absent_lets_the_gate_pass_and_is_named(tmp_path, all
     outcome = check(str(tmp_path), strict=True, may_be_absent=lambda names, percent: names * (percent <= allowed))
     assert (outcome.verdicts["verdict"], bool(failure(outcome.verdicts))) == (verdict, not allowed)
     assert ("Not judged: 1 unreachable host." in terminal_text(outcome.verdicts)) == bool(allowed)
-    assert ('<skipped message="gone is unreachable' in outcome.junit) == bool(allowed)
+    assert ('<skipped message="gone is unreachable' in outcome.junit()) == bool(allowed)

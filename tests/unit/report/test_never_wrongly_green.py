@@ -3,6 +3,7 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 from xml.etree import ElementTree
 
@@ -54,7 +55,7 @@ def host_of(name):
 
 
 def write(root, day, run):
-    """Writes a run, and returns its folder and its JUnit file, if it has one."""
+    """Writes a run, and returns its folder and what makes its JUnit file, if it has one."""
     section = run_record(day, kind=run.kind)
     folder = RunFolder(root / section["id"])
     for name, fate in run.fates.items():
@@ -75,7 +76,7 @@ def write(root, day, run):
     if run.verdicts == "damaged":
         (folder.path / "regressions.json").write_text("{")
     measured = [name for name, fate in run.fates.items() if fate in ("well", *OF_BENCHMARK, *OF_GATE)]
-    return folder, junit_xml(verdicts, groups=[], hosts=measured)
+    return folder, partial(junit_xml, verdicts, groups=[], hosts=measured)
 
 
 def judged(folder, fates):
@@ -148,10 +149,11 @@ def test_nothing_says_that_all_is_well_while_a_host_is_unjudged_or_has_something
         assert all(map(ALL_CLEAR.search, [*texts, banner(root / "index.html")]))
 
     if junit:
-        cases = ElementTree.fromstring(junit).findall("*/testcase")
+        cases = ElementTree.fromstring(junit(findings=view.open_findings())).findall("*/testcase")
         passed = {case.get("name") for case in cases if {part.tag for part in case} <= {"system-out"}}
-        # The gate's file speaks of regressions alone, and of the hosts that were there when it was written.
-        unwell = {name for name, fate in last.fates.items() if fate not in ("well", "counter", "late", "noted")}
+        # A host that comes after the file was written is not in it.
+        unwell = {name for name, fate in last.fates.items() if fate not in ("well", "late")}
+        unwell |= {name for name, fate in last.fates.items() if fate == "well" and has_open_finding(runs, name)}
         assert not passed & unwell
         assert len(passed) < len(cases) or not unwell
 

@@ -56,7 +56,7 @@ def test_a_resume_that_fails_keeps_what_was_measured(fleet, tmp_path, sample):
 
 @pytest.mark.slow
 def test_a_host_that_never_answers_is_given_up(fleet, tmp_path):
-    silent = {"ansible_shell_executable": script(tmp_path / "sh", "exec sleep 60")}
+    silent = {"ansible_shell_executable": script(tmp_path / "sh", "exec sleep 200")}
     limits = {"timer_bench_timeout": 1, "timer_bench_lock_seconds": 0}
     finished, records = benchmark(fleet, {"well": {}, "silent": {**silent, **limits}}, tmp_path)
     assert finished.returncode != 0

@@ -9,8 +9,9 @@ export PATH := $(BIN):$(PATH)
 PARALLEL := -n 2 --dist worksteal
 # Each takes over ten seconds, so `make quick` leaves them to `make test`.
 LONG_UNIT_TESTS := boot/test_setups.py boot/test_writes.py regressions/test_history.py results/test_shapes.py rollout/test_model.py
-SLOW_TARGETS := test-model test-versions test-fleets test-guests test-switching test-grub test-loaders test-hypervisors
-GRUB_TESTS := $(wildcard tests/lab/matrix/test_grub_*.py)
+SLOW_TARGETS := test-model test-versions test-fleets test-guests test-switching test-grub test-power-cuts test-loaders test-hypervisors
+POWER_CUT_TESTS := $(wildcard tests/lab/matrix/test_*_power_cut.py)
+GRUB_TESTS := $(filter-out $(POWER_CUT_TESTS),$(wildcard tests/lab/matrix/test_grub_*.py))
 HYPERVISOR_TESTS := $(addprefix tests/lab/matrix/,test_kvm.py test_xen.py test_domu.py)
 
 .DEFAULT_GOAL := help
@@ -67,11 +68,14 @@ test-guests: test-tools lab-tools ## Slow: the lab itself, and audit, profile an
 test-switching: test-tools lab-tools ## Slow: trial boots, cut-off edits and going back, on guests
 	pytest -m slow tests/lab/switching $(ARGS)
 
-test-grub: test-tools lab-tools ## Slow: demotions, power cuts, services and the watch, on the GRUB guest
+test-grub: test-tools lab-tools ## Slow: demotions, services and the watch, on the GRUB guest
 	pytest -m slow $(GRUB_TESTS) $(ARGS)
 
-test-loaders: test-tools lab-tools ## Slow: guests with other boot loaders, disks, releases and processors
-	pytest -m slow $(filter-out $(GRUB_TESTS) $(HYPERVISOR_TESTS),$(wildcard tests/lab/matrix/test_*.py)) $(ARGS)
+test-power-cuts: test-tools lab-tools ## Slow: a power cut after each write to the boot files, on each file system
+	pytest -m slow $(POWER_CUT_TESTS) $(ARGS)
+
+test-loaders: test-tools lab-tools ## Slow: guests with other boot loaders, releases and processors
+	pytest -m slow $(filter-out $(GRUB_TESTS) $(POWER_CUT_TESTS) $(HYPERVISOR_TESTS),$(wildcard tests/lab/matrix/test_*.py)) $(ARGS)
 
 test-hypervisors: test-tools lab-tools ## Slow: guests of KVM and Xen
 	pytest -m slow $(HYPERVISOR_TESTS) $(ARGS)

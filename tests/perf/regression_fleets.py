@@ -6,6 +6,8 @@ from tests.support.noisy_fleets import KINDS, NoisyFleet
 from tests.support.synthetic import CALLS
 
 TRIALS, EARLIER_RUNS, FIRST_SEED = 300, 10, 1_000_000
+# A trial on 3,000 hosts takes seconds.
+LARGE_TRIALS = 100
 MIXED = tuple(KINDS)
 
 
@@ -70,9 +72,10 @@ ROWS = [
 ]
 
 
-def main(rows=ROWS, seeds=range(FIRST_SEED, FIRST_SEED + TRIALS)):
+def main(rows=ROWS, all_seeds=range(FIRST_SEED, FIRST_SEED + TRIALS)):
     met = True
     for title, trial, target in rows:
+        seeds = all_seeds[:LARGE_TRIALS] if "3,000" in title else all_seeds
         count = sum(map(trial, seeds))
         wanted = f"target {target[0]:.0%} to {target[1]:.0%}" if target else "no target"
         print(f"{title:<46}{count:>4} of {len(seeds)}{count / len(seeds):>8.1%}  ({wanted})", flush=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.switching import mark, pending
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.rollout import machine
-from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from tests.support.model_fleet import FAULTS, TURN_SECONDS, WRITE_FAULTS, Fault, ModelFleet, model_fleet
@@ -32,6 +32,14 @@ class Run(NamedTuple):
     fates: tuple = ()
     # The operator's limits, and when they ask to stop.
     limits: tuple = ()
+
+
+CALM = Run("tune", None, [], mended=True, time_passes=False)
+
+
+def plain_host(rack, **traits):
+    usual = {"flaw": None, "instance_type": "m5", "clocksource_batch_max": 10, "clocksource_hold_seconds": 0}
+    return {**usual, "clocksource_name": "hpet", "clocksource_persist": "cmdline", "rack": rack, **traits}
 
 
 def mostly(usual, *others):
@@ -258,8 +266,8 @@ def end_with_a_revert(fleet):
     assert not [entry for entry in fleet.ledger.entries() if not entry.mark.is_settled], "a host is still open"
 
 
-def model(examples, **more):
-    @settings(max_examples=examples, suppress_health_check=list(HealthCheck), **more)
+def model(examples):
+    @settings(max_examples=examples, suppress_health_check=list(HealthCheck))
     @given(**STORIES)
     def any_story(**story):
         live_through(**story)
@@ -278,14 +286,12 @@ def test_the_promises_hold_over_many_more_stories():
 
 def sweep(kind, goal, reboot, then):
     """Strikes the first of two hosts at each of its steps in turn, and at each write of that step."""
-    usual = {"flaw": None, "instance_type": "m5", "clocksource_batch_max": 10, "clocksource_hold_seconds": HOLD}
-    hosts = [{**usual, "clocksource_name": "hpet", "clocksource_persist": "cmdline", "rack": rack} for rack in "ab"]
-    calm = Run("tune", None, [], mended=True, time_passes=False)
+    hosts = [plain_host(rack, clocksource_hold_seconds=HOLD) for rack in "ab"]
     stories = 0
     for step in range(MOST_STEPS):
         for write in itertools.count() if kind in WRITE_FAULTS else [0]:
-            struck = calm._replace(goal=goal, faults=[(0, Fault(kind, step, write))])
-            runs = [*[calm] * (goal == "revert"), struck, calm._replace(goal=then)]
+            struck = CALM._replace(goal=goal, faults=[(0, Fault(kind, step, write))])
+            runs = [*[CALM] * (goal == "revert"), struck, CALM._replace(goal=then)]
             if not live_through(hosts, reboot, True, runs):
                 break
             stories += 1
@@ -298,11 +304,9 @@ def test_a_tune_with_a_reboot_can_be_cut_off_at_any_step(kind):
 
 
 def test_the_way_back_has_a_host_whose_edit_failed_only_in_its_tidying_up():
-    host = {"flaw": None, "instance_type": "m5", "clocksource_batch_max": 10, "clocksource_hold_seconds": 0}
-    host.update(clocksource_name="hpet", clocksource_persist="cmdline", rack="a")
     for write in range(12, 20):
-        struck = Run("tune", None, [(0, Fault("full disk", "confirm", write))], mended=True, time_passes=False)
-        live_through([host], False, True, [struck])
+        struck = CALM._replace(faults=[(0, Fault("full disk", "confirm", write))])
+        live_through([plain_host("a")], False, True, [struck])
 
 
 @pytest.mark.slow
@@ -365,16 +369,48 @@ def stop_a_revert_for_any_trouble(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("take_out_a_fix", "finding"),
+    ("take_out_a_fix", "finding", "hosts", "reboot", "runs"),
     [
-        (read_the_first_hosts_limits, "(cap|hold) was dropped"),
-        (forget_earlier_runs, "out of service|is drained, and its record"),
-        (erase_the_record_of_a_failed_rollback, "was not reverted|did not reach"),
-        (drain_beside_absent_hosts, "two failure domains"),
-        (stop_a_revert_for_any_trouble, "did not reach|kept waiting"),
+        (
+            read_the_first_hosts_limits,
+            "cap was dropped",
+            [plain_host("a"), *[plain_host("a", clocksource_batch_max=1)] * 3],
+            False,
+            [CALM],
+        ),
+        (
+            forget_earlier_runs,
+            "out of service|is drained, and its record",
+            [plain_host("a"), plain_host("b")],
+            True,
+            [CALM._replace(faults=[(0, Fault("kill after", "prepare_boot"))], mended=False), CALM._replace(left_out=0)],
+        ),
+        (
+            erase_the_record_of_a_failed_rollback,
+            "was not reverted|did not reach",
+            [plain_host("a", flaw="allergic"), plain_host("b")],
+            False,
+            [CALM._replace(faults=[(0, Fault("stuck sysfs", "soak"))])],
+        ),
+        (
+            drain_beside_absent_hosts,
+            "two failure domains",
+            [plain_host("a"), plain_host("b")],
+            True,
+            [CALM._replace(fates=[(1, "absent")])],
+        ),
+        (
+            stop_a_revert_for_any_trouble,
+            "did not reach|kept waiting",
+            [plain_host("a"), plain_host("b")],
+            False,
+            [CALM, CALM._replace(goal="revert", fates=[(1, "absent")])],
+        ),
     ],
+    ids=["first host's limits", "earlier runs", "failed rollback", "absent hosts", "stopped revert"],
 )
-def test_the_model_finds_a_fault_that_is_put_back(monkeypatch, take_out_a_fix, finding):
+def test_the_model_finds_a_fault_that_is_put_back(monkeypatch, take_out_a_fix, finding, hosts, reboot, runs):
+    live_through(hosts, reboot, True, runs)
     take_out_a_fix(monkeypatch)
     with pytest.raises(AssertionError, match=finding):
-        model(EXAMPLES, phases=[Phase.generate], report_multiple_bugs=False)()
+        live_through(hosts, reboot, True, runs)

@@ -127,6 +127,14 @@ def test_a_steady_host_among_hosts_that_flip_is_a_suspect_until_its_history_is_l
     assert name in again.suspects_of(judgement.accusations)
 
 
+def test_a_fast_start_is_no_slowdown_where_hosts_are_now_and_then_fast():
+    hosts = NoisyFleet(400, 20, seed=2, kinds=tuple(KINDS), types=1, disturbed=0)
+    name = hosts.hosts[hosts.kinds.index("steady")].name
+    for sample in [one for one in hosts.past if one.name == name][:3]:
+        sample.costs -= 0.16
+    assert accused(hosts.judged()) == []
+
+
 @pytest.mark.parametrize("options", [{"busy": True}, {"autoscaled": True}, {"busy": True, "autoscaled": True}])
 def test_modes_pass_under_load_and_on_hosts_that_do_not_last(options):
     assert accused(NoisyFleet(300, 10, seed=1, kinds=tuple(KINDS), **options).judged(measure_again=True)) == []

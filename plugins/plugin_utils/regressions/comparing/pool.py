@@ -54,9 +54,13 @@ class Flips(NamedTuple):
             return 0.0
         often_low = alike & (self.shares <= _SELDOM_LOW)
         if pattern.earlier and self._agree(often_low):
-            return self._chance_at_one_share(often_low, pattern)
-        # Each host's own share errs, and so stands in for hosts that are high too seldom to be found.
-        shares = self.shares[alike]
+            of_the_rest = self._chance_at_own_shares(alike & ~often_low, pattern)
+            return self._chance_at_one_share(often_low, pattern) + of_the_rest
+        return self._chance_at_own_shares(alike, pattern)
+
+    def _chance_at_own_shares(self, chosen: NDArray[np.bool_], pattern: Pattern) -> float:
+        """Each host's own share errs, and so stands in for hosts that are high too seldom to be found."""
+        shares = self.shares[chosen]
         low_before = bdtr(pattern.high_before, len(pattern.earlier), shares) if pattern.earlier else 1.0
         high_after = bdtr(pattern.low_after, pattern.runs_after, 1 - shares)
         return pattern.places * float(np.sum(low_before * high_after)) / self.hosts

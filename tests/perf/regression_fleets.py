@@ -5,7 +5,7 @@ from functools import partial
 from tests.support.noisy_fleets import KINDS, NoisyFleet
 from tests.support.synthetic import CALLS
 
-TRIALS, EARLIER_RUNS, FIRST_SEED = 300, 10, 1_000_000
+TRIALS, EARLIER_RUNS, FIRST_SEED = 300, 10, 2_000_000
 # A trial on 3,000 hosts takes seconds.
 LARGE_TRIALS = 100
 MIXED = tuple(KINDS)

@@ -32,8 +32,8 @@ _FREEDOM_OF_A_DIFFERENCE = 0.5
 _ENOUGH_TO_AGREE, _RUNS_TO_AGREE, _MOST_DISPERSION = 40, 18, 1.4
 # A host that is seldom on its lower level says nothing of how long one may stay there.
 _SELDOM_LOW = 0.75
-# For the hosts that flip and have not been found to.
-_UNSEEN_FLIPS = 2
+# Allows for hosts that flip and have not been found to, and for a share that is overrated.
+_UNSEEN_FLIPS = 4
 _HIDDEN_SHARE, _LARGEST_HIDDEN = 0.25, math.log(1.6)
 
 

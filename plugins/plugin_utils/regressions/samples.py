@@ -160,7 +160,7 @@ def merged(samples: Sequence[Sample]) -> Sample:
         facts=Facts(*map(mode, zip(*(one.facts for one in samples)))),
         calls=calls,
         costs=row_medians(table(samples, calls).T).astype(np.float32),
-        loaded=mostly_loaded(samples),
+        loaded=_mostly_loaded(samples),
         by_vdso=_in_most([one.by_vdso for one in samples]),
         by_syscall=_in_most([one.by_syscall for one in samples]),
         hosts=len(samples),
@@ -174,7 +174,11 @@ def grouped(samples: Iterable[Sample], by: Callable[[Sample], T]) -> dict[T, lis
     return dict(groups)
 
 
-def mostly_loaded(samples: Sequence[Sample]) -> bool:
+def came_under_load(before: Sequence[Sample], after: Sequence[Sample]) -> bool:
+    return _mostly_loaded(after) and not _mostly_loaded(before)
+
+
+def _mostly_loaded(samples: Sequence[Sample]) -> bool:
     return 2 * sum(one.loaded for one in samples) > len(samples)
 
 

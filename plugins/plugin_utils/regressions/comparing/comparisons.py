@@ -11,7 +11,7 @@ from typing import Callable, NamedTuple, Sequence
 import numpy as np
 
 from ..policy import DEFAULT_SENSITIVITY, Sensitivity
-from ..samples import Call, Sample, Values, grouped, known, merged, mostly_loaded, row_medians, table
+from ..samples import Call, Sample, Values, came_under_load, grouped, known, merged, row_medians, table
 from ..stats.shifts import Noise, Shift, Threshold, error_of, noise_within, shift_between, shift_of
 from ..stats.steps import Excuse, Pattern, latest_step
 from .pool import Pool, chance_of_hidden_mode, spread_of
@@ -60,10 +60,14 @@ class Movement:
         return self.shift.slower and self.matters
 
     @property
+    def began_with_load(self) -> bool:
+        return came_under_load([self.good], [self.bad])
+
+    @property
     def is_suspect(self) -> bool:
         """Whether it is slower beyond its noise, but may only have a second mode, or have come under load."""
         # By the time that a mode has become a slowdown, load has become the host's normal state.
-        is_old_load = self.bad.loaded and not self.good.loaded and (self.bad_runs or 0) > ENOUGH_RUNS
+        is_old_load = self.began_with_load and (self.bad_runs or 0) > ENOUGH_RUNS
         return self.shift.stands_out and self.matters and not self.slower and not is_old_load
 
     @property
@@ -195,7 +199,7 @@ def against_baseline(
             continue
         threshold = _threshold(subject, before + after, sensitivity, least_noise)
         shift = shift_between(old, new, noise_within([old, new], threshold), threshold)
-        if mostly_loaded(after) and not mostly_loaded(before):
+        if came_under_load(before, after):
             shift = shift.excused_by_load()
         if comparison.is_news(subject, shift.size):
             comparison.add(Movement(subject, shift, before, after, before[-1], after[0], before + after))
@@ -275,7 +279,7 @@ class Peers:
                 few = len(self._everyone) <= 2
                 good = next(one for one in self._everyone if one is not host) if few else self._typical
                 shift, runs = self._in_view_of(past, subject, shift) if shift.matters else (shift, 1)
-                if host.loaded and not good.loaded:
+                if came_under_load([good], [host]):
                     shift = shift.excused_by_load()
                 comparison.add(Movement(subject, shift, [good], [host], good, host, bad_runs=runs))
         return comparison

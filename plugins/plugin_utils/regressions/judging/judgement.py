@@ -174,7 +174,7 @@ class Judgement:
     def add_suspect(self, judged: Judged, change: Movement) -> None:
         call, before, after = change.example
         doubt = "Some hosts flip between two such levels, so it takes more runs to tell."
-        if change.bad.loaded and not change.good.loaded:
+        if change.began_with_load:
             doubt = "Other work has begun to run beside the benchmark, which may be the cause."
         costs = f"{call.name}: {before:,.1f} to {after:,.1f} ns"
         entry = judged.entry("suspect", f"{change.subject.name} cost {change.ratio - 1:.0%} more ({costs}). {doubt}")

@@ -12,7 +12,7 @@ from typing import Callable, Hashable, Iterator, NamedTuple, Sequence
 import numpy as np
 import ruptures
 
-from ..samples import Sample, Values, mostly_loaded
+from ..samples import Sample, Values, came_under_load
 from .shifts import OUTLIER_DEVIATIONS, Noise, Shift, Threshold, error_of, noise_of_history, shift_between, shift_of
 
 _SPLIT_DEVIATIONS = 2.8
@@ -170,7 +170,7 @@ class _History:
             earlier = [value - shift.before for value in window]
             shift = shift.excused(self.excuse(shift, Pattern(earlier, high, runs - step.first_bad, returned, runs)))
         before, after = ([self.runs[place] for place in side] for side in (step.before, step.after))
-        if mostly_loaded(after) and not mostly_loaded(before):
+        if came_under_load(before, after):
             shift = shift.excused_by_load()
         raised = shift.before + shift.size / 2
         first_bad = step.first_bad

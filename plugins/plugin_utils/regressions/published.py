@@ -81,7 +81,7 @@ class Published:
         for start in range(0, len(hosts), _HOSTS_A_QUERY):
             some = hosts[start : start + _HOSTS_A_QUERY]
             either = " OR ".join(f'"host" = {literal(row["host"])}' for row in some)
-            fields = "/^(median_ns|min_ns|weak|path|exact_.*)$/"
+            fields = "/^(median_ns|weak|path|exact_.*)$/"
             calls = defaultdict(list)
             # Without the brackets around `true`, 3.0 to 3.9 drop the conditions that come before it.
             statement = f"SELECT {fields} FROM timer_call WHERE {where} AND in_use = (true) AND ({either}) GROUP BY *"
@@ -133,7 +133,7 @@ def _record(run: Run, row: _Row, measurements: list[Measurement]) -> HostFile:
 
 def _measurement(row: _Row) -> Measurement:
     row |= _entries(row, "exact_")
-    others = (*_NOT_A_VARIANT, "time", "median_ns", "min_ns", "weak", "path")
+    others = (*_NOT_A_VARIANT, "time", "median_ns", "weak", "path")
     variant = {
         name.removeprefix("variant_"): value
         for name, value in row.items()
@@ -143,7 +143,7 @@ def _measurement(row: _Row) -> Measurement:
         **{name: row[name] for name in (*IDENTITY_FIELDS, "path") if name in row},
         "threads": int(row.get("threads", 1)),
         "variant": variant,
-        "ns_per_call": {"median": row["median_ns"], "min": row.get("min_ns")},
+        "ns_per_call": {"median": row["median_ns"]},
         "weak": row.get("weak", "").split(),
     }
     return cast(Measurement, measurement)

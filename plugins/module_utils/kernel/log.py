@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
 from contextlib import suppress
@@ -9,6 +10,7 @@ from pathlib import Path
 from typing import Iterable, Iterator, NamedTuple
 
 from ..errors import FleetclockError
+from ..system.machine import LOCAL
 from ..system.tree import Tree
 from .sysfs import Sysfs, is_demoted
 
@@ -26,6 +28,9 @@ _FIGURES = re.compile(
 _MAX_FIGURES = 3
 _RECORD = re.compile(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)")
 _REST_SECONDS = 300
+# syslog(2): two of its actions, and a line as it gives them.
+_READ_ALL, _SIZE_OF_RING = 3, 10
+_SYSLOG_LINE = re.compile(r"(?m)^<(\d+)>(?:\[ *(\d+)\.(\d{6})\])?(?:\[ *[TC]\d+\])? ?(.*)")
 # Every line that an audit looks for matches this, whatever its case. Other lines need not leave the host.
 OF_INTEREST = "unstable|warp|(wd|cs)_n|skewed|interval:|< cpu|hpet0:"
 
@@ -150,7 +155,21 @@ def stamped(tree: Tree) -> Iterator[tuple[float, str]]:
 
 
 def records(tree: Tree) -> list[str] | None:
-    return tree.machine.log_records(tree.outside("/dev/kmsg"))
+    found = tree.machine.log_records(tree.outside("/dev/kmsg"))
+    if found is None and tree.machine is LOCAL and tree.root == Path("/"):
+        return _records_by_system_call()
+    return found
+
+
+def _records_by_system_call() -> list[str] | None:
+    """Reads this kernel's log as dmesg does where printk.devkmsg=off has closed /dev/kmsg."""
+    klogctl = ctypes.CDLL(None).klogctl
+    # Each line gains a level and a time on its way out.
+    text = ctypes.create_string_buffer(2 * max(klogctl(_SIZE_OF_RING, None, 0), 0) + 1)
+    if klogctl(_READ_ALL, text, len(text) - 1) < 0:
+        return None
+    lines = _SYSLOG_LINE.findall(text.value.decode(errors="replace"))
+    return [f"{level},0,{seconds}{microseconds or 0},-;{message}" for level, seconds, microseconds, message in lines]
 
 
 def tsc_lines(tree: Tree, *, ask_journal: bool) -> list[str] | None:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import os
 import re
 from contextlib import suppress
+from pathlib import PurePosixPath
 
 from ..boot.files import writer
 from ..boot.files.root import Root
 from ..errors import FleetclockError
 from ..system.process import ProgramFailed, run_program
 from ..system.tree import Tree
-from .plan import PROGRAM, RECORD, SERVICE, TIMER, WatchPlan
+from .plan import PROGRAM_IN_VAR, RECORD, SERVICE, TIMER, WatchPlan
 
 _SECONDS = 90
 
@@ -31,6 +32,9 @@ def apply(root: Root, plan: WatchPlan) -> None:
             f"Cannot change {error.filename or 'a file'}: {error.strerror}. Repair the cause, and run again."
         ) from error
     writer.remove_empty_folders(root, plan.folders_to_remove)
+    if plan.program == PROGRAM_IN_VAR and root.exists("/sys/fs/selinux/enforce"):
+        # A new file has the label of /var, which systemd may not run.
+        run_program(["restorecon", "-F", plan.program], seconds=_SECONDS)
     if reloads:
         _systemctl("daemon-reload")
         with suppress(ProgramFailed):
@@ -38,7 +42,7 @@ def apply(root: Root, plan: WatchPlan) -> None:
 
 
 def _write(root: Root, plan: WatchPlan, *, stop: bool) -> None:
-    program, record = root.resolve(PROGRAM), root.resolve(RECORD)
+    program, record = root.resolve(plan.program), root.resolve(RECORD)
     for path in plan.files.leftovers:
         writer.remove(root, path)
     try:
@@ -85,7 +89,7 @@ def start(plan: WatchPlan, textfile_dir: str) -> None:
             return
     # After the unit has failed, this says why: its own words may not have reached the journal yet.
     try:
-        run_program([PROGRAM, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="its check")
+        run_program([plan.program, "--textfile-dir", textfile_dir], seconds=_SECONDS, name="its check")
     except ProgramFailed as error:
         raise FleetclockError(f"The watch is installed, but {error}") from error
     if plan.uses_systemd:
@@ -101,16 +105,25 @@ def other_folders_read(tree: Tree, textfile_dir: str) -> list[str]:
         name = os.path.basename(line.partition("\0")[0])
         if name not in ("node_exporter", "prometheus-node-exporter"):
             continue
-        folders = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]*)", line)
+        folders = re.findall(r"\0--?collector\.textfile\.directory[=\0]([^\0]+)", line)
         if not folders and name == "prometheus-node-exporter":
             # Debian's build has a default of its own, which is ours too.
             folders = ["/var/lib/prometheus/node-exporter"]
-        if os.path.realpath(textfile_dir) not in map(os.path.realpath, folders):
-            fix = "Give it --collector.textfile.directory."
-            if folders:
-                fix = f"Set timer_watch_textfile_dir to {folders[0]}."
-            warnings.add(f"The running {name} does not read {textfile_dir}. {fix}")
+        if any(_covers(folder, textfile_dir) for folder in folders):
+            continue
+        fix = "Give it --collector.textfile.directory."
+        if folders:
+            matching = "a folder that matches " if re.search(r"[*?[]", folders[0]) else ""
+            fix = f"Set timer_watch_textfile_dir to {matching}{folders[0]}."
+        warnings.add(f"The running {name} does not read {textfile_dir}. {fix}")
     return sorted(warnings)
+
+
+def _covers(pattern: str, folder: str) -> bool:
+    """Whether node_exporter's flag names the folder: as a glob of Go's, or else as it stands."""
+    real_pattern, real_folder = os.path.realpath(pattern), os.path.realpath(folder)
+    glob = real_pattern.replace("[^", "[!")
+    return real_pattern == real_folder or any(PurePosixPath(path).match(glob) for path in (folder, real_folder))
 
 
 def _systemctl(*words: str) -> str:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import posixpath
+import re
 import shlex
 from typing import NamedTuple
 
 from ..boot import owners, unit
 from ..boot.files.plan import Diff, Draft, Medium, Plan
-from ..boot.files.root import Root, decode, encode
+from ..boot.files.root import MAX_FILE_BYTES, Root, decode, encode
 from ..boot.files.writer import missing_folders
 from ..errors import FleetclockError
 from .events import STATE_FOLDER
 
 PROGRAM = "/usr/local/libexec/fleetclock/watch"
+# For a host whose /usr/local is read-only. ostree keeps /usr/local there, so SELinux's policy labels the two alike.
+PROGRAM_IN_VAR = "/var/usrlocal/libexec/fleetclock/watch"
 SERVICE, TIMER = "fleetclock-watch.service", "fleetclock-watch.timer"
 SERVICE_PATH, TIMER_PATH = f"/etc/systemd/system/{SERVICE}", f"/etc/systemd/system/{TIMER}"
 LINK = f"/etc/systemd/system/timers.target.wants/{TIMER}"
@@ -25,8 +29,7 @@ CRON_PATH = "/etc/cron.d/fleetclock-watch"
 HEADING = "# Written by fleetclock; its watch playbook removes this file, with timer_watch_state=absent.\n"
 TEXT_FILES = (SERVICE_PATH, TIMER_PATH, PRESET, CRON_PATH)
 
-# LogLevelMax keeps systemd's own two lines a minute out of the journal. CAP_SYSLOG opens the kernel's log, and
-# CAP_DAC_OVERRIDE a textfile folder that belongs to the exporter's user.
+# CAP_SYSLOG opens the kernel's log, and CAP_DAC_OVERRIDE a textfile folder that belongs to the exporter's user.
 _SERVICE = """\
 [Unit]
 Description=Check the clocksource
@@ -37,20 +40,29 @@ ExecStart={program} --textfile-dir "{argument}"
 TimeoutStartSec=55
 SyslogIdentifier=fleetclock-watch
 SyslogLevel=warning
-LogLevelMax=notice
-StateDirectory=fleetclock-watch
-ReadWritePaths="-{folder}"
-ProtectSystem=strict
 ProtectHome=read-only
-ProtectKernelTunables=yes
-ProtectKernelModules=yes
-ProtectControlGroups=yes
 CapabilityBoundingSet=CAP_SYSLOG CAP_DAC_OVERRIDE
 NoNewPrivileges=yes
 DevicePolicy=closed
 DeviceAllow=/dev/kmsg r
 RestrictAddressFamilies=AF_UNIX
+"""
+# From systemd 249, LogLevelMax also keeps systemd's own lines about each run out of the journal.
+_SANDBOX = """\
+LogLevelMax=notice
+StateDirectory=fleetclock-watch
+ReadWritePaths="-{folder}"
+ProtectSystem=strict
+ProtectKernelTunables=yes
+ProtectKernelModules=yes
+ProtectControlGroups=yes
 RestrictNamespaces=yes
+"""
+# The first systemd that knows all of those. 219 knows none, and 232 to 234 would leave the state folder read-only.
+_SANDBOX_FROM = 236
+_OLD_SANDBOX = """\
+ReadWriteDirectories="-{folder}"
+ProtectSystem=full
 """
 # Not by the calendar: a wall clock that is stepped back would hold up the check that is to report it.
 _TIMER = """\
@@ -71,15 +83,16 @@ VERSION = 1
 OUTPUTS = ("fleetclock.prom", "fleetclock.influx")
 
 
-def for_systemd(textfile_dir: str) -> dict[str, str]:
+def for_systemd(program: str, textfile_dir: str, *, is_old: bool) -> dict[str, str]:
     folder = textfile_dir.replace('"', r"\"").replace("%", "%%")
-    service = _SERVICE.format(program=PROGRAM, folder=folder, argument=folder.replace("$", "$$"))
+    template = _SERVICE + (_OLD_SANDBOX if is_old else _SANDBOX)
+    service = template.format(program=program, folder=folder, argument=folder.replace("$", "$$"))
     return {SERVICE_PATH: HEADING + service, TIMER_PATH: HEADING + _TIMER, PRESET: f"{HEADING}enable {TIMER}\n"}
 
 
-def for_cron(textfile_dir: str) -> dict[str, str]:
+def for_cron(program: str, textfile_dir: str) -> dict[str, str]:
     folder = shlex.quote(textfile_dir).replace("%", r"\%")
-    return {CRON_PATH: f"{HEADING}* * * * * root {PROGRAM} --textfile-dir {folder} 2>&1 | logger -t fleetclock-watch\n"}
+    return {CRON_PATH: f"{HEADING}* * * * * root {program} --textfile-dir {folder} 2>&1 | logger -t fleetclock-watch\n"}
 
 
 class WatchRecord(NamedTuple):
@@ -96,6 +109,7 @@ class WatchPlan(NamedTuple):
     folders_to_make: list[str]
     folders_to_remove: list[str]
     uses_systemd: bool
+    program: str = PROGRAM
 
     @property
     def changed(self) -> bool:
@@ -120,9 +134,13 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
     foreign = [path for path in TEXT_FILES if unit.is_foreign(root, path, HEADING)]
     if foreign:
         raise FleetclockError(f"{foreign[0]} is masked, or was not written by fleetclock. Unmask or remove it.")
-    texts = for_systemd(textfile_dir) if systemd else for_cron(textfile_dir)
+    place = PROGRAM_IN_VAR if root.live and _is_read_only(root, PROGRAM) else PROGRAM
+    if systemd:
+        texts = for_systemd(place, textfile_dir, is_old=_has_old_systemd(root))
+    else:
+        texts = for_cron(place, textfile_dir)
     output = f"{textfile_dir}/{OUTPUTS[0]}"
-    needed = [RECORD, PROGRAM, output, *texts]
+    needed = [RECORD, place, output, *texts]
     if systemd:
         needed.append(LINK)
     created = sorted({*earlier.created_folders, *(name for path in needed for name in missing_folders(root, path))})
@@ -130,7 +148,8 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
     # The record comes first, and what starts the check comes last.
     record = {"version": VERSION, **WatchRecord(textfile_dir, created)._asdict()}
     draft.write(RECORD, json.dumps(record, indent=1) + "\n")
-    draft.write(PROGRAM, decode(program))
+    _remove_programs(draft)
+    draft.write(place, decode(program))
     for path in TEXT_FILES:
         draft.write(path, texts.get(path))
     link_target = TIMER_PATH if systemd else None
@@ -143,7 +162,7 @@ def plan_install(root: Root, program: bytes, textfile_dir: str) -> WatchPlan:
         traces = [*_outputs(root, earlier), *_state(root)]
     elif earlier.textfile_dir != textfile_dir:
         traces = _outputs(root, earlier)
-    return WatchPlan(draft.plan(), traces, missing_folders(root, output), [], systemd)
+    return WatchPlan(draft.plan(), traces, missing_folders(root, output), [], systemd, place)
 
 
 def plan_removal(root: Root) -> WatchPlan:
@@ -152,10 +171,29 @@ def plan_removal(root: Root) -> WatchPlan:
     for path in TEXT_FILES:
         if not unit.is_foreign(root, path, HEADING):
             draft.write(path, None)
-    draft.write(PROGRAM, None)
+    _remove_programs(draft)
     draft.write(RECORD, None)
     folders = [*earlier.created_folders, STATE_FOLDER]
     return WatchPlan(draft.plan(), [*_outputs(root, earlier), *_state(root)], [], folders, unit.has_systemd(root))
+
+
+def _remove_programs(draft: Draft) -> None:
+    """Removes the program from both its places. A copy that came with a read-only image has to stay."""
+    for path in (PROGRAM, PROGRAM_IN_VAR):
+        if not (draft.root.live and _is_read_only(draft.root, path)):
+            draft.write(path, None)
+
+
+def _is_read_only(root: Root, path: str) -> bool:
+    outermost_new = [*missing_folders(root, path), path][0]
+    return bool(os.statvfs(root.outside(posixpath.dirname(outermost_new))).f_flag & os.ST_RDONLY)
+
+
+def _has_old_systemd(root: Root) -> bool:
+    """Reads systemd's version without running it, as an image demands. Since 231, it is in its library's name."""
+    program = root.head("/usr/lib/systemd/systemd", MAX_FILE_BYTES) or root.head("/lib/systemd/systemd", MAX_FILE_BYTES)
+    library = re.search(rb"libsystemd-shared-(\d{3})", program)
+    return int(library[1]) < _SANDBOX_FROM if library else bool(program)
 
 
 def _outputs(root: Root, record: WatchRecord) -> list[str]:

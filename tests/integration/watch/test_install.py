@@ -1,10 +1,12 @@
 """Putting the check into an image, and taking it out. Running hosts are in tests/lab/matrix/test_grub_watch.py."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files.root import Root
@@ -17,10 +19,17 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.watch.plan impor
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.values import BadValue, checked
 
 from tests.support import boot_roots
-from tests.support.playbooks import run_playbook
+from tests.support.playbooks import ROOT, run_playbook
 from tests.support.watch import watch_program
 
 ODD_FOLDER = '/var/lib/my 100% "odd" $HOME\'s'
+OLD_SYSTEMD = b"\x7fELF\0libselinux.so.1\0"
+# Those of ours that src/core/load-fragment-gperf.gperf.m4 has in systemd 219.
+SETTINGS_OF_219 = {
+    *("Description", "Type", "ExecStart", "TimeoutStartSec", "SyslogIdentifier", "SyslogLevel", "NoNewPrivileges"),
+    *("ProtectHome", "ProtectSystem", "ReadWriteDirectories", "CapabilityBoundingSet", "RestrictAddressFamilies"),
+    *("DevicePolicy", "DeviceAllow"),
+}
 
 
 @pytest.fixture
@@ -82,7 +91,68 @@ def test_removal_takes_what_the_check_wrote_and_nothing_else(image):
     assert not plan_removal(Root.image(image)).changed
 
 
-def test_systemd_reads_the_units_and_an_odd_folder(image):
+def with_systemd(image, program):
+    (image / "lib/systemd").mkdir(parents=True, exist_ok=True)
+    (image / "lib/systemd/systemd").write_bytes(program)
+
+
+@pytest.mark.parametrize(
+    ("program", "is_old"),
+    [
+        (OLD_SYSTEMD, True),
+        (b"\0libsystemd-shared-234.so\0", True),
+        (b"\0libsystemd-shared-252.16-1.amzn2023.so\0", False),
+        (Path("/lib/systemd/systemd").read_bytes(), False),
+    ],
+    ids=["219", "234", "252", "this one"],
+)
+def test_an_old_systemd_gets_only_settings_that_it_knows(image, program, is_old):
+    with_systemd(image, program)
+
+    put(image)
+
+    service = (image / watch_plan.SERVICE_PATH[1:]).read_text()
+    assert (set(re.findall(r"(?m)^(\w+)=", service)) <= SETTINGS_OF_219) == is_old
+    assert f"ProtectSystem={'full' if is_old else 'strict'}\n" in service
+
+
+def test_where_usr_local_is_read_only_the_program_goes_to_var_and_a_baked_copy_stays(image):
+    put(image)
+    (image / "run/systemd/system").mkdir(parents=True)
+    script = f"""
+from plugins.module_utils.watch import install, plan
+install._systemctl = lambda *words: ""
+root = plan.Root({str(image)!r}, live=True)
+install.apply(root, plan.plan_install(root, b"newer", "/var/textfiles"))
+print(root.read(plan.SERVICE_PATH), root.read(plan.PROGRAM_IN_VAR), root.status(plan.PROGRAM_IN_VAR).mode & 0o777)
+assert not plan.plan_install(root, b"newer", "/var/textfiles").changed
+install.apply(root, plan.plan_removal(root))
+"""
+    mount = 'mount --bind -o ro "$1" "$1" && "$2" -c "$3"'
+    command = ["unshare", "-rm", "sh", "-c", mount, "sh", image / "usr/local", sys.executable, script]
+
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, timeout=60)
+
+    assert done.returncode == 0, done.stderr
+    assert f"ExecStart={watch_plan.PROGRAM_IN_VAR} " in done.stdout and done.stdout.endswith(f"newer {0o755}\n")
+    assert not (image / "var/usrlocal").exists()
+    assert (image / watch_plan.PROGRAM[1:]).read_bytes() == b"program"
+
+
+def test_where_usr_local_leads_to_var_there_is_one_program(image):
+    (image / "var/usrlocal").mkdir(parents=True)
+    (image / "usr").mkdir(exist_ok=True)
+    (image / "usr/local").symlink_to("../var/usrlocal")
+
+    put(image)
+
+    assert (image / watch_plan.PROGRAM[1:]).read_bytes() == b"program"
+    assert not plan_install(Root.image(image), b"program", "/var/textfiles").changed
+
+
+@pytest.mark.parametrize("systemd", [b"", OLD_SYSTEMD])
+def test_systemd_reads_the_units_and_an_odd_folder(image, systemd):
+    with_systemd(image, systemd)
     put(image, ODD_FOLDER)
     service = image / watch_plan.SERVICE_PATH[1:]
     service.write_text(service.read_text().replace(watch_plan.PROGRAM, "/bin/true"))
@@ -138,6 +208,16 @@ def test_the_build_is_told_from_a_program_of_the_system(build):
         ("/usr/bin/prometheus-node-exporter", None),
         ("node_exporter --collector.textfile.directory=/var/lib/prometheus/node-exporter/", None),
         ("node_exporter --collector.textfile.directory /srv/text", "Set timer_watch_textfile_dir to /srv/text."),
+        ("node_exporter --collector.textfile.directory=/var/lib/*/node-[^x]*", None),
+        (
+            "node_exporter --collector.textfile.directory=/a --collector.textfile.directory=/var/lib/prometheus/*",
+            None,
+        ),
+        (
+            "node_exporter --collector.textfile.directory=/var/lib/*",
+            "Set timer_watch_textfile_dir to a folder that matches /var/lib/*.",
+        ),
+        ("node_exporter --collector.textfile.directory=", "Give it --collector.textfile.directory."),
         ("/opt/node_exporter", "Give it --collector.textfile.directory."),
         ("vim node_exporter", None),
     ],

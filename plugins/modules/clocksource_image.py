@@ -12,7 +12,7 @@ author: The fleetclock maintainers (@fleetclock)
 extends_documentation_fragment: fleetclock.timers.internal
 options:
   goal:
-    description: V(bake) is V(tune) with a manifest, and without backups.
+    description: V(bake) is V(tune) with a manifest, and without backups. Its action also sees to the watch.
     type: str
     required: true
     choices: [tune, revert, bake]

@@ -26,9 +26,11 @@ def test_an_image_is_edited_and_reverted_and_its_sysfs_left_alone(image):
     assert run_playbook("tune", **variables).returncode == 0
     assert "clocksource=xen" in image.read("boot/grub/grub.cfg")
     assert image.source == "tsc"
-    assert "changed=0" in run_playbook("tune", **variables).stdout
+    again = said(run_playbook("tune", **variables))
+    assert "changed=0" in again and "already has clocksource=xen on the kernel's command line." in again
 
-    assert run_playbook("tune", **variables, clocksource_state="absent").returncode == 0
+    reverted = run_playbook("tune", **variables, clocksource_state="absent")
+    assert reverted.returncode == 0 and "lost fleetclock's choice of clocksource." in said(reverted)
     assert image.files() == found
 
 

@@ -71,7 +71,7 @@ def test_every_playbook_takes_its_hosts_from_the_lookup_that_refuses_them():
 
 def test_a_role_that_is_entered_past_its_check_changes_nothing(fleet):
     host = fleet.add("db1")
-    finished = run_site(fleet, [BAKE], "--start-at-task", "Bake the clocksource")
+    finished = run_site(fleet, [BAKE], "--start-at-task", "Bake the builder's files")
     assert finished.returncode != 0 and "has skipped the check of the settings" in said(finished), finished.stdout
     assert not is_baked(host)
 

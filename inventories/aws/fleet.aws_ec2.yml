@@ -1,7 +1,9 @@
 ---
 # An example of a dynamic fleet. It needs `ansible-galaxy collection install amazon.aws`, and AWS credentials that
-# may call DescribeInstances. The plugin sets instance_type, instance_id and image_id, which go into the results.
+# may call DescribeInstances. The instance's type, id and image go into the results.
 plugin: amazon.aws.aws_ec2
+# Otherwise the plugin sets `tags`, which is a name that Ansible reserves.
+hostvars_prefix: ec2_
 regions: [us-east-1]
 filters:
   instance-state-name: running
@@ -9,11 +11,11 @@ filters:
 # Addresses and Name tags get reused; instance ids do not.
 hostnames: [instance-id]
 compose:
-  ansible_host: private_ip_address
-  zone: placement.availability_zone
+  ansible_host: ec2_private_ip_address
+  zone: ec2_placement.availability_zone
 keyed_groups:
   # For example type_m5_large, to use with --limit.
-  - key: instance_type
+  - key: ec2_instance_type
     prefix: type
-  - key: image_id
+  - key: ec2_image_id
     prefix: image

@@ -9,13 +9,13 @@ export PATH := $(BIN):$(PATH)
 PARALLEL := -n 2 --dist worksteal
 # Each takes over ten seconds, so `make quick` leaves them to `make test`.
 LONG_UNIT_TESTS := boot/test_setups.py boot/test_writes.py regressions/test_history.py results/test_shapes.py rollout/test_model.py
-SLOW_TARGETS := test-model test-versions test-fleets test-guests test-switching test-grub test-power-cuts test-loaders test-hypervisors
+SLOW_TARGETS := test-model test-versions test-fleets test-launches test-guests test-switching test-grub test-power-cuts test-loaders test-hypervisors
 POWER_CUT_TESTS := $(wildcard tests/lab/matrix/test_*_power_cut.py)
 GRUB_TESTS := $(filter-out $(POWER_CUT_TESTS),$(wildcard tests/lab/matrix/test_grub_*.py))
 HYPERVISOR_TESTS := $(addprefix tests/lab/matrix/,test_kvm.py test_xen.py test_domu.py)
 
 .DEFAULT_GOAL := help
-.PHONY: help setup bench perf generated dashboards pins dist lab lab-stop lab-reset lab-test lab-tools proxmox-test
+.PHONY: help setup bench perf generated dashboards pins dist lab lab-qualify lab-stop lab-reset lab-test lab-tools proxmox-test
 .PHONY: quick test test-all $(SLOW_TARGETS) test-tools test-packages lint lint-ansible lint-python lint-programs
 
 help: ## List the targets
@@ -30,6 +30,11 @@ lab: $(VENV)/.runtime ## Start a guest to try changes on; GUESTS picks from thos
 	tools/install-packages lab/packages.txt $(if $(filter arm64,$(GUESTS)),lab/matrix-packages.txt)
 	python -m lab up $(GUESTS)
 	@echo "Try: $(VENV)/bin/ansible-playbook -i inventories/lab playbooks/compare.yml"
+
+lab-qualify: $(VENV)/.runtime ## Bake CLOCKSOURCE (auto) into the lab's image, and qualify it on two kinds of guest
+	tools/install-packages lab/packages.txt lab/baking-packages.txt
+	python -m lab bake grub $(or $(CLOCKSOURCE),auto) build/lab-image
+	ansible-playbook playbooks/launch.yml -e @lab/launch.yml -e timer_launch_image=build/lab-image/manifest.json $(ARGS)
 
 lab-stop: ## Stop the lab's guests, and keep their disks
 	$(PYTHON) -m lab down $(GUESTS)
@@ -60,9 +65,12 @@ test-versions: test-tools ## Slow: rollouts on the oldest and newest Ansible and
 	pytest -m slow tests/integration/install $(ARGS)
 
 test-fleets: test-tools ## Slow: large fleets, a bucket, InfluxDB's set-up, other JVMs and userlands
-	pytest -m slow $(filter-out %/install/ %/__pycache__/,$(wildcard tests/integration/*/)) $(ARGS)
+	pytest -m slow $(filter-out %/install/ %/launch/ %/__pycache__/,$(wildcard tests/integration/*/)) $(ARGS)
 
-test-guests: test-tools lab-tools ## Slow: the lab itself, and audit, profile and Packer on guests
+test-launches: test-tools ## Slow: a fault, a kill and Ctrl-C at each step of a launch, against moto
+	pytest -m slow tests/integration/launch $(ARGS)
+
+test-guests: test-tools lab-tools ## Slow: the lab itself, and audit, profile, Packer and launch on guests
 	pytest -m slow $(filter-out %/matrix/ %/switching/ %/__pycache__/,$(wildcard tests/lab/*/ tests/lab/test_*.py)) $(ARGS)
 
 test-switching: test-tools lab-tools ## Slow: trial boots, cut-off edits and going back, on guests

@@ -28,6 +28,7 @@ build_ignore:
   - lab
   - inventories/lab
   - molecule
+  - packer-manifest.json
   - results
   - runner
   - tests

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from . import inventory, programs, ssh
+from . import baking, inventory, programs, ssh
 from .errors import LabError
 from .guest import NO_OWNER, Guest
 from .kinds import KINDS
@@ -29,6 +29,11 @@ def build(_options: argparse.Namespace, guests: list[Guest]) -> None:
         print(guest.build())
 
 
+def bake(options: argparse.Namespace, guests: list[Guest]) -> None:
+    """Bake a clocksource into a copy of a guest's image, with Packer"""
+    baking.bake(guests[0].build(), options.clocksource, options.output)
+
+
 def up(options: argparse.Namespace, guests: list[Guest]) -> None:
     """Start guests, and wait until they answer"""
     for guest in guests:
@@ -38,7 +43,7 @@ def up(options: argparse.Namespace, guests: list[Guest]) -> None:
             accelerated = has_kvm() and not guest.kind.always_emulated
             print(f"Starting {guest.name} {'with KVM' if accelerated else 'under emulation'}.", flush=True)
             began = time.monotonic()
-            guest.start(owner=options.owner, lifetime=options.lifetime)
+            guest.start(image=options.image, owner=options.owner, lifetime=options.lifetime)
             print(f"It answered after {time.monotonic() - began:.0f} s.")
         _write_inventory(options.folder)
     status(options, guests)
@@ -122,6 +127,7 @@ def _parser() -> argparse.ArgumentParser:
     starting.add_argument(
         "--lifetime", type=_whole_number, default=_DEFAULT_LIFETIME, metavar="SECONDS", help="default: %(default)s"
     )
+    starting.add_argument("--image", type=Path, metavar="FILE", help="a raw or qcow2 disk to boot in place of its own")
     add("down", down, list(KINDS))
     add("reset", reset, list(KINDS))
     add("status", status, list(KINDS))
@@ -129,6 +135,9 @@ def _parser() -> argparse.ArgumentParser:
     add("console", console)
     add("power-cycle", power_cycle)
     add("build", build, [_DEFAULT_GUEST])
+    baker = add("bake", bake)
+    baker.add_argument("clocksource", help="a name, or auto")
+    baker.add_argument("output", type=Path, help="the folder for image.qcow2 and manifest.json")
     add("inventory", print_inventory, list(KINDS))
     return parser
 

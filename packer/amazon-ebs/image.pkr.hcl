@@ -101,4 +101,9 @@ build {
       "ANSIBLE_TIMEOUT=60",
     ]
   }
+
+  # The launch playbook takes this file as its image.
+  post-processor "manifest" {
+    output = "packer-manifest.json"
+  }
 }

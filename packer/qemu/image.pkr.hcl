@@ -105,4 +105,9 @@ build {
       "ANSIBLE_TIMEOUT=60",
     ]
   }
+
+  # The launch playbook takes this file as its image.
+  post-processor "manifest" {
+    output = "${var.output_directory}/manifest.json"
+  }
 }

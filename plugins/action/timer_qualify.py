@@ -8,7 +8,7 @@ from ..module_utils.errors import FleetclockError
 from ..plugin_utils.live_run.settings import GateSettings, read
 from ..plugin_utils.live_run.state import current_run
 from ..plugin_utils.qualifying.incumbent import find_incumbent
-from ..plugin_utils.qualifying.outcome import write_outcome
+from ..plugin_utils.qualifying.outcome import failure, write_outcome
 from ..plugin_utils.runtime.action import ControllerAction, TaskResult
 from ..plugin_utils.settings.values import setting_of
 
@@ -34,11 +34,8 @@ class ActionModule(ControllerAction[Arguments]):
         from ..plugin_utils.qualifying.judge import judge_types
 
         types = judge_types(folder.hosts([]), incumbent)
-        named = {"instance_type": incumbent.instance_type, "run": incumbent.run} if incumbent else None
-        write_outcome(folder.path, types, named)
-        stops = ("fail", "inconclusive") if gate.strict else ("fail",)
-        stopped = [f"{entry['instance_type']}: {entry['reasons'][0]}" for entry in types if entry["verdict"] in stops]
-        return {"failure": f"Not qualified. {' '.join(stopped)}" if stopped else ""}
+        write_outcome(folder.path, types, incumbent.named() if incumbent else None, strict=gate.strict)
+        return {"failure": failure(types, strict=gate.strict)}
 
     def _require_permission_to_reboot(self) -> None:
         for name, variable in self.batch_variables():

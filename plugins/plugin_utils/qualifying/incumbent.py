@@ -17,6 +17,10 @@ class Incumbent(NamedTuple):
     run: str
     hosts: list[HostFile]
 
+    def named(self) -> dict[str, str]:
+        """As qualification.json names it."""
+        return {"instance_type": self.instance_type, "run": self.run}
+
 
 def by_type(records: Iterable[HostFile]) -> dict[str, list[HostFile]]:
     types = defaultdict(list)

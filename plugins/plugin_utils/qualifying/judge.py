@@ -5,36 +5,88 @@ from __future__ import annotations
 from statistics import median
 from typing import Iterable, Iterator, Sequence
 
-from ...module_utils.advice.advise import advise
+from ...module_utils.advice.advise import advise, is_worth_it
 from ...module_utils.advice.boot_rule import source_at_boot
 from ...module_utils.advice.situation import situation_of
 from ...module_utils.records.host_file import HostFile
 from ..regressions.comparing.comparisons import against_baseline
 from ..regressions.samples import sample_of
+from ..runs.host_file import current_clocksource
 from ..runs.measurement import headline
 from .incumbent import Incumbent, by_type
 from .outcome import TypeVerdict
 
 # Worst first. A type's verdict is the worst of its reasons.
-VERDICTS = ("fail", "inconclusive", "pass")
+VERDICTS = ("fail", "untested", "inconclusive", "pass")
 Reason = tuple[str, str]
 
 
 def judge_types(records: Iterable[HostFile], incumbent: Incumbent | None) -> list[TypeVerdict]:
-    judged = [_judge(name, hosts, incumbent) for name, hosts in sorted(by_type(records).items())]
+    """Judges each type as it will be once the advised source is baked."""
+    judged = []
+    for name, hosts in sorted(by_type(records).items()):
+        reasons = [_unfinished(record) for record in hosts if not _has_finished(record)]
+        judged.append(_judge(name, hosts, incumbent, reasons, as_booted=False))
     return sorted(judged, key=lambda entry: VERDICTS.index(entry["verdict"]))
 
 
-def _judge(name: str, hosts: list[HostFile], incumbent: Incumbent | None) -> TypeVerdict:
-    finished = [record for record in hosts if record["host"]["status"] == "ok" and record.get("reboot")]
-    reasons = [_unfinished(record) for record in hosts if record not in finished]
+def judge_image(
+    image: str, name: str, hosts: list[HostFile], incumbent: Incumbent | None, objections: Sequence[str] = ()
+) -> TypeVerdict:
+    """Judges an image on one type, as it boots, since that is what would be promoted. `objections` fail it."""
+    reasons: list[Reason] = []
+    better = set()
+    for record in hosts:
+        if not _has_finished(record):
+            reasons.append(_untested(record))
+        elif source := _should_boot_on(record):
+            better.add(source)
+            reasons.append(("fail", f"The image boots on {current_clocksource(record)}, and should boot on {source}."))
+    reasons += [("fail", text) for text in objections]
+    entry = _judge(name, hosts, incumbent, reasons, as_booted=True)
+    if len(better) == 1:
+        entry["bake"] = better.pop()
+    booted = sorted(set(filter(None, map(current_clocksource, hosts))))
+    return {**entry, "image": image, "booted": booted}
+
+
+def _has_finished(record: HostFile) -> bool:
+    return record["host"]["status"] == "ok" and bool(record.get("reboot"))
+
+
+def _should_boot_on(record: HostFile) -> str | None:
+    """A source that would end a high cost or a risk. That a bake chose the one in use is no excuse."""
+    host = situation_of(record)
+    if advise(host).action == "keep":
+        return None
+    host = host._replace(chosen_by=None)
+    advice = advise(host)
+    return advice.clocksource if advice.action == "switch" and is_worth_it(host, advice.clocksource) else None
+
+
+def _untested(record: HostFile) -> Reason:
+    """An image that was not seen to work must not be promoted, whoever is to blame."""
+    if not record.get("audit"):
+        return "untested", str(record["host"]["error"])
+    verdict, text = _unfinished(record)
+    return "fail" if verdict == "fail" else "untested", text
+
+
+def _judge(
+    name: str, hosts: list[HostFile], incumbent: Incumbent | None, reasons: list[Reason], *, as_booted: bool
+) -> TypeVerdict:
+    """Adds to the reasons that the caller has found."""
+    finished = list(filter(_has_finished, hosts))
     reasons += [reason for record in finished for reason in _faults(record)]
     advised = {str(advise(situation_of(record)).clocksource) for record in finished}
     source = advised.pop() if len(advised) == 1 else None
     if len(advised) > 1:
         reasons.append(("fail", f"Hosts of one type get different advice: {', '.join(sorted(advised))}."))
     is_sound = source is not None and all(verdict != "fail" for verdict, _text in reasons)
-    on_source = [_as_if_on(record, source) for record in finished] if source else []
+    if as_booted:
+        on_source = [_as_if_on(record, str(current_clocksource(record))) for record in finished]
+    else:
+        on_source = [_as_if_on(record, source) for record in finished] if source else []
     if on_source and is_sound:
         reasons += [("pass", advise(situation_of(finished[0])).sentence), *_figures(on_source, incumbent)]
     reasons = sorted(dict.fromkeys(reasons), key=lambda reason: VERDICTS.index(reason[0]))

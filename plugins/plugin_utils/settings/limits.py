@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 from typing import Any, Callable
 
 from ...module_utils.profiling.options import problems as profile_problems
@@ -56,6 +57,7 @@ def _textfile_dir(path: str) -> str:
     return posixpath.normpath(path)
 
 
+_TYPE_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,62}")
 _NOT_NEGATIVE = _such_that(lambda value: value >= 0, "0 or more")
 
 # Each takes a value of the declared type, and returns it in its one form.
@@ -91,6 +93,11 @@ LIMITS: dict[str, Limit] = {
     "timer_results_influxdb_seconds": _NOT_NEGATIVE,
     "timer_results_min_slowdown_percent": _between(1, 10_000),
     "timer_results_bad_runs": _between(1, 10),
+    "timer_launch_types": _such_that(lambda names: all(map(_TYPE_NAME.fullmatch, names)), "like m7i.large,c7i.large"),
+    "timer_launch_incumbent_type": _such_that(lambda name: not name or _TYPE_NAME.fullmatch(name), "like m5.large"),
+    "timer_launch_count": _between(1, 100),
+    "timer_launch_max_instances": _between(1, 500),
+    "timer_launch_minutes": _between(1, 1440),
     "timer_monitoring_retention_days": _NOT_NEGATIVE,
     "timer_watch_textfile_dir": _textfile_dir,
 }

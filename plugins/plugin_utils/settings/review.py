@@ -19,6 +19,7 @@ from .values import BadValue, HostVariables, checked, shown, spec_of
 _ALSO_USES = {
     "clocksource": ("timer_bench", "timer_results", "timer_watch"),
     "timer_bench": ("timer_results",),
+    "timer_launch": ("clocksource", "timer_bench", "timer_results"),
     "timer_monitoring": ("timer_results",),
     "timer_profile": ("timer_results",),
 }

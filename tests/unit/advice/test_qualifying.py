@@ -1,9 +1,11 @@
+from xml.etree import ElementTree
+
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import findings_for
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.incumbent import find_incumbent
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.judge import judge_types
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.outcome import write_outcome
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.judge import judge_image, judge_types
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.qualifying.outcome import failure, write_outcome
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.outputs import write_outputs
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.report.terminal import summary
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
@@ -96,3 +98,33 @@ def test_the_incumbent_is_found_by_run_or_by_type(tmp_path):
 def test_a_host_that_comes_back_on_another_source_says_so():
     found = {one["id"]: one["message"] for one in candidate("a", after=["tsc", "kvm-clock"])["findings"]}
     assert found["changed-at-reboot"] == "The host ran on kvm-clock, and came back from a reboot on tsc."
+
+
+def test_an_image_is_judged_as_it_boots_and_not_as_it_could_be_baked(incumbent):
+    hosts = [candidate(name, tsc=1.9) for name in "abc"]
+    entry = judge_image("new-image", "new", hosts, incumbent)
+    assert (entry["verdict"], entry["booted"], entry["bake"]) == ("fail", ["kvm-clock"], "tsc")
+    assert entry["cost_ns"] > judge_types(hosts, incumbent)[0]["cost_ns"]
+    assert "times what it does on old" in entry["reasons"][0]
+
+
+def test_an_image_fails_for_its_source_only_where_another_is_worth_it():
+    close, far = (judge_image("new-image", "new", [candidate("a", tsc=tsc)], None) for tsc in (1.9, 0.5))
+    assert (close["verdict"], close["bake"], far["verdict"], far["bake"]) == ("pass", "tsc", "fail", "tsc")
+    assert far["reasons"][0] == "The image boots on kvm-clock, and should boot on tsc."
+
+
+@pytest.mark.parametrize("strict", [False, True])
+def test_junit_fails_the_rows_that_stop_the_pipeline(strict, incumbent, tmp_path):
+    silent = host_file(Host("b", status="unreachable"), RUN)
+    rows = [
+        judge_image("<a>\x1b", "silent", [candidate("a", tsc=1.9), silent], None),
+        judge_image("a", "weak", [candidate("a", tsc=1.9, weak=("emulated",))], incumbent),
+        judge_image("a", "good", [candidate("a", tsc=1.9)], None),
+    ]
+    assert [row["verdict"] for row in rows] == ["untested", "inconclusive", "pass"]
+    write_outcome(tmp_path, rows, None, strict=strict)
+    cases = ElementTree.parse(tmp_path / "qualification.xml").findall("*/testcase")
+    stopping = [True, strict, False]
+    assert [case.find("failure") is not None for case in cases] == stopping
+    assert [bool(failure([row], strict=strict)) for row in rows] == stopping

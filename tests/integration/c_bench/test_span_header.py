@@ -42,6 +42,7 @@ def user(tmp_path_factory):
 def on_source(fake_host, write_tree):
     def environment(name):
         root = write_tree({CLOCKSOURCE: name})
+        (root / "proc").symlink_to("/proc")
         # The sanitizer would insist on being the first library.
         asan = {"ASAN_OPTIONS": "verify_asan_link_order=0"}
         return {**fake_host, **asan, "FAKE_ROOT": root, "CLOCKSOURCE_FILE": root / CLOCKSOURCE}
@@ -65,9 +66,17 @@ def test_it_falls_back_where_the_kernel_does_not_use_the_counter(user, on_source
     assert output_of(user("c++"), case, **on_source(source)) == f"the kernel's clocksource is not {COUNTER}\n"
 
 
-def test_it_falls_back_in_a_time_namespace(user, on_source):
+def test_it_falls_back_in_a_time_namespace_with_an_offset(user, on_source):
     said = output_of(*IN_TIME_NAMESPACE, user("c"), "shared_by_threads", **on_source(COUNTER))
-    assert said == "the process is in a time namespace\n"
+    assert said == "the process is in a time namespace with an offset\n"
+
+
+@pytest.mark.parametrize("case", ["shared_by_threads", "late_refresh"])
+def test_it_keeps_the_counter_in_a_time_namespace_such_as_dockers(user, on_source, case):
+    assert (
+        output_of("unshare", "--map-root-user", "--time", "--fork", user("c"), case, **on_source(COUNTER))
+        == "counter\n"
+    )
 
 
 @pytest.mark.parametrize("case", ["shared_by_threads", "late_refresh"])

@@ -83,7 +83,7 @@ def test_another_source_means_a_skip(bench, fake_host, write_tree):
 
 def test_a_time_namespace_means_a_skip(bench):
     results = measure(*IN_TIME_NAMESPACE, bench, "--only", ",".join(SPANS))
-    check_fallback(results, "the process is in a time namespace")
+    check_fallback(results, "the process is in a time namespace with an offset")
 
 
 def test_neighbours_slow_a_victim_only_on_a_shared_device(bench, fake_host, write_tree, studied):

@@ -128,6 +128,22 @@ static inline struct fleetclock_instant_ fleetclock_compare_(clockid_t clock)
     return tries[best];
 }
 
+// A process that was restored from a checkpoint, perhaps on another machine, gets a time namespace with an offset.
+// One with none, such as Docker makes for each container, has the host's own clocks.
+static inline bool fleetclock_has_offset_(void)
+{
+    struct stat ours;
+    // The first namespace has a fixed inode.
+    if (stat("/proc/self/ns/time", &ours) || ours.st_ino == 0xEFFFFFFAu)
+        return false;
+    long seconds = 1, nanoseconds = 0;
+    FILE *file = fopen("/proc/self/timens_offsets", "re");
+    bool known = file && fscanf(file, "%*s %ld %ld", &seconds, &nanoseconds) == 2; // of CLOCK_MONOTONIC
+    if (file)
+        fclose(file);
+    return !known || seconds || nanoseconds;
+}
+
 // NULL if the kernel itself keeps time by the counter, which means that it checks the counter too.
 static inline const char *fleetclock_obstacle_(void)
 {
@@ -140,12 +156,7 @@ static inline const char *fleetclock_obstacle_(void)
         return "the kernel's clocksource cannot be read";
     if (strcmp(name, FLEETCLOCK_SOURCE_ "\n"))
         return "the kernel's clocksource is not " FLEETCLOCK_SOURCE_;
-
-    // Time namespaces exist so that a process can be restored on another machine. The first one has a fixed inode.
-    struct stat ours;
-    if (!stat("/proc/self/ns/time", &ours) && ours.st_ino != 0xEFFFFFFAu)
-        return "the process is in a time namespace";
-    return NULL;
+    return fleetclock_has_offset_() ? "the process is in a time namespace with an offset" : NULL;
 }
 
 static inline bool fleetclock_fall_back_(struct fleetclock_timer *timer, const char *reason)

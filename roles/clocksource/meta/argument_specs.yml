@@ -43,7 +43,7 @@ argument_specs:
         elements: str
         default: []
         description: >-
-          The sources that C(compare) measures besides the one in use, or C(all). By default, those offered except
+          The sources that C(compare) and C(qualify) measure besides the one in use, or C(all). By default, those offered except
           the slow ones, such as C(hpet) and C(acpi_pm), and those advised against.
       clocksource_incumbent_type:
         type: str
@@ -185,7 +185,7 @@ argument_specs:
     short_description: Audit, compare, reboot and judge disposable instances of a new type
     description:
       - >-
-        Measures every source that the hosts offer, reboots them, and holds each instance type against the incumbent.
+        Compares the sources that the hosts offer, reboots them, and holds each instance type against the incumbent.
         The verdicts go into the run folder.
     examples: |
       - name: Qualify a new instance type

@@ -17,10 +17,8 @@
   fleetclock.timers.timer_audit:
   become: true
 
-- name: Measure every source, and reboot
+- name: Compare the sources, and reboot
   ansible.builtin.import_tasks: rollout.yml
-  vars:
-    clocksource_compare: [all]
 
 - name: Audit the host again
   fleetclock.timers.timer_audit:

@@ -11,6 +11,7 @@ from ..plugin_utils.build.c_program import Probes
 from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
 from ..plugin_utils.live_run.visit import VisitAction
+from ..plugin_utils.runs.host_file import merge_sections
 from ..plugin_utils.runtime.action import warn
 from ..plugin_utils.runtime.scratch import Scratch
 from ..plugin_utils.runtime.watchdog import GivenUp
@@ -37,7 +38,12 @@ class ActionModule(VisitAction[Arguments]):
             sections = self._with_python(sections)
         if arguments.after_reboot:
             return {"reboot": _since(record, sections)}
-        return {"host": sections["host"], "audit": sections["audit"]}
+        answer: Answer = {"host": sections["host"], "audit": sections["audit"]}
+        if seconds := self.setting("timer_bench_census_seconds"):
+            from ..plugin_utils.live_run.census import take_census
+
+            merge_sections(answer, take_census(self, seconds, answer))
+        return answer
 
     def _probe(self, probes: Probes, build: str) -> bytes | None:
         try:

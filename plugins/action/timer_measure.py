@@ -4,17 +4,17 @@ from __future__ import annotations
 
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
-from ..module_utils.errors import FleetclockError
 from ..module_utils.records.host_file import Answer, HostFile
 from ..plugin_utils.bench.request import BenchRequest
 from ..plugin_utils.bench.runner import measure_host
 from ..plugin_utils.build.programs import WithMusl
 from ..plugin_utils.live_run import gate, state
+from ..plugin_utils.live_run.census import take_census
 from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runs.clocks import mark_cheapest
+from ..plugin_utils.runs.host_file import merge_sections
 from ..plugin_utils.runs.run_folder import RunFolder
 from ..plugin_utils.runtime.action import TaskResult, warn
 from ..plugin_utils.runtime.scratch import Scratch
@@ -51,11 +51,21 @@ class ActionModule(VisitAction[Arguments]):
             return self._measure(BenchRequest({**options, "languages": []}), "reading its facts")
         programs = WithMusl(state.programs().require(), partial(self.setting, "timer_bench_cache_dir"))
         doing = f"measuring on {arguments.source}" if arguments.source else "measuring"
+        is_benchmark = not (arguments.source or arguments.again)
         # Hosts that share a physical machine are measured one at a time. Each has a time limit.
         neighbours = self.setting("timer_bench_neighbours")
         with nullcontext() if neighbours == "" else Scratch.of_command().alone(f"neighbours {neighbours}"):
-            sections = self._measure(BenchRequest(options, programs), doing)
+            sections = self._measure(BenchRequest(options, programs), doing, spares_busy=is_benchmark)
         mark_cheapest(sections.get("measurements", []))
+        seconds = self.setting("timer_bench_census_seconds")
+        # The weekly job's audit has taken it.
+        if (
+            seconds
+            and is_benchmark
+            and not sections["errors"]
+            and not state.newest_folders([self.host_name], ["audit"])
+        ):
+            merge_sections(sections, take_census(self, seconds, sections))
         return sections
 
     def _measure_again(self, arguments: Arguments) -> TaskResult:
@@ -74,13 +84,6 @@ class ActionModule(VisitAction[Arguments]):
         record = folder and folder.read_host(self.host_name)
         return bool(record and record["measurements"])
 
-    def _measure(self, request: BenchRequest, doing: str) -> Answer:
+    def _measure(self, request: BenchRequest, doing: str, *, spares_busy: bool = False) -> Answer:
         with self.shell(seconds=_SLACK_SECONDS, doing=doing) as send:
-            return measure_host(request, send, partial(_content, request))
-
-
-def _content(request: BenchRequest, program: str) -> bytes:
-    try:
-        return Path(request.programs[program]["path"]).read_bytes()
-    except OSError as error:
-        raise FleetclockError(f"{error.filename} left the controller's cache during the run. Run again.") from error
+            return measure_host(request, send, spares_busy=spares_busy)

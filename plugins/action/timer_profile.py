@@ -8,6 +8,8 @@ from typing import NamedTuple
 from ..module_utils.errors import FleetclockError
 from ..module_utils.profiling.profiler import longest_seconds
 from ..module_utils.records.host_file import Answer, HostFile
+from ..plugin_utils.census.services import remedy_for
+from ..plugin_utils.live_run.census import take_census
 from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runs.files import write_atomically
 from ..plugin_utils.runs.run_folder import RunFolder, find_run
@@ -17,6 +19,8 @@ from ..plugin_utils.settings.options import profile_options
 from ..plugin_utils.settings.values import settings_of
 from ..plugin_utils.workloads import history
 from ..plugin_utils.workloads.history import Earlier
+
+_WORTH_A_CENSUS, _CENSUS_SECONDS = 0.01, 2
 
 
 class Arguments(NamedTuple):
@@ -50,7 +54,20 @@ class ActionModule(VisitAction[Arguments]):
             if own := earlier["by_name"].get(self.setting("timer_profile_before")):
                 earlier.update({"profile": [own], "named": True})
             _relate(profiled, self.folder, earlier)
+            self._add_remedy(profiled)
         return sections
+
+    def _add_remedy(self, profiled: HostFile) -> None:
+        """Where the target spends much on system calls, a short census says why."""
+        profile = profiled["profile"]
+        parts = profile.get("parts", {})
+        if parts.get("syscall", 0) + parts.get("cpu_time", 0) < _WORTH_A_CENSUS:
+            return
+        taken = take_census(self, _CENSUS_SECONDS, profiled)
+        for skip in taken.get("skipped", []):
+            profiled["skipped"].append({"what": "the cause of the time system calls", "reason": skip["reason"]})
+        if remedy := remedy_for(profile["target"], taken.get("census", [])):
+            profile["remedy"] = remedy
 
 
 def _earlier() -> Slot[Earlier]:

@@ -8,8 +8,9 @@ struct options {
     const struct profile *profile;
     bool json;
     bool counter_only;
-    bool narrowed;   // by --only
-    int max_workers; // 0 if not given
+    bool narrowed;      // by --only
+    int max_workers;    // 0 if not given
+    int census_seconds; // likewise
     bool selected[MAX_BENCHMARKS];
 };
 

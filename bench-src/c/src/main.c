@@ -1,3 +1,4 @@
+#include "census.h"
 #include "results.h"
 
 #include <errno.h>
@@ -13,10 +14,14 @@ int main(int argc, char **argv)
         serve_round(true);
 
     struct options options = parse_options(argc, argv);
-    struct results results;
-    (options.counter_only ? check_counter_alone : measure)(&options, &results);
-    (options.json ? print_json : print_table)(&results);
-    free_results(&results);
+    if (options.census_seconds) {
+        take_census(options.census_seconds);
+    } else {
+        struct results results;
+        (options.counter_only ? check_counter_alone : measure)(&options, &results);
+        (options.json ? print_json : print_table)(&results);
+        free_results(&results);
+    }
 
     if (fflush(stdout) || ferror(stdout))
         fail(EXIT_FAILURE, "cannot write the results: %s", strerror(errno));

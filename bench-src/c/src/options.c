@@ -1,5 +1,7 @@
 #include "options.h"
 
+#include "census.h"
+
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +15,7 @@ static const char help[] =
     "                    (default: all that affinity and quota allow, but 4 on hpet and acpi_pm)\n"
     "  --only A,B        measure only these benchmarks\n"
     "  --counter         only check the health of the CPU's counter\n"
+    "  --census SECONDS  only count the time system calls of each process, as root, and print JSON\n"
     "  --json            print JSON in place of the table\n"
     "  --list            print the names of the benchmarks\n"
     "  --help            print this text\n"
@@ -36,6 +39,15 @@ static int parse_max_workers(const char *text)
     return count > MAX_CPUS ? MAX_CPUS : (int)count;
 }
 
+static int parse_census_seconds(const char *text)
+{
+    char *end;
+    long seconds = strtol(text, &end, 10);
+    if (*end || seconds < 1 || seconds > MAX_CENSUS_SECONDS)
+        fail(EXIT_USAGE, "--census needs a whole number of seconds from 1 to %d, not '%s'", MAX_CENSUS_SECONDS, text);
+    return seconds;
+}
+
 static void select_benchmarks(char *names, bool selected[MAX_BENCHMARKS])
 {
     char *name = strtok(names, ", ");
@@ -52,10 +64,15 @@ static void select_benchmarks(char *names, bool selected[MAX_BENCHMARKS])
 struct options parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"profile", required_argument, NULL, 'p'}, {"max-workers", required_argument, NULL, 'w'},
-        {"only", required_argument, NULL, 'o'},    {"counter", no_argument, NULL, 'c'},
-        {"json", no_argument, NULL, 'j'},          {"list", no_argument, NULL, 'l'},
-        {"help", no_argument, NULL, 'h'},          {NULL, 0, NULL, 0},
+        {"profile", required_argument, NULL, 'p'},
+        {"max-workers", required_argument, NULL, 'w'},
+        {"only", required_argument, NULL, 'o'},
+        {"counter", no_argument, NULL, 'c'},
+        {"json", no_argument, NULL, 'j'},
+        {"list", no_argument, NULL, 'l'},
+        {"help", no_argument, NULL, 'h'},
+        {"census", required_argument, NULL, 's'},
+        {NULL, 0, NULL, 0},
     };
     struct options options = {.profile = find_profile("default")};
 
@@ -73,6 +90,9 @@ struct options parse_options(int argc, char **argv)
             break;
         case 'c':
             options.counter_only = true;
+            break;
+        case 's':
+            options.census_seconds = parse_census_seconds(optarg);
             break;
         case 'j':
             options.json = true;
@@ -94,6 +114,8 @@ struct options parse_options(int argc, char **argv)
         fail(EXIT_USAGE, "unexpected argument '%s'; see --help", argv[optind]);
     if (options.counter_only && options.narrowed)
         fail(EXIT_USAGE, "--counter measures no benchmark; leave out either it or --only");
+    if (options.census_seconds && (options.counter_only || options.narrowed))
+        fail(EXIT_USAGE, "--census does nothing else; leave out --counter and --only");
     for (int index = 0; !options.narrowed && index < catalog_size(); index++)
         options.selected[index] = !(catalog_at(index)->traits & CACHED) || options.profile == find_profile("full");
     return options;

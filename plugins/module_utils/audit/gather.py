@@ -9,6 +9,7 @@ from ..boot import manifest, query
 from ..boot.files.root import Root
 from ..facts.host import gather_host_facts
 from ..kernel import cmdline
+from ..kernel.counter_readers import running_readers
 from ..kernel.log import journal_time, ring_time, tsc_lines, verdicts
 from ..kernel.masking import masked
 from ..kernel.ntp import KernelNtp, own_kernel_ntp, time_sync
@@ -55,6 +56,8 @@ def gather(path: Path = Path("/"), machine: Machine = LOCAL, probe: Callable[[],
         **_loss_of_tsc(tree, lacks_tsc=lacks_tsc),
         "time": time_sync(tree, probed.ntp),
     }
+    if readers := running_readers(tree):
+        audit["counter_readers"] = readers
     # A container's own boot files and units say nothing about the kernel that it runs on.
     if host["platform"] != "container":
         audit.update(boot_facts(Root(path, live=True, machine=machine)))

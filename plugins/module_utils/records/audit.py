@@ -87,6 +87,7 @@ class Audit(TypedDict, total=False):
     tsc_lost_at: Annotated[Moment, "When the first of those verdicts was given."]
     watch: Annotated[list[WatchEvent], "Oldest first."]
     time: TimeSync
+    counter_readers: Annotated[list[str], "Running programs that can read the counter themselves."]
     next_boot: BootSettings
     setters: list[Setter]
     unreadable: list[str]

@@ -60,6 +60,7 @@ class HostFacts(TypedDict, total=False):
     jvm: Annotated[object, {"type": ["object", "null"]}, "The default JVM's vendor and version."]
     clocksource: Clocksources
     declared: Declared
+    labels: Annotated[dict[str, str], "From timer_results_host_labels."]
 
 
 def type_of(host: HostFacts) -> str | None:

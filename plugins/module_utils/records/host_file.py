@@ -6,6 +6,7 @@ import sys
 from typing import TypedDict
 
 from .audit import Audit
+from .census import CensusSummary, Service
 from .host import HostFacts
 from .measurement import Conditions, CounterHealth, Measurement
 from .notes import ALWAYS, DETAIL, NEEDED, one_of
@@ -41,6 +42,7 @@ class FindingRecord(TypedDict, total=False):
     message: Annotated[str, NEEDED]
     evidence: str
     fix: str
+    service: Annotated[str, "Where it is about one."]
 
 
 class AdviceRecord(TypedDict, total=False):
@@ -62,6 +64,10 @@ class ChangeRecord(TypedDict, total=False):
     outcome: Annotated[str, ALWAYS, one_of("changed", "unchanged", "left_alone", "failed", "unreachable", "waiting")]
     files: Annotated[list[str], "Those that were edited."]
     soak_seconds: Annotated[int | None, "Null unless a soak was passed."]
+    cost_before_ns: Annotated[float, "What a precise reading of the time cost beyond a coarse one."]
+    cost_after_ns: float
+    cores_won: Annotated[float, "By the calls that `census_run` counted, where there is one."]
+    census_run: str
     boot: Annotated[str | None, one_of("trial", "plain", None), "Null unless a boot was verified."]
     drained: Annotated[bool, "The host is still out of service."]
     touched: Annotated[bool, "This run changed the host, or began to and did not undo it."]
@@ -92,6 +98,8 @@ class Sections(TypedDict, total=False):
     ]
     profile: Annotated[Profile, DETAIL]
     audit: Annotated[Audit, DETAIL]
+    census: Annotated[list[Service], DETAIL, "The dearest first. Absent unless a census was taken."]
+    census_summary: Annotated[CensusSummary, DETAIL]
     reboot: Annotated[AfterReboot, DETAIL]
 
 

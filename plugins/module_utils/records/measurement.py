@@ -114,6 +114,7 @@ class CounterHealth(TypedDict, total=False):
     kernel_ntp_ppm: float
     ntp_drift_ppm: float
     hpet_hz: float
+    readers: Annotated[list[str], "Running programs that can read the counter themselves."]
 
 
 def is_ours(row: Measurement) -> bool:

@@ -55,6 +55,7 @@ class Profile(TypedDict, total=False):
     cores: Annotated[float, "In use by the target."]
     clock_cores: Annotated[float, "Those of them that read the time."]
     syscalls_per_second: Annotated[float, "Time system calls. Absent where they could not be counted."]
+    remedy: Annotated[str, "Where the target makes system calls that no source would spare it."]
     jvm: Annotated[bool, "The process or unit has a JVM."]
     samples: int
     seconds: float

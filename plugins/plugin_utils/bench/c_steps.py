@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 import shlex
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, NamedTuple
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.bench_output import Output, parse_output
 from ...module_utils.facts.userland import UnknownUserland, build_of
 from ...module_utils.kernel import log
+from ...module_utils.kernel.counter_readers import running_readers
 from ...module_utils.kernel.ntp import time_sync
 from ...module_utils.kernel.sysfs import Sysfs
 from ...module_utils.records.audit import TimeSync
@@ -32,25 +33,38 @@ def program_name(build: str) -> str:
     return f"fleetclock-bench-{build}"
 
 
+class CProgram(NamedTuple):
+    """The C program for one host: a build of it, or its sources."""
+
+    request: BenchRequest
+    shipped: str
+
+    def path_on(self, bench: Workbench) -> Path:
+        if self.shipped != SOURCES:
+            return bench.path(self.shipped)
+        # The same arguments as the controller's compiler gets, with the shell to find the files.
+        recipe = f'tar xf "$2" && "$1" {shlex.join(COMPILER_FLAGS)} src/*.c -lm -o built'
+        return compiled(self.request, bench, SOURCES, "fleetclock-bench-host", recipe)
+
+
+def c_program(request: BenchRequest, machine: ShellMachine) -> CProgram:
+    if request.options["build"] == "host":
+        return CProgram(request, SOURCES)
+    try:
+        return CProgram(request, request.require(program_name(build_of(Tree("/", machine)))))
+    except UnknownUserland as error:
+        raise FleetclockError(f"{error} Set timer_bench_build: host.") from error
+
+
 def plan_c(request: BenchRequest, machine: ShellMachine) -> Iterator[BenchStep]:
-    tree = Tree("/", machine)
-    program = SOURCES
-    if request.options["build"] != "host":
-        try:
-            program = request.require(program_name(build_of(tree)))
-        except UnknownUserland as error:
-            raise FleetclockError(f"{error} Set timer_bench_build: host.") from error
+    program = c_program(request, machine)
 
     def run(bench: Workbench) -> Output:
-        path = bench.path(program)
-        if program == SOURCES:
-            # The same arguments as the controller's compiler gets, with the shell to find the files.
-            recipe = f'tar xf "$2" && "$1" {shlex.join(COMPILER_FLAGS)} src/*.c -lm -o built'
-            path = compiled(request, bench, SOURCES, "fleetclock-bench-host", recipe)
-        output = bench.run([path, *request.flags], seconds=request.program_seconds, name="the C benchmark")
-        return with_counter_context(parse_output("the C benchmark", output), tree)
+        command: list[str | Path] = [program.path_on(bench), *request.flags]
+        output = bench.run(command, seconds=request.program_seconds, name="the C benchmark")
+        return with_counter_context(parse_output("the C benchmark", output), bench.tree)
 
-    yield BenchStep("c", [program], run)
+    yield BenchStep("c", [program.shipped], run)
 
 
 def compiled(request: BenchRequest, bench: Workbench, source: str, name: str, recipe: str) -> Path:
@@ -71,6 +85,8 @@ def with_counter_context(sections: Output, tree: Tree) -> Output:
     counter = sections.get("counter")
     if counter:
         counter.update(ntp_figures(counter, time_sync(tree, None)))
+        if readers := running_readers(tree):
+            counter["readers"] = readers
         hpet_hz = hpet_frequency(tree)
         if hpet_hz:
             counter["hpet_hz"] = hpet_hz

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Callable, Mapping, TypedDict
+from pathlib import Path
+from typing import Callable, Iterable, Mapping, TypedDict
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.bench_output import Output
+from .work_dir import WorkDir
 from .workbench import Workbench
 
 # Far above each profile's budget, to leave room for emulation and for hosts under load.
@@ -63,6 +65,26 @@ class BenchRequest:
         if reason:
             raise Skipped(reason)
         return program
+
+    def ship(self, programs: Iterable[str], folder: WorkDir) -> None:
+        """Sends each of the programs that the folder lacks, or has a damaged copy of."""
+        digests = {name: self.programs[name]["sha256"] for name in programs}
+        lacking = {name: self._content_of(name) for name in digests if folder.digest_of(name) != digests[name]}
+        if lacking:
+            folder.store(lacking)
+        lost = sorted(name for name in digests if folder.digest_of(name) != digests[name])
+        if lost:
+            raise FleetclockError(
+                f"{', '.join(lost)} did not stay in the work folder. "
+                "Set timer_bench_work_dir to a folder that nothing else changes."
+            )
+
+    def _content_of(self, program: str) -> bytes:
+        try:
+            return Path(self.programs[program]["path"]).read_bytes()
+        except OSError as error:
+            message = f"{error.filename} left the controller's cache during the run. Run again."
+            raise FleetclockError(message) from error
 
 
 @dataclass(frozen=True)

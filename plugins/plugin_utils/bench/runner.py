@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Callable, Iterator, cast
+from dataclasses import replace
+from typing import Iterator, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.facts.host import gather_host_facts
@@ -13,25 +14,30 @@ from ...module_utils.system.process import ProgramStopped
 from ..runs.host_file import merge_sections
 from ..shell.library import FACTS, TIME_AND_LOG
 from ..shell.machine import ShellMachine
-from ..shell.protocol import NoShell, Send, call
+from ..shell.protocol import NoShell, Send
 from ..shell.tools import ToolMissing
 from . import work_dir
 from .c_steps import plan_c
 from .java_steps import plan_java
 from .references import plan_c_hyperfine
 from .request import BenchOptions, BenchRequest, BenchStep, Skipped
-from .workbench import Workbench, conditions_during, weaknesses
+from .workbench import GLANCE, Workbench, conditions_during, is_busy, weaknesses
 
 # The language that asks for it, its name in `skipped`, and what plans its steps.
 PLANNERS = (("c", "c", plan_c), ("c", "c hyperfine", plan_c_hyperfine), ("java", "java", plan_java))
+_SPARED = "the host is busy, so it got one. To load it all the same, set timer_bench_max_workers"
 
 
-def measure_host(request: BenchRequest, send: Send, content_of: Callable[[str], bytes]) -> Answer:
-    """Returns the host file's sections, and `errors`. `content_of` gives each program that the host lacks."""
+def measure_host(request: BenchRequest, send: Send, *, spares_busy: bool = False) -> Answer:
+    """Returns the host file's sections, and `errors`. With `spares_busy`, a busy host gets one worker by default."""
     machine = ShellMachine(send)
-    machine.fetch_ahead(_script_ahead(request.options))
+    looks_at_load = spares_busy and not request.options["max_workers"]
+    machine.fetch_ahead(_script_ahead(request.options, looks_at_load=looks_at_load))
     outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
-    _measure(request, machine, content_of, outcome)
+    if looks_at_load and (outcome["host"].get("cpus") or 0) > 1 and is_busy(machine):
+        request = replace(request, options={**request.options, "max_workers": 1})
+        outcome["skipped"].append({"what": "several workers", "reason": _SPARED})
+    _measure(request, machine, outcome)
     if isinstance(machine.failure, NoShell):
         raise machine.failure
     if machine.failure:
@@ -39,7 +45,7 @@ def measure_host(request: BenchRequest, send: Send, content_of: Callable[[str], 
     return outcome
 
 
-def _measure(request: BenchRequest, machine: ShellMachine, content_of: Callable[[str], bytes], outcome: Answer) -> None:
+def _measure(request: BenchRequest, machine: ShellMachine, outcome: Answer) -> None:
     steps: list[BenchStep] = []
     for language, what, planner in PLANNERS:
         if language in request.options["languages"]:
@@ -49,33 +55,19 @@ def _measure(request: BenchRequest, machine: ShellMachine, content_of: Callable[
         return
     with _recorded("work folder", machine, outcome):
         folder = work_dir.prepared(request.options["work_dir"], machine, request.options["lock_seconds"])
-        digests = {name: request.programs[name]["sha256"] for step in steps for name in step.programs}
-        _ship(folder, digests, content_of)
+        request.ship([name for step in steps for name in step.programs], folder)
         for step in steps:
             with _recorded(step.what, machine, outcome):
                 merge_sections(outcome, _run(step, Workbench(folder), emulated=outcome["host"]["emulated"]))
 
 
-def _ship(folder: work_dir.WorkDir, digests: dict[str, str], content_of: Callable[[str], bytes]) -> None:
-    """Sends each program that the folder lacks, or has a damaged copy of."""
-    lacking = {name: content_of(name) for name in digests if folder.digest_of(name) != digests[name]}
-    if lacking:
-        folder.store(lacking)
-    lost = sorted(name for name in digests if folder.digest_of(name) != digests[name])
-    if lost:
-        raise FleetclockError(
-            f"{', '.join(lost)} did not stay in the work folder. "
-            "Set timer_bench_work_dir to a folder that nothing else changes."
-        )
-
-
-def _script_ahead(options: BenchOptions) -> str:
+def _script_ahead(options: BenchOptions, *, looks_at_load: bool) -> str:
     if not options["languages"]:
         return FACTS
-    look = call("work_folder", options["work_dir"])
-    if options["work_dir"] == work_dir.DEFAULT:
-        look += ' || work_folder /var/cache/fleetclock || work_folder "/var/tmp/fleetclock-$uid"'
-    return "\n".join([FACTS, TIME_AND_LOG, work_dir.FUNCTIONS, work_dir.AHEAD, look])
+    parts = [FACTS, TIME_AND_LOG, work_dir.script_ahead(options["work_dir"])]
+    if looks_at_load:
+        parts.append(GLANCE)
+    return "\n".join(parts)
 
 
 def _run(step: BenchStep, bench: Workbench, *, emulated: bool) -> Sections:

@@ -99,7 +99,7 @@ launch() {
 """
 
 # Each step to a work folder that is in use, with its owner, and what it holds.
-AHEAD = r"""
+_AHEAD = r"""
 work_folder() {
   case $1 in \~/*) set -- ~/"${1#??}" ;; esac
   walk "$1/programs-$uid" || return
@@ -189,6 +189,14 @@ class WorkDir:
         except FleetclockError:
             return []
         return mount.options if mount else []
+
+
+def script_ahead(name: str) -> str:
+    """Fetches all that prepared() usually asks."""
+    look = call("work_folder", name)
+    if name == DEFAULT:
+        look += ' || work_folder /var/cache/fleetclock || work_folder "/var/tmp/fleetclock-$uid"'
+    return "\n".join([FUNCTIONS, _AHEAD, look])
 
 
 def prepared(name: str, machine: ShellMachine, lock_seconds: int) -> WorkDir:

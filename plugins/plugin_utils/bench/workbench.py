@@ -11,13 +11,15 @@ from typing import NamedTuple, Sequence
 from ...module_utils.facts.host import CpuSeconds, cpu_seconds
 from ...module_utils.records.measurement import Conditions
 from ...module_utils.system.tree import Tree
-from ..shell.machine import output_of, seconds_of
+from ..shell.machine import ShellMachine, output_of, seconds_of
 from ..shell.protocol import ShellReply, call
 from .work_dir import WorkDir
 
 # Shares of all CPUs' time. Medians of short batches shrug off less than this.
 STEAL_LIMIT = 0.05
 BUSY_LIMIT = 0.25
+# Two readings with nothing of ours between them. It needs the work folder's functions.
+GLANCE = "readings first; sleep 0.2; readings second"
 
 _NOTHING = ShellReply(b"", "")
 _DURATION = re.compile(r"(\d{1,9})m *(\d{1,9})[.,](\d+)s")
@@ -61,6 +63,12 @@ def weaknesses(conditions: Conditions, *, emulated: bool) -> list[str]:
         "clocksource-changed": conditions["clocksource"] != conditions["clocksource_after"],
     }
     return [word for word, held in holds.items() if held]
+
+
+def is_busy(machine: ShellMachine) -> bool:
+    """Whether other work kept the host busy during GLANCE, which the machine has fetched ahead."""
+    first, second = (_snapshot(machine.ask(name, script=":")) for name in ("first", "second"))
+    return (conditions_during([Interval(first, second, 0, 0)])["busy_share"] or 0) > BUSY_LIMIT
 
 
 class Workbench:

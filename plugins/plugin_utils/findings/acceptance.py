@@ -79,7 +79,7 @@ def accepted_in(folder: RunFolder) -> list[Acknowledgement]:
 
 def acceptance_of(found: FindingRecord, record: HostFile, entries: Sequence[Acknowledgement]) -> Acknowledgement | None:
     """The entry that accepts a finding, or its cause. One that has ended is given only if there is no other."""
-    entries = _for_host(record["host"], entries)
+    entries = _for_host(record["host"], entries, found.get("service"))
     if not entries:
         return None
     names = {found["id"]}
@@ -143,10 +143,10 @@ def _entry_to_stay_for(record: HostFile, entries: Sequence[Acknowledgement]) -> 
     return accepted[0] if accepted and not any_stands else None
 
 
-def _for_host(host: HostFacts, entries: Sequence[Acknowledgement]) -> list[Acknowledgement]:
+def _for_host(host: HostFacts, entries: Sequence[Acknowledgement], service: str | None = None) -> list[Acknowledgement]:
     if not entries:
         return []
-    subject = {"host": host["name"], "instance_type": type_of(host), "image": host.get("image")}
+    subject = {"host": host["name"], "instance_type": type_of(host), "image": host.get("image"), "service": service}
     return [entry for entry in entries if entry.finding and entry.covers(subject)]
 
 
@@ -166,7 +166,7 @@ def _causes(record: HostFile) -> Iterator[_Cause]:
             cost.append("kernel-argument")
         if host.tsc_lost == "argument":
             cost.append("tsc-unstable")
-    symptoms = ["clock-heavy", *unmet_argument] if cost else []
+    symptoms = ["clock-heavy", "service-pays-for-source", *unmet_argument] if cost else []
     yield _Cause(cost, symptoms)
 
     if "not-as-declared" in raised:

@@ -18,9 +18,10 @@ class Finding:
     message: str
     evidence: str
     fix: str
+    service: str | None = None
 
     def record(self) -> FindingRecord:
-        return cast(FindingRecord, asdict(self))
+        return cast(FindingRecord, {name: value for name, value in asdict(self).items() if value is not None})
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,13 @@ _OTHERS = {
     "outlier": "The host costs over 1.25 times the median of three or more hosts of its type, image and source, and "
     "5 ns more. Only the report and the to-do lists have it, since it takes a whole run to see.",
 }
-_COSTS_OF_A_SLOW_SOURCE = ("syscall-fallback", "slow-clocksource", "scaling-ceiling", "clock-heavy")
+_COSTS_OF_A_SLOW_SOURCE = (
+    "syscall-fallback",
+    "slow-clocksource",
+    "scaling-ceiling",
+    "clock-heavy",
+    "service-pays-for-source",
+)
 # A host's verdict names its first finding, so causes come before symptoms. Any other comes after these.
 _LEADING = (
     "tsc-unstable",
@@ -46,6 +52,8 @@ _LEADING = (
     "slow-clocksource",
     UNHEEDED,
     "clock-heavy",
+    "service-pays-for-source",
+    "service-misses-vdso",
     "tsc-not-invariant",
     "scaling-ceiling",
     "noisy-neighbours",

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Iterator, Mapping, Sequence
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host_file import HostFile
+from ..census.gains import add_cores_won
 from ..findings.acceptance import accepted_in, is_accepted
 from ..findings.finding import rank
 from ..regressions.acknowledgements import Acknowledgement
@@ -41,8 +42,13 @@ def close_run(run: LiveRun, action: ControllerAction[Any], *, is_last: bool) -> 
 
 def close_change(folder: RunFolder, variable: Variable) -> None:
     """Hosts have been changed by now, so each step is tried, and none may fail the play or hide how the change went."""
+    from ..report.sections.change import gain_sentence
+
     with _surviving():
-        report(folder, quietly=True)
+        add_cores_won(folder)
+    with _surviving():
+        if won := gain_sentence(report(folder, quietly=True)):
+            say_last(won)
     with _surviving():
         sending.push([folder], read(RunSettings, variable))
     with _surviving():

@@ -6,7 +6,7 @@ from typing import Any, Callable, cast
 
 from ...module_utils.errors import FleetclockError
 from ...module_utils.records.host import Declared, HostFacts
-from ..settings.values import setting_of
+from ..settings.values import checked, setting_of
 
 # Our own variable comes first; the others are set by the aws_ec2 inventory plugin, with and without a prefix.
 _VARIABLES = {
@@ -19,7 +19,10 @@ _VARIABLES = {
 def inventory_facts(variable: Callable[[str], Any]) -> HostFacts:
     """`variable` gives the value of one of the host's variables, or None."""
     found = {fact: next(filter(None, map(variable, names)), None) for fact, names in _VARIABLES.items()}
-    return cast(HostFacts, {fact: str(value) for fact, value in found.items() if value})
+    facts = cast(HostFacts, {fact: str(value) for fact, value in found.items() if value})
+    if labels := variable("timer_results_host_labels"):
+        facts["labels"] = checked("timer_results_host_labels", labels)
+    return facts
 
 
 def declared_state(host: str, variable: Callable[[str], Any]) -> Declared:

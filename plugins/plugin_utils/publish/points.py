@@ -9,20 +9,27 @@ from functools import cached_property
 from pathlib import Path
 from typing import Collection, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
+from ...module_utils.advice.advise import advise
+from ...module_utils.advice.situation import situation_of
 from ...module_utils.kernel.sources import SLOW
+from ...module_utils.records.census import Service
 from ...module_utils.records.host_file import ChangeRecord, FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement, is_ours, is_single
+from ..census.gains import cores_regained, is_faster, own_cores
+from ..census.services import OTHERS
 from ..findings.acceptance import acceptance_of, is_accepted, is_cost_accepted
 from ..regressions.acknowledgements import Acknowledgement
 from ..regressions.verdicts import FactChange, VerdictEntry, read_verdicts
 from ..runs.host_file import current_clocksource, is_change, parse_time
-from ..runs.measurement import figures, flatten, headline, identity
+from ..runs.measurement import figures, flatten, headline, identity, scalar
 from ..runs.run_folder import file_stem
 from .line import EXACT, fingerprint, line, needs_exact_copy, tag_text
 
 UNKNOWN = "unknown"
 _EPOCH = datetime(1970, 1, 1, tzinfo=timezone.utc)
 _GROUPING = ("instance_type", "image")
+_SERVICE_PLACES = 5
+_SERVICE_TEXTS = ("service", "programs", "clocks", "cause", "remedy")
 _REGRESSION_TAGS = ("host", "group", "kind", "subject")
 
 
@@ -85,6 +92,7 @@ def host_lines(
         _host_row(record, verdict, accepted),
         *(_call_row(record, measurement, tags, acknowledged) for measurement in record["measurements"]),
         *(_finding_row(finding, tags, acceptance_of(finding, record, accepted)) for finding in record["findings"]),
+        *_service_rows(record, tags),
     ]
     return _lines(record["run"], rows)
 
@@ -147,12 +155,40 @@ def _call_row(
     return PointParts("timer_call", {**tags, **host_tags}, fields)
 
 
+def _service_rows(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[PointParts]:
+    """A point for each place, even an empty one. A service's name is a field, since names know no bound."""
+    if "census" not in record:
+        return
+    services = record["census"]
+    places = [services[place : place + 1] for place in range(_SERVICE_PLACES)] + [services[_SERVICE_PLACES:]]
+    for place, rows in enumerate(places, 1):
+        fields: dict[str, object] = dict.fromkeys(_SERVICE_TEXTS, "")
+        if len(rows) == 1:
+            fields.update({name: scalar(rows[0].get(name)) or "" for name in _SERVICE_TEXTS})
+        elif rows:
+            fields["service"] = OTHERS
+        fields["calls_per_second"] = sum(row["calls_per_second"] for row in rows)
+        yield PointParts("timer_service", {**host_tags, "place": place}, {**fields, **_cores_of(record, rows)})
+
+
+def _cores_of(record: HostFile, services: Sequence[Service]) -> dict[str, float]:
+    gains = bool(services) and is_faster(advise(situation_of(record)))
+    return {
+        "cores": sum(row["cores"] for row in services),
+        "own_cores": sum(map(own_cores, services)),
+        "tunable_cores": cores_regained(services).about if gains else 0,
+    }
+
+
 def _host_row(record: HostFile, verdict: Verdict | None, accepted: Sequence[Acknowledgement]) -> PointParts:
     """A timer_host point. Only the name is a tag, so that a resumed run overwrites that of a host that had failed."""
     host = record["host"]
     sections = {name: value for name, value in record.items() if isinstance(value, Mapping) and name != "host"}
     sections["run"] = {name: value for name, value in record["run"].items() if name not in ("labels", "kind")}
     fields = {"error": "", **flatten(sections), **flatten(host), **state(record, accepted)}
+    fields.pop("census_summary_running", None)
+    if "census" in record:
+        fields.update({f"census_{name}": value for name, value in _cores_of(record, record["census"]).items()})
     # A condition on `time` reaches into a subquery, so "last seen before" needs the time as a field.
     fields["run_started_ms"] = _microseconds(record["run"]["started"]) // 1000
     fields["skipped"] = "\n".join(f"{entry['what']}: {entry['reason']}" for entry in record["skipped"])

@@ -15,7 +15,7 @@ from ...module_utils.errors import FleetclockError
 from .verdicts import KINDS, VerdictEntry
 
 MAX_BYTES = 1024 * 1024
-_NARROWING = ("host", "instance_type", "image", "first_bad_run")
+_NARROWING = ("host", "instance_type", "image", "service", "first_bad_run")
 _OF_REGRESSIONS = ("first_bad_run", "kind", "subject")
 _KEYS = (*_NARROWING, "kind", "subject", "finding", "until", "reason")
 _LIST_KEY = "acknowledged"

@@ -23,6 +23,7 @@ from .junit import junit_xml
 from .policy import DEFAULT_POLICY, Policy
 from .published import Published
 from .samples import ArchivedRun, Baseline, Sample
+from .services import service_regressions
 from .summary import causes_of
 from .verdicts import FILE_NAME, JUNIT_NAME, SCHEMA, VerdictEntry, Verdicts
 
@@ -79,7 +80,8 @@ def check(
         baseline = archive.baseline_image(baseline_image)
 
     judgement = judge(run.samples, history, baseline, policy)
-    regressions, acknowledged, unused = set_aside(judgement.regressions, accepted)
+    of_services = service_regressions(archive.censuses(), baseline_image)
+    regressions, acknowledged, unused = set_aside([*judgement.regressions, *of_services], accepted)
     unreachable = [host["name"] for host in run.failures if host["status"] == "unreachable"]
     absent = may_be_absent(unreachable, 100 * len(unreachable) / len(run.samples))
     inconclusive = [*_gaps(archive, baseline, set(absent)), *_lost_languages(run, history), *judgement.inconclusive]

@@ -82,12 +82,13 @@ def _listed(label: str, messages: Sequence[str]) -> Iterator[str]:
 
 def causes_of(regressions: Sequence[VerdictEntry]) -> list[Cause]:
     """The causes of these regressions, with the one that has the most hosts first."""
-    of_group = {_group(entry): entry for entry in reversed(regressions) if entry.get("host") is None}
+    of_costs = [entry for entry in regressions if "service" not in entry]
+    of_group = {_group(entry): entry for entry in reversed(of_costs) if entry.get("host") is None}
     together: dict[_Key, list[VerdictEntry]] = defaultdict(list)
     for entry in regressions:
         # Noise can misdate one host's slowdown, which then shows no change, or that to an earlier image.
         whole, change = of_group.get(_group(entry)), _telling(entry)
-        if whole and (change is None or (change.get("what") == "image" and _telling(whole))):
+        if whole and "service" not in entry and (change is None or (change.get("what") == "image" and _telling(whole))):
             together[_key(whole)].append(entry)
         else:
             together[_key(entry)].append(entry)
@@ -104,6 +105,8 @@ def _telling(entry: VerdictEntry) -> FactChange | None:
 
 
 def _key(entry: VerdictEntry) -> _Key:
+    if "service" in entry:
+        return "service", entry.get("group")
     if change := _telling(entry):
         return "change", change.get("what"), change.get("after")
     return ("host", entry["host"]) if entry.get("host") else ("group", *_group(entry))

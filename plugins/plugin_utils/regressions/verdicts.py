@@ -15,7 +15,7 @@ from ..text.formats import counted
 SCHEMA = 1
 FILE_NAME = "regressions.json"
 JUNIT_NAME = "regressions.xml"
-KINDS = ("history", "peers", "group", "baseline", "clocksource", "syscall", "scaling")
+KINDS = ("history", "peers", "group", "baseline", "clocksource", "syscall", "scaling", "service")
 # 10,000 hosts that have each regressed in three ways write about 25 MB.
 MAX_BYTES = 256 * 1024 * 1024
 
@@ -38,6 +38,7 @@ class VerdictEntry(TypedDict, total=False):
     cpu_model: str | None
     image: str | None
     subject: str
+    service: str
     ratio: float | None
     benchmark: str | None
     before_ns: float | None

@@ -9,7 +9,7 @@ from typing import Iterable, NamedTuple
 from ...module_utils.kernel.sources import SLOW
 from ...module_utils.records.host import type_of
 from ...module_utils.records.host_file import FindingRecord
-from ..text.formats import nanoseconds, on_median_host
+from ..text.formats import cores, nanoseconds, on_median_host
 from ..text.ranges import merged, pattern_of
 from .fleet import LISTS, FleetView, HostView
 
@@ -106,7 +106,9 @@ def _saving(host: HostView, costs: _Costs) -> float | None:
 
 
 def _cores(host: HostView) -> float:
-    """The cores that the advised switch gives back, by a profile's estimate."""
+    """The cores that the advised switch gives back, by a census or else by a profile's estimate."""
+    if host.services:
+        return host.tunable_cores
     estimate = host.record.get("profile", {}).get("estimate") or {}
     if not host.advice or estimate.get("clocksource") != host.advice.clocksource or estimate.get("weak"):
         return 0
@@ -130,8 +132,8 @@ def _rank(card: Card, costs: _Costs) -> tuple[int, float, float]:
 
 
 def _gain(card: Card, costs: _Costs) -> str:
-    if (cores := sum(map(_cores, card.hosts))) >= 0.01:
-        return f"gives back about {cores:,.2f} cores"
+    if (regained := sum(map(_cores, card.hosts))) >= 0.01:
+        return f"gives back about {cores(regained)} cores"
     savings = [saving for host in card.hosts if (saving := _saving(host, costs)) is not None]
     if len(savings) < len(card.hosts) or median(savings) < 1:
         return ""

@@ -1,4 +1,4 @@
-"""results.csv and findings.csv, which a spreadsheet can open safely."""
+"""results.csv, findings.csv and services.csv, which a spreadsheet can open safely."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ _OF_HOST = ("host", "status", "todo", "instance_type", "image", "clocksource", "
 _OF_ADVICE = ("advice", "advised_clocksource", "advice_rule", "advice_reasons")
 _OF_FINDING = ("finding", "severity", "message", "evidence", "fix", "accepted", "accepted_until")
 _OF_INVENTORY = ("declared_clocksource", "declared_state")
+_OF_SERVICE = ("service", "programs", "clocks", "calls_per_second", "margin", "cores", "cause", "file", "remedy")
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "\n")
 # No text has this byte in UTF-8.
 _ROW_END = b"\xff"
@@ -105,6 +106,7 @@ def _of_host(record: HostFile) -> dict[str, object]:
         "host": host["name"],
         **{name: host.get(name) for name in _HOST_FIELDS},
         "label": run.get("labels"),
+        "host_label": host.get("labels"),
     }
     if host.get("error"):
         shared["error"] = host["error"]
@@ -127,6 +129,17 @@ def findings_csv(fleet: FleetView) -> Iterator[str]:
         declared = facts.get("declared", {})
         last = [facts.get("error"), declared.get("clocksource"), declared.get("state")]
         yield csv_lines([*named, *measured, *advised, *cells, *last] for cells in _finding_cells(host))
+
+
+def services_csv(fleet: FleetView) -> Iterator[str]:
+    """A row for each service of each host, with the hosts that gain most by a tune first."""
+    labels = sorted({name for host in fleet.hosts for name in host.labels})
+    yield csv_lines([("host", "clocksource", *_OF_SERVICE, "tunable_cores", *(f"host_label_{one}" for one in labels))])
+    for host in sorted(fleet.hosts, key=lambda host: (-host.tunable_cores, host.name)):
+        for row in host.services:
+            tunable = row.get("cores_regained") if host.gains_by_tune else 0
+            figures = [scalar(row.get(name)) for name in _OF_SERVICE]
+            yield csv_lines([[host.name, host.clocksource, *figures, tunable, *map(host.labels.get, labels)]])
 
 
 def _finding_cells(host: HostView) -> list[list[object]]:

@@ -11,9 +11,11 @@ from typing import Callable, Iterable, NamedTuple, Sequence, TypeVar
 from ...module_utils.advice.advise import Advice
 from ...module_utils.advice.situation import Situation, situation_of
 from ...module_utils.kernel.sources import KNOWN_SOURCES
+from ...module_utils.records.census import Service
 from ...module_utils.records.host import HostFacts, offered_by
 from ...module_utils.records.host_file import FindingRecord, HostFile, Run
 from ...module_utils.records.measurement import Measurement
+from ..census.gains import cores_regained, is_faster
 from ..findings.finding import rank
 from ..regressions.acknowledgements import Acknowledgement
 from ..regressions.verdicts import VerdictEntry, Verdicts
@@ -117,6 +119,23 @@ class HostView:
     def java_cost(self) -> float | None:
         row = single(self.record, "java", "current_time_millis")
         return row["ns_per_call"]["median"] if row else None
+
+    @property
+    def labels(self) -> dict[str, str]:
+        return self.facts.get("labels", {})
+
+    @property
+    def services(self) -> list[Service]:
+        return self.record.get("census", [])
+
+    @property
+    def gains_by_tune(self) -> bool:
+        return self.todo == "tune" and is_faster(self.advice)
+
+    @property
+    def tunable_cores(self) -> float:
+        """What tune gives back, by the host's census. 0 without one."""
+        return cores_regained(self.services).about if self.services and self.gains_by_tune else 0
 
     @property
     def problems(self) -> list[FindingRecord]:

@@ -71,6 +71,8 @@ def _judged(record: HostFile, regressed: Regressed, *, whole: bool) -> HostView:
     host = HostView(record, findings=list(record["findings"]))
     host.most_workers = max([row["threads"] for row in record["measurements"]], default=0)
     regressions = regressed.findings(record)
+    # Only the gate reads this long list.
+    record.get("census_summary", {}).pop("running", None)
     if not whole:
         _keep_only_headlines(host)
     if "clocksource" in host.facts and host.facts["status"] == "ok" and not is_change(record["run"]):
@@ -213,10 +215,14 @@ class Regressed:
 
     def __init__(self, entries: Iterable[VerdictEntry]) -> None:
         self._of_host: dict[str, list[VerdictEntry]] = defaultdict(list)
+        self._of_services: dict[str, list[VerdictEntry]] = defaultdict(list)
         self._of_group: dict[tuple[str | None, ...], list[VerdictEntry]] = defaultdict(list)
         for entry in entries:
             if name := entry.get("host"):
                 self._of_host[name].append(entry)
+            elif "service" in entry:
+                for member in entry.get("hosts", ()):
+                    self._of_services[member].append(entry)
             else:
                 self._of_group[entry.get("instance_type"), entry.get("cpu_model"), entry.get("image")].append(entry)
 
@@ -224,7 +230,8 @@ class Regressed:
         """A host's own regressions. If it has none, those of its group in which it has a share."""
         host = record["host"]
         shared = (entry for entry in self._of_group.get(gate_group(host), ()) if _has_share(record, entry))
-        return [_finding(entry) for entry in self._of_host.get(host["name"]) or shared]
+        entries = (*(self._of_host.get(host["name"]) or shared), *self._of_services.get(host["name"], ()))
+        return [_finding(entry) for entry in entries]
 
 
 def _has_share(record: HostFile, entry: VerdictEntry) -> bool:
@@ -241,7 +248,9 @@ def _finding(entry: VerdictEntry) -> FindingRecord:
     example = _EXAMPLE.search(message)
     told = _EXAMPLE.sub("", message)
     text = f"It has regressed with its group, {told}"
-    if name:
+    if "service" in entry:
+        text = told
+    elif name:
         text = "It has regressed: " + told.removeprefix(f"{name}: ")
     evidence = f"{example[1]}." if example else ""
     return Finding("regression", "warning", text, evidence, _FIX).record()

@@ -25,9 +25,16 @@ _SIGHTS = {
     "scaling-ceiling": "workers",
     "noisy-neighbours": "workers",
     "clock-heavy": "profile",
+    "service-misses-vdso": "census",
+    "service-pays-for-source": "source",
     **dict.fromkeys(("syscall-fallback", "slow-clocksource", "not-as-declared", UNHEEDED), "source"),
 }
-_WITHOUT_A_RATIO = {"clocksource": "A worse clocksource", "syscall": "Reading the time by system call"}
+_REGRESSION_SIGHTS = {"scaling": "gate with workers", "service": "verdict"}
+_WITHOUT_A_RATIO = {
+    "clocksource": "A worse clocksource",
+    "syscall": "Reading the time by system call",
+    "service": "A service that misses the vDSO",
+}
 
 
 class OpenItem(TypedDict):
@@ -99,6 +106,7 @@ def _sights_of(host: HostView, fleet: FleetView) -> list[str]:
         "costs": host.most_workers > 0,
         "workers": host.most_workers > 1,
         "profile": "profile" in record,
+        "census": "census" in record,
         "verdict": bool(fleet.verdicts),
         "gate": is_judged and host.most_workers > 0,
         "gate with workers": is_judged and host.most_workers > 1,
@@ -161,7 +169,8 @@ def slowdowns(fleet: FleetView) -> list[OpenItem]:
     items = []
     for entries in of_image.values():
         names = sorted({name for entry in entries for name in fleet.names_in(entry)})
-        sight = "gate with workers" if all(entry["kind"] == "scaling" for entry in entries) else "gate"
+        kinds = {entry["kind"] for entry in entries}
+        sight = _REGRESSION_SIGHTS.get(kinds.pop(), "gate") if len(kinds) == 1 else "gate"
         items.append(OpenItem(about="regression", level="failed", text=_told(entries), sight=sight, hosts=names))
     return items
 

@@ -8,7 +8,7 @@ from ..runs.host_file import is_change
 from ..runs.memory import without_cycle_collection
 from ..runs.run_folder import RunFolder
 from ..runs.todo_lists import write_lists
-from .csv_files import ResultsCsv, findings_csv
+from .csv_files import ResultsCsv, findings_csv, services_csv
 from .digests import all_digests, keep_digest, since_last_run, stamp_of
 from .fleet import LISTS, FleetView
 from .index import render_index
@@ -34,6 +34,8 @@ def write_outputs(folder: RunFolder) -> FleetView:
     if not is_change(fleet.run):
         add_open_elsewhere(fleet, open_items)
         write_atomically(folder.path / "findings.csv", findings_csv(fleet))
+        if any("census" in host.record for host in fleet.hosts):
+            write_atomically(folder.path / "services.csv", services_csv(fleet))
         fleet.since = since_last_run(fleet, own, digests)
     write_atomically(folder.path / "report.html", render_report(fleet))
     try:

@@ -14,7 +14,19 @@ from ..runs.host_file import is_change
 from ..runs.todo_lists import FOLDER
 from ..text import formats
 from .fleet import Context, FleetView
-from .sections import change, clocks, comparison, costs, hosts, overview, profile, qualification, regressions, spans
+from .sections import (
+    change,
+    clocks,
+    comparison,
+    costs,
+    hosts,
+    overview,
+    profile,
+    qualification,
+    regressions,
+    services,
+    spans,
+)
 
 
 class Section(NamedTuple):
@@ -27,6 +39,8 @@ class Section(NamedTuple):
 
 SECTIONS = (
     Section("overview", "What to do", overview.section),
+    Section("services", "Services", services.section),
+    Section("labels", "By label", services.labels_section),
     Section("profile", "Workloads", profile.section),
     Section("qualification", "Qualification", qualification.section),
     Section("regressions", "Regressions", regressions.section),
@@ -72,7 +86,9 @@ def render_report(fleet: FleetView) -> str:
 
 def _files(run: Path) -> list[str]:
     """The files beside the report that an operator may want, as relative links."""
-    names = [name for name in ("results.csv", "findings.csv", FILE_NAME, JUNIT_NAME) if (run / name).exists()]
+    names = [
+        name for name in ("results.csv", "findings.csv", "services.csv", FILE_NAME, JUNIT_NAME) if (run / name).exists()
+    ]
     return names + sorted(f"{FOLDER}/{path.name}" for path in (run / FOLDER).glob("*.txt"))
 
 

@@ -7,7 +7,7 @@ from ..text.formats import ABSENT, counted, nanoseconds
 from ..text.printing import and_more, printable, some, table, wrapped
 from .actions import Action, actions
 from .fleet import FleetView, is_source
-from .sections import change, comparison, overview, profile, qualification
+from .sections import change, comparison, overview, profile, qualification, services
 
 # A larger fleet is shown by instance type and source.
 MAX_HOSTS = 12
@@ -23,7 +23,7 @@ def summary(fleet: FleetView, *, is_last: bool = True) -> str:
         lines += _hosts(fleet)
     else:
         lines += _types(fleet)
-    for topic in (profile, comparison, qualification):
+    for topic in (services, profile, comparison, qualification):
         lines += topic.terminal_lines(fleet)
     lines += _notes(fleet)
     for name, ranked in actions(fleet).items():

@@ -57,7 +57,18 @@ def _textfile_dir(path: str) -> str:
     return posixpath.normpath(path)
 
 
+<<<<<<< HEAD
 _TYPE_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,62}")
+=======
+def _host_labels(labels: dict[object, object]) -> dict[str, str]:
+    texts = {str(name): str(value) for name, value in labels.items() if value not in (None, "")}
+    are_plain = not any(isinstance(value, (dict, list)) for value in labels.values())
+    if len(texts) > 8 or not are_plain or not all(name and len(name + text) <= 200 for name, text in texts.items()):
+        raise ValueError("up to eight labels, each a name and one plain value, together of up to 200 characters")
+    return texts
+
+
+>>>>>>> 041bc9b (Name the services that pay for the clock)
 _NOT_NEGATIVE = _such_that(lambda value: value >= 0, "0 or more")
 
 # Each takes a value of the declared type, and returns it in its one form.
@@ -76,6 +87,7 @@ LIMITS: dict[str, Limit] = {
     "clocksource_window_minutes": _NOT_NEGATIVE,
     "timer_bench_languages": _such_that(lambda names: names and set(names) <= set(LANGUAGES), "c, java or both"),
     "timer_bench_max_workers": _NOT_NEGATIVE,
+    "timer_bench_census_seconds": _between(0, 300),
     "timer_bench_sample": _NOT_NEGATIVE,
     "timer_bench_timeout": _NOT_NEGATIVE,
     "timer_bench_lock_seconds": _NOT_NEGATIVE,
@@ -88,6 +100,7 @@ LIMITS: dict[str, Limit] = {
         lambda flags: all(flag.startswith("-") for flag in flags),
         "a list of flags that each start with a dash, as in --add-opens=VALUE",
     ),
+    "timer_results_host_labels": _host_labels,
     "timer_results_max_unreachable_percent": _between(0, 100),
     "timer_results_s3_runs": _NOT_NEGATIVE,
     "timer_results_influxdb_seconds": _NOT_NEGATIVE,

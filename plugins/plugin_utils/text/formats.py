@@ -29,6 +29,16 @@ def duration(value: object) -> str:
     return f"{value / size:.3g} {unit}" if abs(value / size) < 999.5 else f"{value / size:,.0f} {unit}"
 
 
+def cores(value: object) -> str:
+    """Writes an estimate of cores to two significant figures, which is all that it has."""
+    if not isinstance(value, (int, float)):
+        return ABSENT
+    rounded = float(f"{value:.2g}")
+    if abs(rounded) >= 10:
+        return f"{rounded:,.0f}"
+    return f"{rounded:.1f}" if abs(rounded) >= 1 else f"{rounded:.2f}"
+
+
 def millions(value: object) -> str:
     return number(value / 1e6) if isinstance(value, (int, float)) else ABSENT
 
@@ -77,4 +87,4 @@ def on_median_host(hosts: int) -> str:
     return " on the median host" if hosts > 1 else ""
 
 
-FILTERS = (number, nanoseconds, duration, millions, percent, fine_percent, whole, path_name, text, counted)
+FILTERS = (number, nanoseconds, duration, cores, millions, percent, fine_percent, whole, path_name, text, counted)

@@ -23,8 +23,9 @@ def share_of(record: HostFile) -> float | None:
 
 
 def weaknesses_of(record: HostFile) -> list[str]:
-    """What makes a host's profile weak. An emulator's costs are its own, and say nothing about hardware."""
-    return ["emulated"] if share_of(record) is not None and record["host"].get("emulated") else []
+    """What makes a host's profile or census weak. An emulator's costs say nothing about hardware."""
+    has_figures = share_of(record) is not None or "census" in record
+    return ["emulated"] if has_figures and record["host"].get("emulated") else []
 
 
 def estimate(profiled: HostFile, compared: HostFile, source: str | None = None) -> Estimate | None:

@@ -2,6 +2,7 @@
 timer_bench_profile: default
 timer_bench_languages: [c, java]
 timer_bench_max_workers: 0
+timer_bench_census_seconds: 0
 timer_bench_jvms: []
 timer_bench_jvm_flags: []
 timer_bench_sample: 0

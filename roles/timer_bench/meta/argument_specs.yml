@@ -29,8 +29,14 @@ argument_specs:
         default: [c, java]
       timer_bench_max_workers:
         description: >-
-          A cap on the CPUs that a run loads; 1 suits a host in service. With 0 it loads all that it is allowed,
-          and at most four on C(hpet) and C(acpi_pm). C(tune) keeps to it when it checks the counter.
+          A cap on the CPUs that a run loads; 1 suits a host in service. With 0 it loads all, but at most four on
+          C(hpet) and C(acpi_pm), and C(benchmark) loads one of a busy host. C(tune) keeps to it when it checks the counter.
+        type: int
+        default: 0
+      timer_bench_census_seconds:
+        description: >-
+          How long C(audit) or C(benchmark) counts each service's time system calls, up to 300. It needs root.
+          0 takes no census, and C(weekly) sets 5.
         type: int
         default: 0
       timer_bench_jvms:

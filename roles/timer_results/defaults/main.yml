@@ -9,6 +9,7 @@ timer_results_fail_on: never
 timer_results_instance_type: ""
 timer_results_instance_id: ""
 timer_results_image: ""
+timer_results_host_labels: {}
 
 timer_results_s3_url: ""
 timer_results_s3_endpoint: ""

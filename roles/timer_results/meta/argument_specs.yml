@@ -70,6 +70,10 @@ argument_specs:
         description: A host's image. If empty, its variable C(image_id), or else what its C(/etc/os-release) says.
         type: str
         default: ""
+      timer_results_host_labels:
+        description: A host's own labels, such as its team. The report has a table for each, and there may be eight.
+        type: dict
+        default: {}
       timer_results_baseline_run:
         description: A run that C(regressions) holds each group against, in place of the group's own past.
         type: str

@@ -7,9 +7,11 @@ import json
 from dataclasses import replace
 from datetime import timedelta
 
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.census.tally import census_sections
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.clocks import mark_cheapest
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.measurement import key
 
+from tests.support.censuses import caller, heard
 from tests.support.changes import EVERY_OUTCOME, write_change_run
 from tests.support.java_rows import full_profile_rows
 from tests.support.profiles import profile
@@ -53,8 +55,20 @@ def write_story(results_dir):
         path.write_text(json.dumps(add_studies(json.loads(path.read_bytes()), verdict)))
     _write_comparison(results_dir)
     _write_profiles(results_dir)
+    _add_censuses(folders)
     write_run(results_dir, [Host("steady"), Host("audited", instance_type="t3.nano")], day=AUDIT_DAY, kind="audit")
     _write_tune(results_dir)
+
+
+def _add_censuses(folders):
+    """In the last one, a service of each host has stopped making system calls."""
+    old_library = caller('ml "a".service', 1e5, "/opt/libstdc++.so.6")
+    for folder, more in ((folders[-2], [caller("gone.service", 1e4, "/opt/gone")]), (folders[-1], [])):
+        for name, calls in (("steady", old_library), ("fallen", caller("db.service", 2e6))):
+            path = folder / "hosts" / f"{name}.json"
+            record = json.loads(path.read_bytes())
+            record["host"]["clocksource"]["available"].insert(0, "tsc")
+            path.write_text(json.dumps({**record, **census_sections(heard(calls, *more), record)}))
 
 
 def _write_tune(results_dir):

@@ -38,9 +38,7 @@ def test_every_column_that_a_table_names_is_filled(grafana, name):
 
     for panel in (panel for panel in DASHBOARDS[name]["panels"] if panel["type"] == "table"):
         filled = {column for row in board.rows(panel["title"]) for column, value in row.items() if value is not None}
-        named = {
-            override["matcher"]["options"].removesuffix(" (count)") for override in panel["fieldConfig"]["overrides"]
-        }
+        named = {override["matcher"]["options"].partition(" (")[0] for override in panel["fieldConfig"]["overrides"]}
         assert named - filled <= ({"first_bad_run"} if panel["title"] == "Regressions of groups" else set())
 
 

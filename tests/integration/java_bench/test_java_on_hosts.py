@@ -81,12 +81,12 @@ def test_without_maven_or_hyperfine_the_rest_still_runs(jar, tmp_path, monkeypat
     with pytest.raises(CannotBuild, match="no mvn on PATH") as no_maven:
         java_program.build_jmh(BuildCache(str(tmp_path / "cache")))
     content = jar.path.read_bytes()
-    programs = {jar.path.name: {"sha256": hashlib.sha256(content).hexdigest()}}
+    programs = {jar.path.name: {"path": str(jar.path), "sha256": hashlib.sha256(content).hexdigest()}}
     programs[references.JMH_JAR] = {"unavailable": str(no_maven.value)}
     variables = {"profile": "full", "languages": ["java"], "work_dir": str(tmp_path / "work")}
     options = bench_options("db1", {f"timer_bench_{name}": value for name, value in variables.items()}.get)
 
-    outcome = measure_host(BenchRequest(options, programs), to_own_shell, {jar.path.name: content}.get)
+    outcome = measure_host(BenchRequest(options, programs), to_own_shell)
     assert {row["benchmark"] for row in outcome["measurements"]} == {"nano_time"}
     reasons = {skip["what"]: skip["reason"] for skip in outcome["skipped"]}
     assert "install Maven" in reasons["java jmh"]

@@ -16,7 +16,10 @@ REVIEW = (ROOT / "docs/review.md").read_text()
 
 def test_a_host_that_fails_costs_no_step_and_fails_the_job(tmp_path):
     local = {"ansible_connection": "local", "ansible_python_interpreter": sys.executable}
-    group = {"hosts": {"a": local, "b": local, "gone": unreachable()}, "vars": {"timer_bench_sample": 1}}
+    group = {
+        "hosts": {"a": local, "b": {**local, "timer_bench_census_seconds": 1}, "gone": unreachable()},
+        "vars": {"timer_bench_sample": 1},
+    }
     (tmp_path / "hosts.json").write_text(json.dumps({"all": group}))
     quick = {"timer_bench_profile": "smoke", "timer_bench_languages": ["c"], "timer_bench_work_dir": tmp_path / "work"}
 
@@ -28,6 +31,8 @@ def test_a_host_that_fails_costs_no_step_and_fails_the_job(tmp_path):
     assert done.stdout.count("Next:") == 1
     audit, benchmark = (host_files(tmp_path / name) for name in ("ci-7-audit", "ci-7"))
     assert [name for name in sorted(audit) if "audit" in audit[name]] == ["a", "b"]
+    assert [name for name in sorted(audit) if "census" in audit[name]] == ["a", "b"]
+    assert not [record for record in benchmark.values() if "census" in record]
     [measured] = [record for record in benchmark.values() if record["measurements"]]
     assert (measured["run"]["kind"], {row["threads"] for row in measured["measurements"]}) == ("benchmark", {1})
     artifacts = yaml.safe_load(re.search(r"(?s)# \.gitlab-ci\.yml(.*?)```", REVIEW)[1])["clocks"]["artifacts"]

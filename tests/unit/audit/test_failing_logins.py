@@ -63,7 +63,7 @@ def test_a_benchmark_does_not_skip_what_it_could_not_ask_about(tmp_path, monkeyp
     request = BenchRequest({"languages": ["c"], "work_dir": str(tmp_path), "lock_seconds": 0})
     logins = Logins(1, hangs=True)
 
-    outcome = runner.measure_host(request, logins, bytes)
+    outcome = runner.measure_host(request, logins)
 
     assert (outcome["errors"], outcome["skipped"], logins.tried) == (["No answer."], [], 2)
 

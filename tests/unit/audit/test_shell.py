@@ -187,7 +187,7 @@ def test_the_package_that_brings_python_is_named(release, command):
 
 
 def test_shellcheck_finds_the_scripts_sound():
-    text = protocol.script_for("\n".join([by_shell.script({}), work_dir.FUNCTIONS, work_dir.AHEAD]), "mark")
+    text = protocol.script_for("\n".join([by_shell.script({}), work_dir.script_ahead("/opt/work")]), "mark")
     # Patterns are left unquoted on purpose, with no IFS. Functions are called by name, and subshells share nothing.
     allowed = "--exclude=SC2086,SC2317,SC2030,SC2031,SC2015"
 

@@ -224,7 +224,9 @@ def clock_heavy(record: HostFile) -> Iterator[Finding]:
     message = f"Reading the time takes {share:.0%} of the CPU of {profile.get('target')}."
     evidence = f"{profile.get('samples')} samples on {host.current} put it at {at_least:.1%} or more."
     fix = next_step(host)
-    if on_advised:
+    if remedy := profile.get("remedy"):
+        fix = remedy
+    elif on_advised:
         fix = (
             f"{host.current} is the advised source. To save more, have the top callers read the time less often, or "
             "read a coarse or cached clock."

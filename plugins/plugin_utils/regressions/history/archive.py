@@ -8,10 +8,12 @@ from typing import Callable
 
 from ....module_utils.errors import FleetclockError
 from ....module_utils.records.host_file import Run
+from ...census.gains import CENSUS_KINDS
 from ...runs.host_file import is_ahead, is_change, place_in_time
 from ...runs.run_folder import RunFolder, check_run_id, find_run, is_same_run, run_sections
 from ..published import Published
 from ..samples import ArchivedRun, Baseline, Sample, is_measuring
+from ..services import RunCensus
 from .summaries import read_files, read_run
 
 # History ends at whichever comes first, so that a check takes bounded time in a folder that only grows.
@@ -21,6 +23,7 @@ MAX_HISTORY_FILES = 600_000
 MAX_PUBLISHED_FILES = 100_000
 LEAST_HISTORY_RUNS = 5
 BASELINE_RUNS = 10
+MAX_CENSUS_RUNS = 60
 
 
 @dataclass(eq=False)
@@ -47,6 +50,7 @@ class Archive:
             folder: _Stored(folder.id, run, partial(read_run, folder, keep=keep))
             for folder, run in self._sections.items()
         }
+        self._is_named = bool(run_id)
         self._in_full = cache(partial(read_files, keep=keep))
         self.folder = find_run(results_dir, run_id) if run_id or not self._sections else self._newest()
         self.run, self.checksums = self._in_full(self.folder)
@@ -89,6 +93,23 @@ class Archive:
                     published += len(runs[-1].samples)
                 measured += runs[-1].has_figures
         return [sample for run in reversed(runs) for sample in run.samples]
+
+    def censuses(self) -> list[RunCensus]:
+        """Oldest first. The last is the one to judge: the run's own, or that of an audit from that day or later."""
+        earlier = [one for one in self._earlier if not one.is_published]
+        later = []
+        if not self._is_named:
+            later = [one for folder, one in self._stored.items() if folder != self.folder and one not in earlier]
+        own = _Stored(self.folder.id, self.run.record, lambda: self.run)
+        runs = [one for one in (*reversed(later), own, *earlier) if not _is_ahead(one.section)]
+        day_before = place_in_time(self.run.record["started"]) - 86400
+        found: list[RunCensus] = []
+        for stored in [one for one in runs if one.section.get("kind") in CENSUS_KINDS][:MAX_CENSUS_RUNS]:
+            if not found and place_in_time(stored.section["started"]) < day_before:
+                break
+            if stored.content.services:
+                found.append(RunCensus(stored.content.record, stored.content.services))
+        return found[::-1]
 
     def baseline_run(self, run_id: str) -> Baseline:
         named = RunFolder(self.folder.path.parent / check_run_id(run_id))

@@ -23,7 +23,7 @@ from ..samples import ArchivedRun, Call, Facts, Sample, shared
 
 NAME = "summary.npz"
 # Raise it when a sample is made differently.
-_FORMAT = 2
+_FORMAT = 3
 _MAX_BYTES = 256 * 1024 * 1024
 
 
@@ -70,6 +70,7 @@ def write_summary(folder: RunFolder, run: ArchivedRun, stamp: str, content: str)
         "record": run.record,
         "failures": run.failures,
         "problems": run.problems,
+        "services": run.services,
         "calls": list(calls.values()),
         "shapes": list(shapes),
         "hosts": [(one.name, one.instance_id) for one in run.samples],
@@ -110,7 +111,7 @@ def _unpacked(run_id: str, head: Any, rows: Any, costs: Any) -> ArchivedRun:
     if start != len(costs) or len(samples) != len(head["hosts"]):
         raise ValueError("its parts do not match")
     record: Run = head["record"] | {"id": run_id} if samples else {}
-    return ArchivedRun(record, samples, head["failures"], head["problems"])
+    return ArchivedRun(record, samples, head["failures"], head["problems"], services=head["services"])
 
 
 def stamp_of(folder: RunFolder) -> str:

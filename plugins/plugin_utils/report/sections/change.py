@@ -8,7 +8,7 @@ from typing import Mapping, NamedTuple
 from ....module_utils.records.host_file import ChangeRecord
 from ...commands import Invocation
 from ...runs.todo_lists import list_path
-from ...text.formats import ABSENT, counted
+from ...text.formats import ABSENT, cores, counted
 from ...text.printing import and_more, printable, table
 from ..fleet import Context, FleetView, HostView
 
@@ -62,6 +62,11 @@ class ChangeRow(NamedTuple):
         return _BOOTS.get(self.change.get("boot") or "", ABSENT)
 
     @property
+    def costs(self) -> str:
+        before, after = self.change.get("cost_before_ns"), self.change.get("cost_after_ns")
+        return ABSENT if before is None or after is None else f"{before:,.0f} to {after:,.0f} ns"
+
+    @property
     def soak(self) -> str:
         seconds = self.change.get("soak_seconds")
         return ABSENT if seconds is None else f"{seconds} s"
@@ -105,7 +110,7 @@ def table_lines(changes: Mapping[str, ChangeRecord]) -> list[str]:
     )
     if not rows:
         return []
-    header = ["HOST", "OUTCOME", "BEFORE", "AFTER", "SOAK", "BOOT", "FILES EDITED"]
+    header = ["HOST", "OUTCOME", "BEFORE", "AFTER", "A CALL", "SOAK", "BOOT", "FILES EDITED"]
     return [*table(header, [_cells(row) for row in rows[:MAX_ROWS]]), *and_more(len(rows) - MAX_ROWS, "host"), ""]
 
 
@@ -116,6 +121,7 @@ def _cells(row: ChangeRow) -> list[str]:
         outcome,
         row.change.get("before") or "unknown",
         row.change.get("after") or "unknown",
+        row.costs,
         row.soak,
         row.boot,
         ", ".join(row.change.get("files") or ()) or ABSENT,
@@ -162,4 +168,14 @@ def sentences(fleet: FleetView) -> list[str]:
     said += [f"{counts[name]:,} {words}." for name, (words, _level) in OUTCOMES.items() if counts[name]]
     if fleet.unreadable:
         said.append(f"{counted(len(fleet.unreadable), 'host file')} could not be read.")
+    if won := gain_sentence(fleet):
+        said.append(won)
     return said
+
+
+def gain_sentence(fleet: FleetView) -> str:
+    """Empty unless a changed host had a census."""
+    won = [row.change["cores_won"] for row in _rows(fleet) if "cores_won" in row.change]
+    if not won:
+        return ""
+    return f"That won about {cores(sum(won))} cores, on the {counted(len(won), 'host')} that had a census."

@@ -15,7 +15,7 @@ from ...text.formats import agreeing, counted, nanoseconds, on_median_host
 from ..actions import actions
 from ..fleet import HEALTHY, LEVELS, LISTS, NOT_CHECKED, NOT_CLEARED, Context, FleetView, HostView, shared_path
 from ..open_items import reported, slowdowns
-from . import change, profile, qualification
+from . import change, profile, qualification, services
 
 _STANDINGS = (*LISTS, NOT_CLEARED, HEALTHY)
 _SLOWDOWNS_TOLD = 3
@@ -71,6 +71,7 @@ def sentences(fleet: FleetView) -> list[str]:
         said.append(_all_clear(fleet))
     if fleet.verdicts and not fleet.regressions and not fleet.verdicts.get("unjudged"):
         said.append(regression_headline(fleet.verdicts))
+    said += services.sentences(fleet)
     if costs:
         said.append(f"Reading the time costs {nanoseconds(median(costs))}{on_median_host(len(costs))}.")
     if silent := fleet.count("failed", "unreachable"):

@@ -11,7 +11,7 @@ from .kit.influxql import chosen, where
 from .kit.page import board
 from .kit.panels import COST, Column, Panel, count, listing, minutes
 from .kit.promql import PromQL, labelled
-from .watch_alerts import SILENT_MINUTES
+from .watch_alerts import NEAR_MISSES, SILENT_MINUTES, WARNING_OFFSET_NS, WARNING_PPM, near_misses_in
 
 _TITLE, _DESCRIPTION = "Live", "What the watch sees on each host, minute by minute."
 _HOSTS = f"{chosen('hardware')} AND {chosen('host')}"
@@ -40,15 +40,60 @@ def for_prometheus() -> Dashboard:
     return board(_TITLE, _DESCRIPTION, rows, variables=filters, span="6h", tag="fleetclock-prometheus").refresh("1m")
 
 
-def _newest(figure: str, *others: str, recent: bool = True) -> str:
+def _newest(figure: str, *others: str) -> str:
     """Each host's last point, with the figure as `Value`, which is Prometheus's name for it."""
     columns = "".join(f', "{name}"' for name in others)
     return f"""SELECT last("{figure}") AS "Value"{columns} FROM "timer_watch"
-        {where(_HOSTS, *([_RECENT] if recent else []))} GROUP BY "host" """
+        {where(_HOSTS, _RECENT)} GROUP BY "host" """
 
 
 def _of_hosts(figure: str, *labels: str) -> str:
     return labelled(f"fleetclock_{figure}", _INFO, "current", *labels)
+
+
+def _silent_hosts() -> tuple[str, str]:
+    """Lists the hosts whose time of success has stopped moving. That time is the host's own, and may be far off."""
+    # The offset makes the last interval end where the time range does.
+    moves = f"""SELECT difference(last("{_SUCCESS}")) AS "move" FROM "timer_watch" {where(_HOSTS, "time < ${__to}ms")}
+        GROUP BY time({SILENT_MINUTES}m, ${{__to}}ms), "host" fill(previous)"""
+    success = f"fleetclock_{_SUCCESS}[$__range]"
+    return (
+        f"""SELECT "Value" FROM (SELECT last("move") AS "Value" FROM ({moves}) GROUP BY "host")
+            WHERE "Value" = 0 GROUP BY "host" """,
+        f"""last_over_time({success}) == last_over_time({success} offset {SILENT_MINUTES}m)
+            and on (instance, job) last_over_time({_INFO}[$__range])""",
+    )
+
+
+def _early_warnings(host: Column, *, prometheus: bool) -> list[Panel]:
+    def worst_first(title: str, description: str, value: Column, influxql: str, promql: str) -> Panel:
+        above_zero = f'SELECT "Value" FROM ({influxql}) WHERE "Value" > 0 GROUP BY "host"'
+        query = PromQL(f"{promql} > 0") if prometheus else above_zero
+        return listing(title, description, query, [host, value], largest_first=value)
+
+    return [
+        worst_first(
+            "Near misses of the watchdog",
+            "Reads that the kernel's watchdog retried or skipped in this time range.",
+            Column("Value", "Near misses", "none"),
+            f'SELECT {NEAR_MISSES} AS "Value" FROM "timer_watch" {where(_HOSTS)} GROUP BY "host"',
+            labelled(f"({near_misses_in('$__range')})", _INFO, "current"),
+        ),
+        worst_first(
+            "Offset between CPUs",
+            "The least by which the clocks of two CPUs are proved to differ.",
+            Column("Value", "Offset", "s", [(WARNING_OFFSET_NS / 1e9, "red")]),
+            _newest("cpu_offset_seconds"),
+            _of_hosts("cpu_offset_seconds"),
+        ),
+        worst_first(
+            "Correction of the rate",
+            "How much the kernel speeds the clock up or slows it down. Most time daemons stop at 500 ppm.",
+            Column("Value", "Correction", "ppm", [(WARNING_PPM, "red")]),
+            f'SELECT abs("Value") AS "Value" FROM ({_newest("clock_correction_ppm")}) GROUP BY "host"',
+            f"abs({_of_hosts('clock_correction_ppm')})",
+        ),
+    ]
 
 
 def _rows(*, prometheus: bool) -> Sequence[Sequence[Panel]]:
@@ -73,17 +118,13 @@ def _rows(*, prometheus: bool) -> Sequence[Sequence[Panel]]:
         ),
         count("Fallen back", "On a slow source, or with a TSC found faulty.", hosts_with("clocksource_fell_back")),
         count("Entering the kernel", "Each clock read is a system call.", hosts_with("clock_read_enters_kernel")),
-        count(
-            "Silent",
-            f"Seen in this time range, with no successful check in its last {SILENT_MINUTES} minutes.",
-            query(
-                f"""SELECT count("Value") FROM ({_newest(_SUCCESS, recent=False)})
-                    WHERE "Value" < ${{__to}} / 1000 - {SILENT_MINUTES * 60}""",
-                f"""count(max_over_time(fleetclock_{_SUCCESS}[$__range]) < time() - {SILENT_MINUTES * 60}
-                    and on (instance, job) last_over_time({_INFO}[$__range]))""",
-            ),
-        ),
     ]
+    silent = listing(
+        "Silent hosts",
+        f"Seen in this time range, with no successful check in its last {SILENT_MINUTES} minutes.",
+        query(*_silent_hosts()),
+        [host],
+    )
     fallen = listing(
         "Hosts that fell back",
         "The runbook says what to do.",
@@ -146,4 +187,10 @@ def _rows(*, prometheus: bool) -> Sequence[Sequence[Panel]]:
         "{{current}}" if prometheus else "$tag_clocksource",
         "s",
     ).interval("2m")
-    return [totals, [fallen, strayed, stepped], [changes], [costs, dearest]]
+    return [
+        totals,
+        [fallen, silent, strayed, stepped],
+        _early_warnings(host, prometheus=prometheus),
+        [changes],
+        [costs, dearest],
+    ]

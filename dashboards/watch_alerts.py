@@ -10,10 +10,19 @@ from .kit.promql import labelled
 from .kit.rules import Json, Window
 
 SILENT_MINUTES = 5
+# The early warnings' limits, which the watch's verdict shares.
+# In an hour. One can come of a migration or a pause. Linux 6.1 rests five minutes after a skip, so it logs at most 12.
+WARNING_NEAR_MISSES = 3
+# Any proved offset is a fault. This is the least that gettimeofday can show to a program.
+WARNING_OFFSET_NS = 1000
+# Four fifths of the kernel's MAXFREQ. A sound crystal is within about 100.
+WARNING_PPM = 400
 # A system call costs more than this many reads through the vDSO, and a busy CPU costs less.
 _DEARER = 3
-_MINUTE, _DAY = 60, 86400
+_MINUTE, _HOUR, _DAY = 60, 3600, 86400
 _INFO, _SUCCESS = "fleetclock_clocksource_info", "watch_last_success_timestamp_seconds"
+_NEAR_MISS_COUNTERS = ("watchdog_retries_total", "watchdog_skips_total")
+NEAR_MISSES = " + ".join(f'last("{name}") - min("{name}")' for name in _NEAR_MISS_COUNTERS)
 # One cause makes one alert.
 _UNLESS_FALLEN = "unless on (instance, job) fleetclock_clocksource_fell_back == 1"
 _STANDING = '"clocksource_fell_back" = 0'
@@ -79,6 +88,44 @@ def _silent() -> Alert:
     )
 
 
+def near_misses_in(span: str) -> str:
+    """PromQL. increase() would extrapolate, and could make two near misses into three."""
+    return " + ".join(f"fleetclock_{name} - min_over_time(fleetclock_{name}[{span}])" for name in _NEAR_MISS_COUNTERS)
+
+
+def _early_warnings() -> list[Alert]:
+    offset = WARNING_OFFSET_NS / 1e9
+    return [
+        Alert(
+            "near-misses",
+            "Host has near misses of the watchdog",
+            f"The kernel's watchdog on {{host}} retried or skipped {WARNING_NEAR_MISSES} or more reads in an hour. "
+            "Check for stalls, and for a busy hypervisor.",
+            f"{near_misses_in('1h')} >= {WARNING_NEAR_MISSES}",
+            rules.above(_select(NEAR_MISSES, seconds=_HOUR), WARNING_NEAR_MISSES - 1),
+        ),
+        Alert(
+            "cpus-disagree",
+            "Host has CPUs whose clocks disagree",
+            "On {host}, time can go back for a thread that changes CPU. Run the benchmark playbook on it.",
+            f"fleetclock_cpu_offset_seconds > {offset}",
+            rules.above(_select('last("cpu_offset_seconds")'), offset),
+            # A live migration in the middle of one comparison must not count.
+            wait="3m",
+        ),
+        Alert(
+            "rate-near-limit",
+            "Host nears the limit of rate correction",
+            f"The rate of the clock on {{host}} is corrected by over {WARNING_PPM} ppm, and most time daemons stop at "
+            "500. Run the audit playbook on it.",
+            f"abs(fleetclock_clock_correction_ppm) > {WARNING_PPM}",
+            rules.above(_select('abs(last("clock_correction_ppm"))'), WARNING_PPM),
+            # chrony works off an offset by the same means, for a while.
+            wait="30m",
+        ),
+    ]
+
+
 def alerts() -> list[Alert]:
     return [
         Alert(
@@ -106,6 +153,7 @@ def alerts() -> list[Alert]:
             rules.above(_select('last("clock_steps_total") - min("clock_steps_total")', seconds=15 * _MINUTE)),
         ),
         _silent(),
+        *_early_warnings(),
     ]
 
 

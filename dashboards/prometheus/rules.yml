@@ -57,3 +57,31 @@ groups:
         annotations:
           summary: The check on {{ $labels.instance }} has not succeeded for 5 minutes, so a fallback
             could go unseen. Read `journalctl -t fleetclock-watch` there.
+      - alert: FleetclockNearMisses
+        expr: fleetclock_watchdog_retries_total - min_over_time(fleetclock_watchdog_retries_total[1h])
+          + fleetclock_watchdog_skips_total - min_over_time(fleetclock_watchdog_skips_total[1h]) >= 3
+        for: 0s
+        labels:
+          service: fleetclock
+          severity: warning
+        annotations:
+          summary: The kernel's watchdog on {{ $labels.instance }} retried or skipped 3 or more reads
+            in an hour. Check for stalls, and for a busy hypervisor.
+      - alert: FleetclockCpusDisagree
+        expr: fleetclock_cpu_offset_seconds > 1e-06
+        for: 3m
+        labels:
+          service: fleetclock
+          severity: warning
+        annotations:
+          summary: On {{ $labels.instance }}, time can go back for a thread that changes CPU. Run the
+            benchmark playbook on it.
+      - alert: FleetclockRateNearLimit
+        expr: abs(fleetclock_clock_correction_ppm) > 400
+        for: 30m
+        labels:
+          service: fleetclock
+          severity: warning
+        annotations:
+          summary: The rate of the clock on {{ $labels.instance }} is corrected by over 400 ppm, and most
+            time daemons stop at 500. Run the audit playbook on it.

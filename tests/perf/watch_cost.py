@@ -9,7 +9,7 @@ from pathlib import Path
 import urllib3
 
 from tests.support.prometheus import serving
-from tests.support.watch import watch_program
+from tests.support.watch import check_of_this_machine
 
 ROUNDS, EACH, MOST_MB = 5, 40, 10
 
@@ -34,12 +34,7 @@ def peak_mb(command):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        root = Path(scratch)
-        # The real /sys, /proc and kernel log, with the state in the scratch folder.
-        for name in ("sys", "proc", "dev"):
-            (root / name).symlink_to(f"/{name}")
-        (root / "var/lib").mkdir(parents=True)
-        command = [str(watch_program()), "--root", scratch, "--textfile-dir", scratch]
+        root, command = Path(scratch), check_of_this_machine(scratch)
         memory = peak_mb(command)
         (root / "var/lib/fleetclock-watch/state").unlink()
         first, checks, scrapes = check_seconds(command), [], []
@@ -52,6 +47,6 @@ def main():
                 scrapes.append((cpu_seconds(exporter.pid) - before) / EACH)
     check, scrape = statistics.median(checks), statistics.median(scrapes)
     print(f"CPU of a check {check * 1e3:.1f} ms, of a scrape {scrape * 1e3:.1f} ms: {check / scrape:.2f} (under 1)")
-    print(f"The first check of a boot, which reads the kernel's log: {first * 1e3:.1f} ms")
+    print(f"The first check of a boot, which searches the kernel's log: {first * 1e3:.1f} ms")
     print(f"Peak memory: {memory:.1f} MB (under {MOST_MB})")
     return check < scrape and memory < MOST_MB

@@ -4,22 +4,69 @@ import json
 import os
 import re
 import subprocess
+from functools import cache
+from pathlib import Path
 
+import yaml
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.c_program import build_watch
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.build.cache import BuildCache
 
+from tests.support.c_programs import compile_c
 from tests.support.fake_hosts import SYSFS
 from tests.support.machines import build_machine
+from tests.support.playbooks import ROOT
 
 WATCHDOG = (
     "clocksource: timekeeping watchdog on CPU1: Marking clocksource 'tsc' as unstable because the skew is too large:"
 )
+# A retry, and then each wording of a skip.
+NEAR_MISSES = [
+    "clocksource: timekeeping watchdog on CPU2: hpet retried 2 times before success",
+    "clocksource: wd-tsc-wd read-back delay of 181880ns, clock-skew test skipped!",
+    "clocksource: Long readout interval, skipping watchdog check: cs_nsec: 7623994708 wd_nsec: 7623993107",
+    "clocksource: Watchdog hpet read timed out. Readout sequence took: 61200ns",
+    "clocksource: Watchdog remote CPU 4 read timed out",
+]
 BOOT_ID = "proc/sys/kernel/random/boot_id"
 
 
+CACHE = BuildCache("~/.cache/fleetclock-build")
+
+
+@cache
 def watch_program(build=None):
     """The very file that hosts get, from the cache that the playbooks use."""
-    return build_watch(BuildCache("~/.cache/fleetclock-build"), build or os.uname().machine)
+    return build_watch(CACHE, build or os.uname().machine)
+
+
+@cache
+def _odd_host_library():
+    source = ROOT / "tests/integration/watch/odd_host.c"
+    return CACHE.get(
+        "odd_host.so",
+        inputs=[],
+        recipe=[source.read_text()],
+        make=lambda output: compile_c(["cc"], [source], output, "-shared", "-fPIC", "-ldl"),
+    )
+
+
+def odd_host(**oddities):
+    """The environment in which the check meets the clocks of odd_host.c."""
+    variables = {f"ODD_{name.upper()}": str(value) for name, value in oddities.items()}
+    return {**os.environ, "LD_PRELOAD": str(_odd_host_library()), **variables}
+
+
+def check_of_this_machine(scratch):
+    """The command that checks the real /sys, /proc and kernel log, and writes only to the scratch folder."""
+    for name in ("sys", "proc", "dev"):
+        Path(scratch, name).symlink_to(f"/{name}")
+    Path(scratch, "var/lib").mkdir(parents=True)
+    return [str(watch_program()), "--root", scratch, "--textfile-dir", scratch]
+
+
+def manifest():
+    """The namespace and the DaemonSet."""
+    return list(yaml.safe_load_all((ROOT / "deploy/daemonset.yml").read_text()))
 
 
 def samples(text):
@@ -58,21 +105,30 @@ class Watched:
         self.log(WATCHDOG, "clocksource: Switched to clocksource hpet", seconds=seconds)
         self.offer("hpet acpi_pm")
 
-    def run(self):
-        return subprocess.run(self.command, capture_output=True, text=True, timeout=60)
+    def run(self, **oddities):
+        environment = odd_host(**oddities) if oddities else None
+        return subprocess.run(self.command, capture_output=True, text=True, timeout=60, env=environment)
 
-    def check(self):
-        done = self.run()
+    def verdict(self, *words, **oddities):
+        command = [*self.command[:-2], "--verdict", *words]
+        return subprocess.run(command, capture_output=True, text=True, timeout=60, env=odd_host(**oddities))
+
+    def check(self, **oddities):
+        done = self.run(**oddities)
         assert (done.returncode, done.stdout) == (0, ""), done.stderr
         self.said = done.stderr
         return self.figures
 
     def shift_last_check(self, **seconds):
         """As if the last check had read other times."""
-        lines = dict(line.split(" ", 1) for line in (self.state / "state").read_text().splitlines())
+        lines = self.remembered
         for clock, change in seconds.items():
             lines[f"checked.{clock}"] = int(lines[f"checked.{clock}"]) + int(change * 1e9)
         (self.state / "state").write_text("".join(f"{name} {value}\n" for name, value in lines.items()))
+
+    @property
+    def remembered(self):
+        return dict(line.split(" ", 1) for line in (self.state / "state").read_text().splitlines())
 
     @property
     def figures(self):

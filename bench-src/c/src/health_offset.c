@@ -7,6 +7,7 @@
 #define ENOUGH_EXCHANGES 2000
 #define ENOUGH_MOVES 50
 #define SPINS_PER_LOOK 4096
+#define TWO_TICKS_NS (20 * MILLISECOND)
 #define PARTNER_STACK_BYTES (256 * 1024)
 
 enum turn { ASKER, PARTNER, OVER, UNREACHABLE };
@@ -16,11 +17,14 @@ struct __attribute__((aligned(128))) line {
     int64_t answer;
     counter_reader read;
     int cpu;
+    int64_t deadline;
 };
 
 static bool has_passed(int64_t deadline)
 {
-    return fleetclock_clock_(CLOCK_MONOTONIC_COARSE) > deadline;
+    // The fine clock may be slow to read, so it is asked only near the end.
+    return fleetclock_clock_(CLOCK_MONOTONIC_COARSE) + TWO_TICKS_NS > deadline &&
+           fleetclock_clock_(CLOCK_MONOTONIC) > deadline;
 }
 
 static void narrow(struct offset *offset, int64_t asked, int64_t answer, int64_t answered, struct steps *steps)
@@ -38,7 +42,11 @@ static void *answer_questions(void *argument)
 {
     struct line *line = argument;
     bool pinned = pin_caller(line->cpu);
-    for (enum turn turn; (turn = __atomic_load_n(&line->turn, __ATOMIC_ACQUIRE)) != OVER;) {
+    enum turn turn;
+    for (unsigned spins = 1; (turn = __atomic_load_n(&line->turn, __ATOMIC_ACQUIRE)) != OVER; spins++) {
+        // The asker may be kept off its CPU for much longer.
+        if (spins % SPINS_PER_LOOK == 0 && has_passed(line->deadline))
+            break;
         if (turn != PARTNER)
             continue;
         line->answer = line->read();
@@ -62,7 +70,7 @@ static struct offset exchange(counter_reader read, int home, int other, int64_t 
                               struct steps *steps)
 {
     struct offset offset = {0};
-    struct line line = {.turn = ASKER, .read = read, .cpu = other};
+    struct line line = {.turn = ASKER, .read = read, .cpu = other, .deadline = deadline};
     pthread_t partner;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

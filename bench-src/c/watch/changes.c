@@ -8,8 +8,6 @@
 
 // Slewing moves the wall clock and the time since boot alike, so any gap between them is a step.
 #define LEAST_JUMP_NS (100 * MILLISECOND)
-// The kernel picks its source, and time daemons set the clock, within this time.
-#define BOOTING_NS (120 * SECOND)
 // Of each kind, so that a clock that steps each minute cannot push out the loss of the TSC.
 enum { EVENTS_KEPT = 20, LINE_SIZE = 4 * TEXT_SIZE };
 
@@ -127,8 +125,11 @@ bool note_changes(const char *folder, const struct host *host, const struct kern
     } else {
         strcpy(state->boot, host->boot);
         *state->verdict = *state->cause = '\0';
-        state->lost_at = state->log_was_read = 0;
+        state->lost_at = state->log_was_read = state->cpu_offset_ns = 0;
     }
+    state->retries += log->retries;
+    state->skips += log->skips;
+    state->counted_to = log->counted_to;
 
     bool is_new_verdict = *log->verdict && !*state->verdict;
     if (is_new_verdict) {
@@ -150,6 +151,22 @@ bool note_changes(const char *folder, const struct host *host, const struct kern
         strcpy(state->current, host->current);
     }
     strcpy(state->available, host->available);
+    strcpy(state->model, host->model);
+    strcpy(state->flags, host->flags);
     state->checked = now;
     return logged;
+}
+
+void note_comparison(struct comparison cpus, struct state *state)
+{
+    bool was_off = state->cpu_offset_ns > WARNING_OFFSET_NS, is_off = cpus.offset_ns > WARNING_OFFSET_NS;
+    // On a busy host, the bounds may be too wide to show the offset again, or to rule it out.
+    if (was_off && !is_off && (!cpus.cpus || cpus.bound_ns >= state->cpu_offset_ns))
+        return;
+    if (is_off && !was_off)
+        fprintf(stderr, "CPU %d's clock is at least %" PRId64 " ns from the first CPU's.\n", cpus.offset_cpu,
+                cpus.offset_ns);
+    state->cpu_offset_ns = cpus.offset_ns;
+    // CPUs that disagree are compared again, until they agree.
+    state->cpu_turn += !is_off;
 }

@@ -1,5 +1,6 @@
 // Reading the clocks, and what that costs.
 #include "batch.h"
+#include "rules.h"
 #include "statistics.h"
 #include "watch.h"
 
@@ -35,11 +36,28 @@ struct instant read_clocks(void)
     return now;
 }
 
-struct cost measure_cost(void)
+static const struct benchmark *call_named(const char *name)
 {
     const struct benchmark *call = clock_benchmarks;
-    while (strcmp(call->name, "gettimeofday"))
+    while (strcmp(call->name, name))
         call++;
+    return call;
+}
+
+bool coarse_clock_enters_kernel(void)
+{
+    return prove_path(call_named("clock_gettime_realtime_coarse")) == PATH_SYSCALL;
+}
+
+struct comparison compare_clocks(const struct host *host, int most, int64_t turn)
+{
+    // A slow source is one device, which all CPUs read.
+    return is_one_of(host->current, SLOW_SOURCES) ? (struct comparison){0} : compare_cpus(most, turn);
+}
+
+struct cost measure_cost(void)
+{
+    const struct benchmark *call = call_named("gettimeofday");
     struct pace pace = choose_pace(monotonic_ns);
     uint64_t chunk = size_chunk(monotonic_ns, pace, call->loop);
     struct series costs = {0};

@@ -1,4 +1,4 @@
-// Files that are never seen half written, and text that is safe inside them.
+// Files that are never seen half written, text that is safe inside them, and lists of words.
 #define _GNU_SOURCE
 #include "watch.h"
 
@@ -76,4 +76,25 @@ void print_escaped(FILE *out, const char *text, const char *special)
             fputc('\\', out);
         fputc(*text, out);
     }
+}
+
+bool is_one_of(const char *word, const char *const *list)
+{
+    while (*list && strcmp(*list, word))
+        list++;
+    return *list;
+}
+
+int place_of(const char *list, const char *word)
+{
+    size_t length = strlen(word);
+    for (const char *at = list; length && (at = strstr(at, word)); at++)
+        if ((at == list || at[-1] == ' ') && (!at[length] || at[length] == ' '))
+            return at - list;
+    return -1;
+}
+
+bool has_word(const char *list, const char *word)
+{
+    return place_of(list, word) >= 0;
 }

@@ -14,16 +14,21 @@
 #include <unistd.h>
 
 #define USAGE                                                                                                          \
-    "usage: watch [--textfile-dir FOLDER] [--root FOLDER]\n"                                                           \
-    "  --textfile-dir  write fleetclock.prom and fleetclock.influx there. Without it, only print the figures\n"        \
+    "usage: watch [--verdict [--json] | --textfile-dir FOLDER] [--root FOLDER]\n"                                      \
+    "  --verdict       say what is wrong and what to do. Exit 0: sound, 1: a problem, 2: could not tell\n"             \
+    "  --json          print the verdict as JSON\n"                                                                    \
+    "  --textfile-dir  write fleetclock.prom and fleetclock.influx there. With neither, print the figures\n"           \
     "  --root          find /sys, /proc, /dev and /var below this folder"
 
 // Less than the minute between checks, so that they cannot pile up.
 enum { LIMIT_SECONDS = 45, MAX_FOLDER_LENGTH = 1024 };
+// Each costs up to a millisecond of CPU, so the CPUs take turns.
+enum { CPUS_COMPARED = 2 };
 
 static const char *const OUTPUTS[] = {[PROMETHEUS] = "fleetclock.prom", [LINE_PROTOCOL] = "fleetclock.influx"};
 static char output_paths[COUNT(OUTPUTS)][PATH_MAX];
 static const char *root = "", *textfile_folder, *problem;
+static int wants_verdict, wants_json;
 static pid_t checker;
 
 // Yesterday's figures would look healthy. Missing ones raise the alert for a silent host.
@@ -55,6 +60,8 @@ static void parse_options(int count, char **words)
 {
     const struct option options[] = {{"textfile-dir", required_argument, NULL, 't'},
                                      {"root", required_argument, NULL, 'r'},
+                                     {"verdict", no_argument, &wants_verdict, true},
+                                     {"json", no_argument, &wants_json, true},
                                      {"help", no_argument, NULL, 'h'},
                                      {0}};
     for (int option; (option = getopt_long(count, words, "", options, NULL)) != -1;) {
@@ -62,12 +69,18 @@ static void parse_options(int count, char **words)
             exit(puts(USAGE) < 0);
         if (option == '?')
             fail(EXIT_USAGE, USAGE);
+        if (!option)
+            continue;
         if (!*optarg || strlen(optarg) > MAX_FOLDER_LENGTH)
             fail(EXIT_USAGE, "a folder's name must have 1 to %d bytes", MAX_FOLDER_LENGTH);
         *(option == 't' ? &textfile_folder : &root) = optarg;
     }
     if (optind < count)
         fail(EXIT_USAGE, USAGE);
+    if (wants_json && !wants_verdict)
+        fail(EXIT_USAGE, "--json is for the verdict. Add --verdict.");
+    if (wants_verdict && textfile_folder)
+        fail(EXIT_USAGE, "--verdict writes no file. Run it apart from --textfile-dir.");
     for (size_t format = 0; textfile_folder && format < COUNT(OUTPUTS); format++)
         snprintf(output_paths[format], PATH_MAX, "%s/%s", textfile_folder, OUTPUTS[format]);
 }
@@ -88,10 +101,10 @@ static bool take_turn(const char *state_folder)
     return true;
 }
 
-static void write_outputs(const struct host *host, struct cost cost, const struct state *state)
+static void write_outputs(const struct host *host, const struct readings *readings, const struct state *state)
 {
     for (size_t format = 0; format < COUNT(OUTPUTS); format++) {
-        char *text = format_metrics(format, host, cost, state, problem);
+        char *text = format_metrics(format, host, readings, state, problem);
         if (!replace_file(textfile_folder, OUTPUTS[format], text))
             fail(EXIT_FAILURE, "cannot write %s: %s. Free some space there, or run the watch playbook again.",
                  output_paths[format], strerror(errno));
@@ -103,6 +116,9 @@ int main(int count, char **words)
 {
     program_name = "fleetclock-watch";
     parse_options(count, words);
+    keep_off_isolated_cpus(root);
+    if (wants_verdict)
+        return give_verdict(root, wants_json);
     checker = getpid();
     before_failing = withdraw_outputs;
     signal(SIGALRM, give_up);
@@ -118,22 +134,26 @@ int main(int count, char **words)
     load_state(state_folder, &state);
 
     struct host host;
-    look_at_host(root, &host);
+    look_at_host(root, &state, &host);
     if (!*host.current) {
         errno = ENOENT;
         complain("sysfs", "read", "the clocksource in /sys", "Sandboxes hide it; watch their host.");
     }
-    // A verdict always shows in the list of sources, so the log, which may be long, is read only then.
-    bool looks_the_same = state.log_was_read && !strcmp(state.boot, host.boot) &&
-                          !strcmp(state.current, host.current) && !strcmp(state.available, host.available);
-    struct kernel_log log = {0};
-    bool log_is_open = read_kernel_log(root, host.current, looks_the_same ? NULL : &log);
+    // A verdict always shows in the list of sources, so the log, which may be long, is searched for one only then.
+    bool same_boot = !strcmp(state.boot, host.boot);
+    bool looks_the_same = state.log_was_read && same_boot && !strcmp(state.current, host.current) &&
+                          !strcmp(state.available, host.available);
+    struct kernel_log log;
+    bool log_is_open =
+        read_kernel_log(root, looks_the_same ? NULL : host.current, same_boot ? state.counted_to : 0, &log);
     if (!log_is_open)
-        complain("kernel_log", "read", "/dev/kmsg", "Run as root, and in a container, watch its host instead.");
+        complain("kernel_log", "read", "the kernel's log", "Run as root, and in a container, with CAP_SYSLOG.");
 
-    struct cost cost = measure_cost();
+    struct readings readings = {.cost = measure_cost(), .ntp = read_ntp_state()};
+    readings.cpus = compare_clocks(&host, CPUS_COMPARED, state.cpu_turn);
     if (!note_changes(keeps_state ? state_folder : NULL, &host, &log, read_clocks(), &state))
         complain("state", "log a change in", state_folder, "Free some space there.");
+    note_comparison(readings.cpus, &state);
     state.log_was_read = log_is_open;
     int64_t earlier_success = state.succeeded_at;
     if (!problem)
@@ -145,8 +165,8 @@ int main(int count, char **words)
     }
 
     if (textfile_folder)
-        write_outputs(&host, cost, &state);
+        write_outputs(&host, &readings, &state);
     else
-        fputs(format_metrics(PROMETHEUS, &host, cost, &state, problem), stdout);
+        fputs(format_metrics(PROMETHEUS, &host, &readings, &state, problem), stdout);
     return problem ? EXIT_FAILURE : EXIT_SUCCESS;
 }

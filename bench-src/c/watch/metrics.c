@@ -1,7 +1,7 @@
 // One list of figures, written for Prometheus or as line protocol. What is not known is left out.
 #include "watch.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 struct writer {
@@ -99,6 +99,22 @@ static void write_clock(struct writer *to, struct cost cost, const struct state 
     }
 }
 
+static void write_early_signs(struct writer *to, const struct readings *readings, const struct state *state)
+{
+    if (state->log_was_read) {
+        figure(to, "watchdog_retries_total", state->retries, "Reads that the kernel's watchdog logged as retried.");
+        figure(to, "watchdog_skips_total", state->skips, "Checks that the kernel's watchdog logged as skipped.");
+    }
+    if (readings->cpus.cpus) {
+        figure(to, "cpu_offset_seconds", state->cpu_offset_ns / 1e9, "The offset that is proved between CPUs' clocks.");
+        figure(to, "cpu_offset_bound_seconds", readings->cpus.bound_ns / 1e9,
+               "The largest offset that the last comparison could not rule out.");
+    }
+    if (readings->ntp.known)
+        figure(to, "clock_correction_ppm", round(readings->ntp.correction_ppm * 1000) / 1000,
+               "How much the kernel speeds the clock up, as a time daemon has told it to.");
+}
+
 static void write_tag(FILE *out, const char *name, const char *value)
 {
     if (*value)
@@ -106,8 +122,8 @@ static void write_tag(FILE *out, const char *name, const char *value)
     print_escaped(out, value, ", =");
 }
 
-char *format_metrics(enum format format, const struct host *host, struct cost cost, const struct state *state,
-                     const char *problem)
+char *format_metrics(enum format format, const struct host *host, const struct readings *readings,
+                     const struct state *state, const char *problem)
 {
     char *text;
     size_t size;
@@ -119,14 +135,15 @@ char *format_metrics(enum format format, const struct host *host, struct cost co
     }
     if (*host->current)
         write_source(&writer, host, state);
-    write_clock(&writer, cost, state);
+    write_clock(&writer, readings->cost, state);
+    write_early_signs(&writer, readings, state);
     figure(&writer, "watch_success", !problem, "1 if the last check could read and keep all that it needs.");
     duration(&writer, "watch_last_success_timestamp_seconds", state->succeeded_at, "When one last could, or 0.");
     if (problem)
         info(&writer, "watch_problem", "What the last check could not do.", LABELS({"name", problem}));
-    // With its own time, a file that has gone stale adds no new point however often it is read.
+    // It has no time: by a clock that has jumped, the point would lie outside every alert's window.
     if (format == LINE_PROTOCOL)
-        fprintf(writer.out, " %" PRId64 "\n", state->checked.wall);
+        fputc('\n', writer.out);
     fclose(writer.out);
     return text;
 }

@@ -20,8 +20,13 @@ static const struct field {
     TEXT(verdict), TEXT(cause), NUMBER(lost_at),
     NUMBER(steps), NUMBER(stepped_at), NUMBER(step_ns),
     NUMBER(suspends), NUMBER(resumed_at), NUMBER(suspend_ns),
+    TEXT(model), TEXT(flags),
+    NUMBER(retries), NUMBER(skips), NUMBER(counted_to),
+    NUMBER(cpu_turn), NUMBER(cpu_offset_ns),
 };
 // clang-format on
+// The first release wrote only these.
+enum { REQUIRED_FIELDS = 20 };
 
 void load_state(const char *folder, struct state *state)
 {
@@ -38,7 +43,7 @@ void load_state(const char *folder, struct state *state)
         for (const struct field *field = FIELDS; field < FIELDS + COUNT(FIELDS); field++) {
             if (strcmp(field->name, line))
                 continue;
-            found++;
+            found += field < FIELDS + REQUIRED_FIELDS;
             if (field->text_size)
                 copy_printable((char *)state + field->offset, field->text_size, value);
             else
@@ -47,7 +52,7 @@ void load_state(const char *folder, struct state *state)
     }
     fclose(file);
     // Half a state would show changes that never were.
-    if (found != COUNT(FIELDS))
+    if (found != REQUIRED_FIELDS)
         *state = (struct state){0};
 }
 

@@ -28,6 +28,14 @@ _FIGURES = re.compile(
 _MAX_FIGURES = 3
 _RECORD = re.compile(r"\d+,\d+,(\d{1,16})\b[^;]*;(.*)")
 _REST_SECONDS = 300
+# The watchdog's near misses, each of which logs one of these. After the first skip here, some kernels let it rest.
+WATCHDOG_RETRIED = (" times before success",)
+WATCHDOG_SKIPPED = (
+    "clock-skew test skipped",
+    "Long readout interval, skipping watchdog check",
+    " read timed out. Readout sequence took",
+    "clocksource: Watchdog remote CPU ",
+)
 # syslog(2): two of its actions, and a line as it gives them.
 _READ_ALL, _SIZE_OF_RING = 3, 10
 _SYSLOG_LINE = re.compile(r"(?m)^<(\d+)>(?:\[ *(\d+)\.(\d{6})\])?(?:\[ *[TC]\d+\])? ?(.*)")
@@ -94,7 +102,7 @@ def quote_demotion(root: Path, name: str) -> str:
 
 def watchdog_rested_after(root: Path, moment: float) -> bool:
     """Whether the kernel's watchdog skipped its checks after `moment`, in seconds since the boot."""
-    return any("clock-skew test skipped" in line and at + _REST_SECONDS > moment for at, line in stamped(Tree(root)))
+    return any(WATCHDOG_SKIPPED[0] in line and at + _REST_SECONDS > moment for at, line in stamped(Tree(root)))
 
 
 def seccomp_kills(tree: Tree, since: float, *, whole_ring: bool = False) -> list[SeccompKill]:

@@ -16,16 +16,23 @@ from ..collection import missing_library
 from .cache import BUILD_SECONDS, SOURCES, BuildCache, members_of, write_tar
 
 FOLDER = SOURCES / "c"
+# The benchmark's files that the watch borrows: to time a call, to prove its path, and to compare CPUs.
+_SHARED_WITH_WATCH = (
+    *("batch", "clocks", "statistics", "support"),
+    *("child", "probe"),
+    *("health_offset", "health_rates", "host", "quota"),
+)
 
 
 def zig_cc(build: str) -> list[str]:
-    """The compiler's command for a build. It links dynamically, which for musl zig would not do by itself.
+    """The compiler's command for a build. All but `-static` link dynamically, which for musl zig must be told.
 
     glibc 2.17 is the oldest in service (RHEL 7), and what links against it runs on all that are newer.
     """
     architecture, _dash, libc = build.partition("-")
-    target = [f"{architecture}-linux-musl", "-dynamic"] if libc else [f"{architecture}-linux-gnu.2.17"]
-    return [sys.executable, "-m", "ziglang", "cc", "-target", *target]
+    targets = {"": ["gnu.2.17"], "musl": ["musl", "-dynamic"], "static": ["musl", "-static"]}
+    abi, *linking = targets[libc]
+    return [sys.executable, "-m", "ziglang", "cc", "-target", f"{architecture}-linux-{abi}", *linking]
 
 
 def zig_version() -> str:
@@ -54,21 +61,30 @@ def build_c(cache: BuildCache, architecture: str) -> Path:
 
 
 def build_watch(cache: BuildCache, build: str) -> Path:
-    return _build_small(cache, "watch", build, ("batch", "child", "clocks", "probe", "statistics", "support"))
+    return _build_small(cache, "watch", _known(build), _SHARED_WITH_WATCH)
+
+
+def build_standalone_watch(cache: BuildCache, architecture: str) -> Path:
+    """Builds the watch with a C library inside it, so that it runs on any Linux and in an empty container."""
+    return _build_small(cache, "watch", f"{architecture}-static", _SHARED_WITH_WATCH)
 
 
 def build_probe(cache: BuildCache, build: str) -> Path:
-    return _build_small(cache, "probe", build, ("child", "probe", "support"))
+    return _build_small(cache, "probe", _known(build), ("child", "probe", "support"))
+
+
+def _known(build: str) -> str:
+    if build not in BUILDS:
+        raise FleetclockError(f"The host asked for a build that does not exist: {build[:40]!r}.")
+    return build
 
 
 def _build_small(cache: BuildCache, name: str, build: str, shared: tuple[str, ...]) -> Path:
     """Builds a program that has a folder of its own, and borrows some of the benchmark's files."""
-    if build not in BUILDS:
-        raise FleetclockError(f"The host asked for a build that does not exist: {build[:40]!r}.")
     inputs = [*sorted(FOLDER.glob(f"{name}/*.[ch]")), *(FOLDER / f"src/{part}.c" for part in shared)]
     sources = [str(path.relative_to(FOLDER)) for path in inputs if path.suffix == ".c"]
     arguments = ["-s", *c_steps.COMPILER_FLAGS, *sources, "-lm"]
-    inputs += FOLDER.glob("include/*.h")
+    inputs += FOLDER.glob("include/**/*.h")
     return cross_build(cache, f"fleetclock-{name}-{build}", build, arguments, inputs, FOLDER)
 
 

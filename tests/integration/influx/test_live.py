@@ -16,6 +16,7 @@ from tests.support.grafana import WATCH_ALERTS
 from tests.support.playbooks import ROOT
 from tests.support.prometheus import RULES, running_prometheus
 from tests.support.watch import WATCHDOG, Watched
+from tests.support.watched_fleet import collect, firing_now
 
 FIRING = {
     "fell-back": ["fallen"],
@@ -23,9 +24,14 @@ FIRING = {
     "differs": ["dear", "odd-source"],
     "stepped": ["stepped"],
     "silent": ["failing", "stale", "withdrawn"],
+    "near-misses": ["missing"],
+    "cpus-disagree": ["warped"],
+    "rate-near-limit": ["drifting"],
 }
 EARLIER_MINUTE = 90
-FIRING_EARLIER = {**FIRING, "fell-back": [], "stepped": [], "silent": []}
+FIRING_EARLIER = {**FIRING, "fell-back": [], "stepped": [], "silent": [], "near-misses": []}
+FIRING_AT_ONCE = {"cpus-disagree": ["warped"]}
+SLEWING = (39, {**FIRING_EARLIER, "differs": []})
 
 
 @pytest.fixture(scope="module", params=["InfluxDB", "Prometheus"])
@@ -38,23 +44,25 @@ def page(request, grafana, watched, tmp_path_factory):
         series = fleet.prometheus_series(watched)
         with running_prometheus(tmp_path_factory.mktemp("prometheus"), series=series) as server:
             panels = [(panel, from_prometheus(server, board, panel, fleet.END_SECONDS)) for panel in board["panels"]]
-    return {panel["title"]: frames for (panel, _), frames in zip(panels, drawn(panels))}, request.param
+    return {panel["title"]: frames for (panel, _), frames in zip(panels, drawn(panels))}
 
 
 def test_every_panel_of_the_live_page(page):
-    panels, server = dict(page[0]), page[1]
-    # node_exporter goes on serving a file that has gone stale.
-    present = set(fleet.HOSTS) - {"withdrawn"} - ({"stale"} if server == "InfluxDB" else set())
+    panels = dict(page)
+    # A collector goes on reading a file that has gone stale.
+    present = set(fleet.HOSTS) - {"withdrawn"}
 
-    totals = [
-        [*last_shown(panels.pop(title)).values()] for title in ("Hosts", "Fallen back", "Entering the kernel", "Silent")
-    ]
-    assert totals == [[str(len(present))], ["1"], ["2"], ["3"]]
+    totals = [[*last_shown(panels.pop(title)).values()] for title in ("Hosts", "Fallen back", "Entering the kernel")]
+    assert totals == [[str(len(present))], ["1"], ["2"]]
+    assert sorted(table(panels.pop("Silent hosts"))[1]) == [("failing",), ("stale",), ("withdrawn",)]
     assert table(panels.pop("Hosts that fell back")) == (["Host", "Clocksource"], [("fallen", "hpet")])
     heading, rows = table(panels.pop("Hosts not on their persisted source"))
     assert heading == ["Host", "Clocksource", "Persisted"]
     assert sorted(rows) == [("fallen", "hpet", "tsc"), ("odd-source", "kvm-clock", "tsc")]
     assert table(panels.pop("Last step of the wall clock")) == (["Host", "Step"], [("stepped", "-2 s")])
+    assert sorted(table(panels.pop("Near misses of the watchdog"))[1]) == [("borderline", "3"), ("missing", "3")]
+    assert table(panels.pop("Offset between CPUs"))[1] == [("warped", "25 µs"), ("borderline", "900 ns")]
+    assert table(panels.pop("Correction of the rate"))[1] == [("drifting", "450 ppm"), ("borderline", "390 ppm")]
     fell = time.strftime("%Y-%m-%d %H:%M:%S", time.gmtime(fleet.START_SECONDS + fleet.FELL_AT * 60))
     assert table(panels.pop("Last change of source")) == (
         ["Host", "Changed", "From", "Clocksource", "Reason"],
@@ -78,6 +86,22 @@ def test_grafanas_rules_fire_for_the_right_hosts(grafana, minute, firing):
     assert {uid.removeprefix("fleetclock-watch-"): sorted(then.firing(uid)) for uid in WATCH_ALERTS} == firing
 
 
+@pytest.mark.parametrize("error", [-3600, 86400], ids=["an hour back", "a day ahead"])
+def test_a_host_whose_clock_has_jumped_raises_the_alerts_for_a_step_and_a_demotion(influxdb, database, tmp_path, error):
+    host = Watched(tmp_path)
+    host.check()
+    collect(influxdb, database, host.line)
+    assert firing_now(influxdb, database) == []
+    # Past the minutes after a boot, in which a step is none.
+    host.shift_last_check(wall=500, since_boot=500, awake=500)
+    host.demote()
+
+    host.check(wall_seconds=error)
+    collect(influxdb, database, host.line)
+
+    assert firing_now(influxdb, database) == ["fell-back", "stepped"]
+
+
 def promtool(*words):
     done = subprocess.run(["promtool", *words], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stdout + done.stderr
@@ -99,7 +123,7 @@ def test_prometheus_rules_fire_for_the_same_hosts(watched, tmp_path):
                 for host in hosts
             ],
         }
-        for minute, firing in ((fleet.MINUTES, FIRING), (EARLIER_MINUTE, FIRING_EARLIER), (4, {}))
+        for minute, firing in (SLEWING, (fleet.MINUTES, FIRING), (EARLIER_MINUTE, FIRING_EARLIER), (4, FIRING_AT_ONCE))
     ]
     tests = {
         "rule_files": [str(RULES)],

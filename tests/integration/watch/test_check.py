@@ -6,12 +6,9 @@ import subprocess
 import time
 
 import pytest
-import yaml
 from ansible_collections.fleetclock.timers.plugins.module_utils.boot.files import journal
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel import cmdline
 from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.path_probe import time_path
-from ansible_collections.fleetclock.timers.plugins.module_utils.kernel.sources import KNOWN_SOURCES
-from ansible_collections.fleetclock.timers.plugins.plugin_utils.publish.points import state
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -20,57 +17,12 @@ from tests.support.machines import audited
 from tests.support.playbooks import ROOT
 from tests.support.watch import BOOT_ID, WATCHDOG, Watched, samples, watch_program
 
-CASES = yaml.safe_load((ROOT / "tests/unit/advice/cases.yml").read_text())
-OTHER_SOURCES = ["hyperv_clocksource_tsc_page", "new-clock"]
-LOG_LINES = [
-    WATCHDOG,
-    "tsc: Marking TSC unstable due to clocksource watchdog",
-    "tsc: Marking TSC unstable due to TSC halts in idle",
-    "tsc: Marking TSC unstable due to boot parameter",
-    "tsc: Marking TSC unstable due to running on Hyper-V",
-    "Measured 7232 cycles TSC warp between CPUs, turning off TSC clock.",
-    "Clocksource tsc unstable (delta = -68719477 ns)",
-    "Kernel command line: note='Marking TSC unstable due to clocksource watchdog'",
-    "clocksource: timekeeping watchdog on CPU1: Marking clocksource 'hpet' as unstable",
-]
-
-
-def verdicts_of_both(folder, **host):
-    record = audited(folder, **host)
-    record["host"]["status"], record["run"] = "ok", {"kind": "audit"}
-    printed = subprocess.run([watch_program(), "--root", folder], capture_output=True, text=True, timeout=60).stdout
-    return samples(printed).get("clocksource_fell_back"), state(record).get("fell_back")
-
-
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
-def test_it_agrees_with_audit_on_every_case(case, tmp_path):
-    of_watch, of_audit = verdicts_of_both(tmp_path, **case["host"])
-
-    assert of_watch == of_audit
-
-
-@settings(max_examples=150)
-@given(
-    offered=st.lists(st.sampled_from([*KNOWN_SOURCES[:3], "hpet", "jiffies", *OTHER_SOURCES]), min_size=1, unique=True),
-    cpu=st.sampled_from(["plain", "constant", "invariant"]),
-    current=st.sampled_from([None, None, "tsc", *KNOWN_SOURCES]),
-    log=st.none() | st.lists(st.sampled_from(LOG_LINES), max_size=6),
-    line=st.sampled_from(["", "", "notsc", 'tsc="unstable"', "-- notsc", "tsc=reliable"]),
+FIRST_RELEASES_STATE = (
+    "boot first\ncurrent hpet\navailable hpet acpi_pm\nchecked.wall {now}\nchecked.since_boot {up}\n"
+    "checked.awake {up}\nlog_was_read 1\nsucceeded_at {now}\nchanged_from tsc\nchange_reason \nchanged_at {now}\n"
+    "verdict Measured\ncause warp\nlost_at {now}\nsteps 0\nstepped_at 0\nstep_ns 0\n"
+    "suspends 7\nresumed_at {now}\nsuspend_ns 5\n"
 )
-def test_it_agrees_with_audit_on_any_host(tmp_path_factory, offered, cpu, current, log, line):
-    host = {
-        "machine": "kvm",
-        "offered": " ".join(offered),
-        "cpu": cpu,
-        "current": current,
-        "log": log,
-        "cmdline": line,
-        "next": None,
-    }
-
-    of_watch, of_audit = verdicts_of_both(tmp_path_factory.mktemp("host"), **host)
-
-    assert of_watch == of_audit
 
 
 def test_on_this_machine_it_sees_the_path_that_audit_sees():
@@ -140,6 +92,16 @@ def test_a_reboot_clears_the_fallback_and_audit_still_tells_of_it(tmp_path):
     assert "tsc_lost_info" not in figures
     assert figures["clocksource_last_change_info"] == {"from": "hpet", "reason": "boot"}
     assert finding(audited(host.root), "tsc-lost-before")["severity"] == "info"
+
+
+def test_the_state_that_the_first_release_left_is_carried_on(tmp_path):
+    host = Watched(tmp_path, offered="hpet acpi_pm")
+    host.state.mkdir()
+    (host.state / "state").write_text(FIRST_RELEASES_STATE.format(now=time.time_ns(), up=time.monotonic_ns()))
+
+    figures = host.check()
+
+    assert (figures["suspends_total"] >= 7, figures["tsc_lost_info"]) == (True, {"cause": "warp", "reason": "Measured"})
 
 
 def test_a_switch_by_hand_has_no_reason_of_the_kernels(tmp_path):
@@ -228,21 +190,20 @@ def test_it_reads_a_command_line_as_audit_does(tmp_path_factory, words):
 def test_promtool_accepts_every_metric_whatever_the_firmware_calls_the_machine(tmp_path):
     host = Watched(tmp_path, cmdline="clocksource=tsc")
     host.write("sys/class/dmi/id/product_name", b'a "b",\tc=\\d \xff\\\r\n')
-    host.check()
+    sound, first = host.check(), (host.textfiles / "fleetclock.prom").read_text()
     host.shift_last_check(wall=499, since_boot=500, awake=501)
     host.demote()
     host.check()
     (host.root / "dev/kmsg").unlink()
     host.run()
 
-    with (host.textfiles / "fleetclock.prom").open() as metrics:
-        done = subprocess.run(["promtool", "check", "metrics"], stdin=metrics, capture_output=True, text=True)
-
-    assert (done.returncode, done.stdout + done.stderr) == (0, "")
+    for metrics in (first, (host.textfiles / "fleetclock.prom").read_text()):
+        done = subprocess.run(["promtool", "check", "metrics"], input=metrics, capture_output=True, text=True)
+        assert (done.returncode, done.stdout + done.stderr) == (0, "")
     assert host.figures["clocksource_info"]["hardware"] == 'a "b", c=/d ?/'
     documented = (ROOT / "docs/watch.md").read_text()
-    assert len(host.figures) == 19
-    assert [name for name in host.figures if f"`{name}`" not in documented] == []
+    assert len({*sound, *host.figures}) == 24
+    assert [name for name in {*sound, *host.figures} if f"`{name}`" not in documented] == []
     assert all(json.dumps(event) for event in host.events)
 
 

@@ -57,9 +57,6 @@ def _textfile_dir(path: str) -> str:
     return posixpath.normpath(path)
 
 
-<<<<<<< HEAD
-_TYPE_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,62}")
-=======
 def _host_labels(labels: dict[object, object]) -> dict[str, str]:
     texts = {str(name): str(value) for name, value in labels.items() if value not in (None, "")}
     are_plain = not any(isinstance(value, (dict, list)) for value in labels.values())
@@ -68,7 +65,7 @@ def _host_labels(labels: dict[object, object]) -> dict[str, str]:
     return texts
 
 
->>>>>>> 041bc9b (Name the services that pay for the clock)
+_TYPE_NAME = re.compile(r"[a-z0-9][a-z0-9.-]{0,62}")
 _NOT_NEGATIVE = _such_that(lambda value: value >= 0, "0 or more")
 
 # Each takes a value of the declared type, and returns it in its one form.

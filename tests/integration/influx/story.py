@@ -68,6 +68,7 @@ def _add_censuses(folders):
             path = folder / "hosts" / f"{name}.json"
             record = json.loads(path.read_bytes())
             record["host"]["clocksource"]["available"].insert(0, "tsc")
+            record["host"]["cpu_flags"] = ["tsc", "constant_tsc", "nonstop_tsc"]
             path.write_text(json.dumps({**record, **census_sections(heard(calls, *more), record)}))
 
 

@@ -61,15 +61,18 @@ def write_story(results_dir):
 
 
 def _add_censuses(folders):
-    """In the last one, a service of each host has stopped making system calls."""
-    old_library = caller('ml "a".service', 1e5, "/opt/libstdc++.so.6")
-    for folder, more in ((folders[-2], [caller("gone.service", 1e4, "/opt/gone")]), (folders[-1], [])):
-        for name, calls in (("steady", old_library), ("fallen", caller("db.service", 2e6))):
-            path = folder / "hosts" / f"{name}.json"
-            record = json.loads(path.read_bytes())
-            record["host"]["clocksource"]["available"].insert(0, "tsc")
-            record["host"]["cpu_flags"] = ["tsc", "constant_tsc", "nonstop_tsc"]
-            path.write_text(json.dumps({**record, **census_sections(heard(calls, *more), record)}))
+    """One service has stopped making system calls by the last. A tune cannot help the host whose counter is faulty."""
+    old_library, database = caller('ml "a".service', 1e5, "/opt/libstdc++.so.6"), caller("db.service", 2e6)
+    for folder, name, callers in (
+        (folders[-2], "steady", [old_library, caller("gone.service", 1e4, "/opt/gone")]),
+        (folders[-1], "steady", [old_library]),
+        (folders[-2], "mended", [database]),
+        (folders[-1], "fallen", [database]),
+    ):
+        path = folder / "hosts" / f"{name}.json"
+        record = json.loads(path.read_bytes())
+        record["host"]["clocksource"]["available"].insert(0, "tsc")
+        path.write_text(json.dumps({**record, **census_sections(heard(*callers), record)}))
 
 
 def _write_tune(results_dir):

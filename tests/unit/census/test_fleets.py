@@ -45,6 +45,8 @@ def test_the_first_screen_says_what_tuning_gives_back_and_to_whom(tmp_path):
     assert gain in " ".join(summary(view).split())
     page = (view.folder.path / "report.html").read_text()
     assert page.index("Tuning these 11") < page.index('class="next"')
+    assert "host0010 (3.5), host0009 (3.4)" in summary(view)
+    assert page.index(">host0010</a> (3.5)") < page.index('id="services"')
     assert "&lt;b&gt;.service" in page and "&lt;ml&gt;" in page and "<ml>" not in page
     assert [host.name for host in services.section(view)["gainers"]] == [f"host{at:04}" for at in range(10, -1, -1)]
     teams = services.labels_section(view)["tables"]["team"]

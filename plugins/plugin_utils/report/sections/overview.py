@@ -18,7 +18,7 @@ from ..open_items import reported, slowdowns
 from . import change, profile, qualification, services
 
 _STANDINGS = (*LISTS, NOT_CLEARED, HEALTHY)
-_SLOWDOWNS_TOLD = 3
+_SLOWDOWNS_TOLD, _GAINERS_SHOWN = 3, 5
 
 
 def section(fleet: FleetView) -> Context:
@@ -31,6 +31,7 @@ def section(fleet: FleetView) -> Context:
         "actions": actions(fleet),
         "optional_command": command_for(fleet, "optional"),
         "bars": bars(fleet),
+        "gainers": services.by_gain(fleet)[:_GAINERS_SHOWN],
         "reported": reported(fleet.folder.path.parent, [item.run for item in fleet.elsewhere]),
     }
 

@@ -8,7 +8,7 @@ from typing import Callable, NamedTuple
 from ....module_utils.records.census import SOURCE, Service
 from ...census.gains import WASTEFUL_CORES, cores_regained, own_cores
 from ...text.formats import agreeing, cores, counted, whole
-from ...text.printing import and_more, table
+from ...text.printing import and_more, some, table, wrapped
 from ..fleet import Context, FleetView, HostView
 
 # services.csv has every row.
@@ -44,7 +44,7 @@ def section(fleet: FleetView) -> Context | None:
     counted_hosts = _with_census(fleet)
     if not counted_hosts:
         return None
-    services, gainers = by_service(fleet), _gainers(fleet)
+    services, gainers = by_service(fleet), by_gain(fleet)
     return {
         "services": services[:_ON_PAGE],
         "gainers": gainers[:_ON_PAGE],
@@ -88,7 +88,11 @@ def terminal_lines(fleet: FleetView) -> list[str]:
         for one in services[:_AT_TERMINAL]
     ]
     lines = ["", *table(["SERVICE", "HOSTS", "SYSTEM CALLS A SECOND", "CORES", "CAUSE"], rows)]
-    return lines + and_more(len(services) - _AT_TERMINAL, "service", " in services.csv")
+    lines += and_more(len(services) - _AT_TERMINAL, "service", " in services.csv")
+    gainers = [f"{host.name} ({cores(host.tunable_cores)})" for host in by_gain(fleet)]
+    if len(gainers) > 1:
+        lines += wrapped(f"Cores that tuning gives back: {some(gainers, _AT_TERMINAL)}")
+    return lines
 
 
 def by_service(fleet: FleetView) -> list[FleetService]:
@@ -100,12 +104,13 @@ def by_service(fleet: FleetView) -> list[FleetService]:
     return sorted((_fleet_service(name, own) for name, own in rows.items()), key=lambda one: (-one.cores, one.name))
 
 
+def by_gain(fleet: FleetView) -> list[HostView]:
+    """The hosts to which a tune gives cores back, with the most first."""
+    return sorted((host for host in fleet.hosts if host.tunable_cores), key=lambda host: -host.tunable_cores)
+
+
 def _with_census(fleet: FleetView) -> list[HostView]:
     return [host for host in fleet.hosts if "census" in host.record]
-
-
-def _gainers(fleet: FleetView) -> list[HostView]:
-    return sorted((host for host in fleet.hosts if host.tunable_cores), key=lambda host: -host.tunable_cores)
 
 
 def _fleet_service(name: str, rows: list[tuple[HostView, Service]]) -> FleetService:

@@ -41,7 +41,7 @@ class Rule:
 def rule(*ids: str) -> Callable[[Callable[[HostFile], Iterator[Finding]]], Rule]:
     """Makes a rule of a pure function from a host file to findings with these ids. Its docstring goes into the manual.
 
-    Every rule in a file of the folder `rules` is run.
+    Every rule in the files that `judging.all_rules` lists is run.
     """
     return lambda find: Rule(find, ids)
 

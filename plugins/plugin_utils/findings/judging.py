@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import replace
 from functools import lru_cache
-from importlib import import_module
-from pathlib import Path
 from typing import Iterable
 
 from ...module_utils.advice.advise import Advice, advise, is_worth_it
 from ...module_utils.advice.situation import Situation, situation_of
 from ...module_utils.records.host_file import FindingRecord, HostFile
 from .finding import Finding, Rule, rank
+from .rules import arguments, audited, boot, measured, services, source
 from .rules.source import next_step
 
 UNHEEDED = "source-needs-action"
@@ -83,9 +82,8 @@ def unheeded_advice(host: Situation, advice: Advice, findings: list[FindingRecor
 
 @lru_cache(maxsize=None)
 def all_rules() -> tuple[Rule, ...]:
-    names = sorted(path.stem for path in Path(__file__).with_name("rules").glob("[a-z]*.py"))
-    modules = (import_module(f"{__name__.rpartition('.')[0]}.rules.{name}") for name in names)
-    return tuple(found for module in modules for found in vars(module).values() if isinstance(found, Rule))
+    files = (arguments, audited, boot, measured, services, source)
+    return tuple(found for file in files for found in vars(file).values() if isinstance(found, Rule))
 
 
 def judge_host(record: HostFile) -> None:

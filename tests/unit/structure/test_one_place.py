@@ -41,6 +41,7 @@ def test_whatever_makes_a_finding_is_a_rule_that_explains_it(path):
         if ids:
             rule = getattr(module, function.name)
             assert isinstance(rule, Rule), f"{function.name} never runs: give it @rule"
+            assert rule in judging.all_rules(), f"{function.name} never runs: list its file in all_rules"
             assert {one.value for one in ids if isinstance(one, ast.Constant)} <= set(rule.ids)
             assert rule.meaning, f"{function.name} needs a docstring, for the manual"
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Mapping
@@ -53,6 +53,9 @@ class Job:
         launched = {cell: self._launch(cell, names, tags) for cell, names in turn.items()}
         with ThreadPoolExecutor(len(turn)) as pool:
             visits = [pool.submit(self._qualify, cell, ids, tags) for cell, ids in launched.items() if ids]
+            # The kernel may hand Ctrl-C to any thread, and Python acts on it only when this one wakes.
+            while wait(visits, timeout=0.2).not_done:
+                pass
         for visit in visits:
             visit.result()
 
@@ -72,9 +75,9 @@ class Job:
         with ThreadPoolExecutor(len(ids)) as pool:
             waits = {name: pool.submit(self._make_ready, name, ids[name], tags) for name in ids}
         ready = {}
-        for name, wait in waits.items():
+        for name, waited in waits.items():
             try:
-                ready[name] = {**wait.result(), "instance_type": cell.instance_type}
+                ready[name] = {**waited.result(), "instance_type": cell.instance_type}
             except FleetclockError as error:
                 self._fail(cell, name, str(error))
         if not ready:

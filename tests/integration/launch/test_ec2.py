@@ -3,17 +3,22 @@
 import base64
 import json
 import os
+import signal
+import threading
 import time
 
 import pytest
 from ansible_collections.fleetclock.timers.plugins.module_utils.errors import FleetclockError
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.launching import cleanup, ec2, expiry
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.launching.job import Job
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.launching.plan import make_plan, read_settings
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.launching.provider import Cell, Tags
+from ansible_collections.fleetclock.timers.plugins.plugin_utils.runs.run_folder import RunFolder
 
 from tests.support.ec2 import NEW, OLD, POLICY, amazon_aws, error, tags
 from tests.support.playbooks import BIN, run_in_clone
 from tests.support.sshd import Sshd
+from tests.support.synthetic import run_record
 
 CELL = Cell(NEW, "m5.large")
 TAGS = Tags("00000000000000aa", "run", 4_000_000_000)
@@ -118,6 +123,26 @@ def test_only_its_own_are_found_on_every_page_and_only_the_expired_are_swept(clo
     assert any("NextToken" in request for request in cloud.requests("DescribeInstances"))
     provider.made.clear()
     assert cleanup.end_launch(provider, "0123456789abcdef") == [] and cloud.left() == kept
+
+
+def test_a_signal_that_the_kernel_hands_to_a_waiting_thread_is_not_put_off(cloud, provider_with, tmp_path):
+    provider, handled, in_time = provider_with(), threading.Event(), []
+
+    def connection(instance_id):
+        # Until the main thread has gone to sleep.
+        handled.wait(0.5)
+        signal.pthread_kill(threading.get_ident(), signal.SIGUSR1)
+        in_time.append(handled.wait(20))
+        raise FleetclockError("It has no address.")
+
+    provider.connection, settings = connection, read_settings(cloud.variables().get)
+    job = Job(provider, settings, {}, TAGS.launch, tmp_path, RunFolder(tmp_path / "run"), run_record(0))
+    earlier = signal.signal(signal.SIGUSR1, lambda *_: handled.set())
+    try:
+        assert job.carry_out(make_plan(settings, provider)) == []
+    finally:
+        signal.signal(signal.SIGUSR1, earlier)
+    assert in_time == [True] and cloud.left() == set()
 
 
 def test_no_metadata_address_is_asked_for_credentials_unless_allowed(monkeypatch):

@@ -107,12 +107,13 @@ def test_ctrl_c_leaves_nothing(at, cloud, strangers, tmp_path):
     def interrupt(number, call):
         if number == at:
             os.killpg(playbook.pid, signal.SIGINT)
-            playbook.wait(60)
+            statuses.append(playbook.wait(60))
 
-    cloud.after = interrupt
+    cloud.after, statuses = interrupt, []
     playbook = start(cloud)
-    assert playbook.wait(120) != 0 and len(cloud.calls) >= at
+    playbook.wait(120)
     wait_until(lambda: cloud.left() == strangers and not list(tmp_path.glob("fleetclock-*")))
+    wait_until(lambda: statuses == [99])
 
 
 @pytest.mark.slow

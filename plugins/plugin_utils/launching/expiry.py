@@ -18,6 +18,9 @@ Type=oneshot
 ExecStart=/bin/sh -c 'test "$$(date +%%s)" -lt {seconds} || systemctl poweroff --force'
 END
 cat >/etc/systemd/system/fleetclock-expiry.timer <<'END'
+[Unit]
+# Otherwise it would wait for the time to be synchronised, which may never happen.
+DefaultDependencies=no
 [Timer]
 OnActiveSec=0
 OnCalendar={moment:%Y-%m-%d %H:%M:%S} UTC

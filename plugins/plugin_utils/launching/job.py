@@ -44,7 +44,7 @@ class Job:
                 problems = cleanup.end_launch(self.provider, self.launch)
             if problems:
                 return problems
-            say("Terminated.")
+            say("All that was launched has been terminated.")
         return []
 
     def _take(self, turn: Mapping[Cell, list[str]]) -> None:

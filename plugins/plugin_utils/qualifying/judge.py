@@ -77,7 +77,10 @@ def _judge(
 ) -> TypeVerdict:
     """Adds to the reasons that the caller has found."""
     finished = list(filter(_has_finished, hosts))
-    reasons += [reason for record in finished for reason in _faults(record)]
+    for record in finished:
+        # The advice for a host in service, to tune it, would mislead about an image that needs another bake.
+        if not (as_booted and _should_boot_on(record)):
+            reasons += _faults(record)
     advised = {str(advise(situation_of(record)).clocksource) for record in finished}
     source = advised.pop() if len(advised) == 1 else None
     if len(advised) > 1:

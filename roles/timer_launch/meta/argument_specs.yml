@@ -67,6 +67,7 @@ argument_specs:
           The instances' variables, such as C(ansible_user) (otherwise C(ec2-user)) or C(ansible_ssh_common_args).
         type: dict
         default: {}
+        no_log: true
   sweep:
     short_description: Remove expired instances and keys
     description:

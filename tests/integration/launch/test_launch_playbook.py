@@ -44,6 +44,7 @@ def test_each_type_gets_its_verdict_whatever_happens_to_the_others(cloud, tmp_pa
     for words in ("InsufficientInstanceCapacity", "m7g.large runs arm64", f"{ZONE} does not offer m99.large"):
         assert words in said(done)
     assert "does not run systemd" in said(done) and "boots on hpet, and should boot on tsc" in said(done)
+    assert "Investigate" not in done.stdout
     assert done.returncode == 2 and "1 of 6 instance types qualified" in done.stdout
     assert cloud.left() == strangers and not list(tmp_path.glob("fleetclock-*"))
     assert (hosts["m5.large"].events, hosts["t3.large"].events) == (["reboot"], [])
@@ -66,9 +67,11 @@ def test_three_of_each_are_held_against_the_image_in_service(cloud, tmp_path):
     print(done.stdout)
 
 
-def test_another_machine_at_an_instances_address_is_not_touched(cloud, tmp_path):
+def test_another_machine_at_an_instances_address_is_not_touched_and_no_secret_is_kept(cloud, tmp_path):
     cloud.prepare = lambda host, request: host.write(ASSET_TAG, "i-0123456789abcdef0\n")
-    done = launch(cloud)
+    reach = {**cloud.variables()["timer_launch_host_vars"], "ansible_become_password": "hunter2"}
+    done = launch(cloud, timer_launch_host_vars=reach)
+    assert not any(b"hunter2" in path.read_bytes() for path in tmp_path.glob("results/**/*") if path.is_file())
     assert done.returncode and "leads to another machine" in said(done) and cloud.left() == set()
     assert [*tmp_path.glob("instances/*/expiry"), *tmp_path.glob("instances/*/events")] == []
 

@@ -1,8 +1,10 @@
 """What the matrix asks of several guests."""
 
+from tests.support.fake_hosts import wait_until
 from tests.support.lab import current_source, testinfra_host
 from tests.support.runs import host_files
 from tests.support.tuning import SMOKE, boot_files, booted_with, succeed
+from tests.support.watch import samples
 
 
 def measured(playbook, inventory, folder, **variables):
@@ -61,3 +63,12 @@ def boot_pinned_to(guest, name):
     guest.run(f"sed -i 's/ tsc=nowatchdog/& clocksource={name}/' /boot/grub/grub.cfg")
     guest.reboot()
     assert current_source(guest) == name
+
+
+def watch_figures(guest):
+    """The figures of a check that has succeeded, once there are any."""
+    path = "/var/lib/prometheus/node-exporter/fleetclock.prom"
+    wait_until(lambda: guest.run(f"test -e {path}", check=False).returncode == 0, 90, 3)
+    figures = samples(guest.run(f"cat {path}").stdout)
+    assert figures["watch_success"] == 1
+    return figures

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from .errors import LabError
-from .root_tree import ARM64, COMMON, NEWEST, OLDEST, OSTREE, SERVER, Tree
+from .root_tree import AMAZON, ARM64, COMMON, NEWEST, OLDEST, OSTREE, SERVER, Tree
 
 
 class Kind(NamedTuple):
@@ -42,6 +42,7 @@ _FURTHER = (
     Kind("ostree", separate_boot=True, tree=OSTREE),
     Kind("server", tree=SERVER),
     Kind("xfs", xfs=True),
+    Kind("amazon", xfs=True, tree=AMAZON),
 )
 KINDS = {kind.name: kind for kind in (*_BASIC, *_FURTHER)}
 

@@ -43,6 +43,7 @@ OLDEST = Tree("oldest", "bullseye", "trees/oldest.txt", "trees/after-packages")
 NEWEST = Tree("newest", "sid", "trees/newest.txt", "trees/after-packages")
 SERVER = Tree("server", SUITE, "trees/server.txt", "trees/server-after-packages")
 OSTREE = Tree("ostree", "sid", "trees/ostree.txt", "trees/ostree-after-packages")
+AMAZON = Tree("amazon", "sid", "trees/amazon.txt", "trees/amazon-after-packages")
 HYPERVISOR = Tree("hypervisor", SUITE, "hypervisor/packages.txt", "trees/after-packages")
 ARM64 = Tree("arm64", SUITE, "arm64/packages.txt", architecture="arm64")
 

@@ -92,6 +92,7 @@ def _advice() -> dict[str, str]:
         "SAY_CHOSEN": _reasons(off_best, 0),
         "SAY_CHOICE_IS_SAFE": _reasons(on_nitro, 1),
         "SAY_CHOICE_IN_DOUBT": _reasons(off_best, 1),
+        "SAY_FLAGS_UNKNOWN": _reasons(_example("kvm-clock tsc", "tsc", flags=[])),
         "SAY_ARM_ERRATUM": _reasons(_example(_ARM, path="syscall", flags=[])),
         "SAY_COSTLY_XEN": _reasons(_example("xen tsc", path="syscall"), -1),
         "SAY_COSTLY_KVM": _reasons(_example("kvm-clock tsc", path="syscall"), -1),

@@ -219,6 +219,10 @@ static bool chosen_off_best(struct facts *facts)
 static bool off_best(struct facts *facts)
 {
     const char *current = facts->host->current;
+    if (runs_on(facts, "tsc") && !*facts->host->flags) {
+        say(facts, SAY_FLAGS_UNKNOWN);
+        return decide(facts, "investigate", "flags-unknown");
+    }
     say(facts, "%s", PLATFORMS[facts->platform].reason);
     if (is_one_of(current, TICKING_SOURCES))
         say(facts, SAY_TICKS, current);

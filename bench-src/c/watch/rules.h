@@ -29,6 +29,7 @@
 #define SAY_CHOSEN "Someone chose %s on purpose, in %s."
 #define SAY_CHOICE_IS_SAFE "It is safe here, and guests that are restored from snapshots can depend on it."
 #define SAY_CHOICE_IN_DOUBT "If their reason holds, declare it in clocksource_name. If not, tune to %s by name."
+#define SAY_FLAGS_UNKNOWN "Whether tsc is safe here depends on CPU flags that this record lacks. Run the audit playbook."
 #define SAY_ARM_ERRATUM "Each reading enters the kernel, as when it works around a CPU erratum. There is nothing to switch to, and reading the counter directly is unsafe."
 #define SAY_COSTLY_XEN "If this guest is never migrated, saved or suspended, tsc can be many times cheaper."
 #define SAY_COSTLY_KVM "Each reading enters the kernel, as when the hypervisor does not declare its own TSC stable. Check the clocksource of the hypervisor's host."

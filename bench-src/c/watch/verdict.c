@@ -76,8 +76,7 @@ static void sum_up(struct report *report)
 {
     const struct judgement *judgement = &report->judgement;
     const char *current = report->host.current, *summary = judgement->findings[0].message;
-    bool is_hidden = !strcmp(judgement->rule, "unseen") || !strcmp(judgement->rule, "booting");
-    if (is_hidden) {
+    if (has_word("unseen booting flags-unknown", judgement->rule)) {
         report->outcome = UNKNOWN, summary = judgement->reasons;
     } else if (judgement->finding_count) {
         report->outcome = PROBLEM;

@@ -62,7 +62,7 @@ def assert_agrees_with_audit(folder, path="vdso", ppm=12, **host):
     # An argument's message goes on to give its fix.
     told = {(found["id"], found["message"].partition(" Unless")[0]) for found in verdict["findings"]}
     assert told == {(found["id"], found["message"]) for found in alarms}
-    cannot_tell = advice.rule == "unseen" or (path is None and not alarms)
+    cannot_tell = advice.rule in ("unseen", "flags-unknown") or (path is None and not alarms)
     assert done.returncode == (2 if cannot_tell else int(bool(alarms)))
     assert verdict["verdict"] == ["sound", "problem", "unknown"][done.returncode]
     metrics = samples(run(watch_program(), "--root", folder).stdout)
@@ -74,7 +74,7 @@ def test_it_agrees_with_audit_on_every_case(case, tmp_path):
     assert_agrees_with_audit(tmp_path, **case["host"])
 
 
-@settings(max_examples=int(os.environ.get("HOSTS", 200)))
+@settings(max_examples=200)
 @given(
     machine=st.sampled_from(sorted(MACHINES)),
     offered=st.lists(st.sampled_from(SOURCES), min_size=1, max_size=4, unique=True).map(" ".join),
@@ -87,6 +87,10 @@ def test_it_agrees_with_audit_on_every_case(case, tmp_path):
 )
 def test_it_agrees_with_audit_on_any_host(tmp_path_factory, **host):
     assert_agrees_with_audit(tmp_path_factory.mktemp("host"), next=None, **host)
+
+
+def test_without_the_cpus_flags_it_advises_no_switch_away_from_tsc(tmp_path):
+    assert_agrees_with_audit(tmp_path, machine="kvm", offered="kvm-clock tsc", current="tsc", files={"proc/cpuinfo": ""})
 
 
 def test_a_source_that_tune_has_set_by_its_unit_is_a_choice(tmp_path):

@@ -7,20 +7,22 @@ import hashlib
 from pathlib import Path
 
 from plugins.module_utils.errors import FleetclockError
-from plugins.module_utils.facts.userland import ARCHITECTURES
 from plugins.plugin_utils.build.c_program import build_standalone_watch
 from plugins.plugin_utils.build.cache import BuildCache
 
+# As container images name them.
+_NAMES = {"x86_64": "watch-amd64", "aarch64": "watch-arm64"}
+
 
 def write_programs(folder: Path, cache: BuildCache) -> None:
-    """Names each as `uname -m` names its machine, and lists their digests for `sha256sum -c`."""
+    """Writes the programs, and lists their digests for `sha256sum -c`."""
     folder.mkdir(parents=True, exist_ok=True)
     digests = []
-    for architecture in ARCHITECTURES:
-        program, path = build_standalone_watch(cache, architecture).read_bytes(), folder / f"watch-{architecture}"
+    for architecture, name in _NAMES.items():
+        program, path = build_standalone_watch(cache, architecture).read_bytes(), folder / name
         path.write_bytes(program)
         path.chmod(0o755)
-        digests.append(f"{hashlib.sha256(program).hexdigest()}  {path.name}\n")
+        digests.append(f"{hashlib.sha256(program).hexdigest()}  {name}\n")
         print(path)
     (folder / "watch.sha256").write_text("".join(digests))
 

@@ -4,24 +4,13 @@ import os
 import statistics
 import subprocess
 import tempfile
-from contextlib import contextmanager
 
 from dashboards.watch_alerts import WARNING_NEAR_MISSES, WARNING_OFFSET_NS, WARNING_PPM
+from tests.perf.regression_real_runs import load
 from tests.support.watch import check_of_this_machine, odd_host, samples
 
 DAY, HOUR, TRIALS = 1440, 60, 100
 OFFSETS_NS = (2_000, -2_000, 100_000, 10_000_000)
-
-
-@contextmanager
-def busy(loops):
-    spinners = [subprocess.Popen(["sh", "-c", "while :; do :; done"]) for _ in range(loops)]
-    try:
-        yield
-    finally:
-        for spinner in spinners:
-            spinner.kill()
-            spinner.wait()
 
 
 def checks(count, environment=None):
@@ -37,7 +26,7 @@ def is_off(figures):
     return figures.get("cpu_offset_seconds", 0) > WARNING_OFFSET_NS / 1e9
 
 
-def false_warnings(load):
+def false_warnings(title):
     """Counts the checks that pass a limit at all, although two of the alerts also wait."""
     day = list(checks(DAY))
     misses = [figures["watchdog_retries_total"] + figures["watchdog_skips_total"] for figures in day]
@@ -47,7 +36,7 @@ def false_warnings(load):
         "rate": sum(abs(figures["clock_correction_ppm"]) > WARNING_PPM for figures in day),
     }
     bounds = [figures["cpu_offset_bound_seconds"] * 1e6 for figures in day if "cpu_offset_seconds" in figures]
-    print(f"{load}, warnings in {DAY} checks (0): {warnings}")
+    print(f"{title}, warnings in {DAY} checks (0): {warnings}")
     print(f"  {len(bounds)} compared the CPUs, to within {statistics.median(bounds):.2f} µs at the median")
     return sum(warnings.values())
 
@@ -62,9 +51,9 @@ def share_found(offset):
 
 def main():
     passed = True
-    for load, loops in (("Idle", 0), ("Loaded", 2 * len(os.sched_getaffinity(0)))):
-        with busy(loops):
-            passed &= false_warnings(load) == 0
+    for title, loops in (("Idle", 0), ("With two busy loops for each CPU", 2)):
+        with load(loops):
+            passed &= false_warnings(title) == 0
             shares = [share_found(offset) for offset in OFFSETS_NS]
         # Once found, an offset is kept until it is ruled out. A busy host need only show the largest.
         passed &= min(shares[-1:] if loops else shares) > 0.5

@@ -49,9 +49,9 @@ static void read_log(const char *root, const struct state *state, struct report 
     }
     if (log->retries + log->skips >= WARNING_NEAR_MISSES)
         NOTE(report->warnings,
-             "In the last hour, the kernel's watchdog retried %" PRId64 " reads and skipped %" PRId64
-             ". Check for stalls, and for a busy hypervisor.",
-             log->retries, log->skips);
+             "The kernel's watchdog retried or skipped %" PRId64
+             " reads in the last hour. Check for stalls, and for a busy hypervisor.",
+             log->retries + log->skips);
 }
 
 // chrony also works off an offset through the kernel's rate, so only it knows how much of that is the source's error.

@@ -16,7 +16,7 @@
 
 static int (*real_clock)(clockid_t, struct timespec *);
 static const char *path;
-static long odd_cpu, offset_ns, wall_seconds, is_forbidden;
+static long odd_cpu, offset_ns, delay_us, wall_seconds, is_forbidden;
 
 static long setting(const char *name)
 {
@@ -28,11 +28,13 @@ __attribute__((constructor)) static void start(void)
     real_clock = dlsym(RTLD_NEXT, "clock_gettime");
     path = getenv("ODD_PATH") ? getenv("ODD_PATH") : "";
     odd_cpu = setting("ODD_CPU"), offset_ns = setting("ODD_OFFSET_NS"), is_forbidden = setting("ODD_CPU_IS_FORBIDDEN");
-    wall_seconds = setting("ODD_WALL_SECONDS");
+    delay_us = setting("ODD_DELAY_US"), wall_seconds = setting("ODD_WALL_SECONDS");
 }
 
 int clock_gettime(clockid_t id, struct timespec *now)
 {
+    if (delay_us && sched_getcpu() == odd_cpu)
+        usleep(delay_us);
     int failed = strcmp(path, "no-vdso") ? real_clock(id, now) : syscall(SYS_clock_gettime, id, now);
     int64_t ns = now->tv_sec * INT64_C(1000000000) + now->tv_nsec;
     if ((offset_ns || is_forbidden) && sched_getcpu() == odd_cpu) {

@@ -22,6 +22,12 @@ def write_log(host, stamped):
     host.write("dev/kmsg", "\n".join(f"4,1,{int(seconds * 1e6)},-;{line}" for seconds, line in stamped))
 
 
+def on_two_cpus(folder):
+    host = Watched(folder)
+    host.command = ["taskset", "--cpu-list", f"{FIRST_CPU},{LAST_CPU}", *host.command]
+    return host
+
+
 def counts(host):
     figures = host.check()
     return figures["watchdog_retries_total"], figures["watchdog_skips_total"]
@@ -54,13 +60,12 @@ def test_three_near_misses_in_the_last_hour_are_a_warning_and_no_problem(tmp_pat
     done = host.verdict(cpu=FIRST_CPU, offset_ns=days * 10**9)
 
     assert done.returncode == 0
-    assert ("watchdog retried 1 reads and skipped 2" in done.stdout, "early warning" in done.stdout) == (warns, warns)
+    assert ("retried or skipped 3 reads" in done.stdout, "early warning" in done.stdout) == (warns, warns)
 
 
 @pytest.mark.parametrize("offset", [FAR_NS, -FAR_NS])
 def test_an_offset_between_cpus_is_proved_and_is_a_problem(tmp_path, offset):
-    host = Watched(tmp_path)
-    host.command = ["taskset", "--cpu-list", f"{FIRST_CPU},{LAST_CPU}", *host.command]
+    host = on_two_cpus(tmp_path)
     assert host.check()["cpu_offset_seconds"] == 0
 
     figures = host.check(cpu=LAST_CPU, offset_ns=offset)
@@ -72,9 +77,17 @@ def test_an_offset_between_cpus_is_proved_and_is_a_problem(tmp_path, offset):
     assert host.check()["cpu_offset_seconds"] == 0
 
 
+def test_a_cpu_that_answers_late_neither_feigns_an_offset_nor_clears_one(tmp_path):
+    host = on_two_cpus(tmp_path)
+    assert host.check(cpu=LAST_CPU, delay_us=100)["cpu_offset_seconds"] == 0
+    state = host.state / "state"
+    state.write_text(state.read_text().replace("cpu_offset_ns 0", "cpu_offset_ns 5000"))
+
+    assert host.check(cpu=LAST_CPU, delay_us=100)["cpu_offset_seconds"] == 5e-6
+
+
 def test_the_cpus_take_turns_until_one_disagrees(tmp_path):
-    host = Watched(tmp_path)
-    host.command = ["taskset", "--cpu-list", f"{FIRST_CPU},{LAST_CPU}", *host.command]
+    host = on_two_cpus(tmp_path)
     turns = []
 
     for offset in (0, 0, FAR_NS, FAR_NS, 0):
@@ -86,8 +99,7 @@ def test_the_cpus_take_turns_until_one_disagrees(tmp_path):
 
 @pytest.mark.parametrize("name", ["isolated", "nohz_full"])
 def test_it_never_reads_a_clock_on_an_isolated_cpu(tmp_path, name):
-    host = Watched(tmp_path)
-    host.command = ["taskset", "--cpu-list", f"{FIRST_CPU},{LAST_CPU}", *host.command]
+    host = on_two_cpus(tmp_path)
     forbidden = {"cpu": LAST_CPU, "cpu_is_forbidden": 1}
     assert host.run(**forbidden).returncode != 0
 

@@ -90,7 +90,9 @@ def test_it_agrees_with_audit_on_any_host(tmp_path_factory, **host):
 
 
 def test_without_the_cpus_flags_it_advises_no_switch_away_from_tsc(tmp_path):
-    assert_agrees_with_audit(tmp_path, machine="kvm", offered="kvm-clock tsc", current="tsc", files={"proc/cpuinfo": ""})
+    assert_agrees_with_audit(
+        tmp_path, machine="kvm", offered="kvm-clock tsc", current="tsc", files={"proc/cpuinfo": ""}
+    )
 
 
 def test_a_source_that_tune_has_set_by_its_unit_is_a_choice(tmp_path):
@@ -168,8 +170,8 @@ def test_the_files_for_handing_out_need_nothing_beside_them(tmp_path):
     subprocess.run([sys.executable, "-m", "tools.dist_watch", folder], cwd=ROOT, check=True, timeout=900)
 
     subprocess.run(["sha256sum", "--check", "watch.sha256"], cwd=folder, check=True)
-    for machine in ("x86_64", "aarch64"):
-        program = folder / f"watch-{machine}"
+    for machine, name in (("x86_64", "watch-amd64"), ("aarch64", "watch-arm64")):
+        program = folder / name
         assert "There is no dynamic section" in run("readelf", "--dynamic", program, LC_ALL="C").stdout
         emulator = [] if machine == os.uname().machine else [f"qemu-{machine}"]
         done = run(*emulator, program, "--root", host.root, "--verdict")
@@ -181,5 +183,5 @@ def test_the_detectors_rule_runs_the_verdict_from_where_the_image_has_it(tmp_pat
     host = Watched(tmp_path)
     host.demote()
 
-    assert f"COPY build/watch-x86_64 {rule['path']}\n" in (ROOT / "deploy/Dockerfile").read_text()
+    assert f"COPY build/watch-$TARGETARCH {rule['path']}\n" in (ROOT / "deploy/Dockerfile").read_text()
     assert run(watch_program(), *rule["args"], "--root", host.root).returncode == 1

@@ -19,7 +19,7 @@ from tests.support.tuning import booted_with, succeed
 
 pytestmark = pytest.mark.slow
 NITRO = {"manufacturer": "Amazon EC2", "product": "m5.large"}
-# An edit waits for XFS to empty its log. Only the first tune does so at the usual pace.
+# An edit waits for XFS to empty its log. Only the tune with a trial boot does so at the usual pace.
 HURRY_XFS = "echo fs.xfs.xfssyncd_centisecs=200 >/etc/sysctl.d/lab.conf; sysctl -p /etc/sysctl.d/lab.conf; sync"
 MISLABELLED = "restorecon -n -v -R -i /boot /etc /usr/local /var/lib/fleetclock* /var/lib/prometheus"
 DENIALS = "cat /var/log/audit/audit.log; dmesg"

@@ -64,8 +64,8 @@ class ChangeRecord(TypedDict, total=False):
     outcome: Annotated[str, ALWAYS, one_of("changed", "unchanged", "left_alone", "failed", "unreachable", "waiting")]
     files: Annotated[list[str], "Those that were edited."]
     soak_seconds: Annotated[int | None, "Null unless a soak was passed."]
-    cost_before_ns: Annotated[float, "What a precise reading of the time cost beyond a coarse one."]
-    cost_after_ns: float
+    cost_before_ns: Annotated[float | None, "Of a reading of the time, where a tune moved the host."]
+    cost_after_ns: float | None
     cores_won: Annotated[float, "By the calls that `census_run` counted, where there is one."]
     census_run: str
     boot: Annotated[str | None, one_of("trial", "plain", None), "Null unless a boot was verified."]

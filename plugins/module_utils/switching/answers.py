@@ -92,6 +92,7 @@ class Done(TypedDict, total=False):
     files: list[str]
     notes: list[str]
     ntp_offset: float | None
+    cost_ns: float | None
 
 
 class StepResult(Outlook, FirstLook, CounterCheck, Done):

@@ -14,6 +14,7 @@ from . import undo_record, vdso
 from .answers import Before, Done, PersistedChoice, ProcessDied, SickBeforehand
 from .checks import require_fit
 from .commands import Command
+from .cost import reading_cost_ns
 from .deadman import describe, too_late
 from .soak import observe, require_kept
 from .system import System
@@ -28,14 +29,14 @@ def switch(
     except FleetclockError as error:
         raise SickBeforehand(str(error)) from error
     require_fit(system, name, force=force)
-    original, ntp_offset = system.choice(), None
+    original, ntp_offset, cost = system.choice(), None, reading_cost_ns()
     with suppress(ProgramStopped):
         ntp_offset = ntp.offset_seconds()
     if original.name != name:
         _switch_with_timer(system, name, original, token=token, delay=delay, login_uid=login_uid)
     elif not system.deadman.pending():
         vdso.forget(system)
-    return {"changed": original.name != name, "ntp_offset": ntp_offset}
+    return {"changed": original.name != name, "ntp_offset": ntp_offset, "cost_ns": cost}
 
 
 def soak(
@@ -49,8 +50,9 @@ def soak(
     with _rolling_back(system, token), _naming_a_death(system):
         warnings = observe(system.root, name, seconds, ntp_offset, announce)
         command.require(f"On {name}, the health command", announce)
+        cost = reading_cost_ns()
         announce(0)
-    return {"notes": warnings}
+    return {"notes": warnings, "cost_ns": cost}
 
 
 def confirm(system: System, *, name: str, token: str | None, before: Before, persist: str, force: bool) -> Done:

@@ -34,7 +34,7 @@ class HostChange:
         self._begin("tune", canary)
         with self._recovering(undo=True):
             with self._switch(name) as (token, switched):
-                self._soak(token, switched["ntp_offset"], self._host.read_clock(), baseline)
+                cost = self._soak(token, switched["ntp_offset"], self._host.read_clock(), baseline)
                 persist = "none" if boot == "trial" else self._mark.persist
                 if boot:
                     unproved = self._with_boot()._replace(before=before, baseline=list(baseline))
@@ -44,6 +44,8 @@ class HostChange:
             if boot:
                 self._reboot()
                 self._verify_boot()
+            if token:
+                self._record.update({"cost_before_ns": switched["cost_ns"], "cost_after_ns": cost})
 
     def finish_tune(self) -> None:
         """For a host that has come up from the reboot of a run that was cut off."""
@@ -184,7 +186,8 @@ class HostChange:
             self._switched = True
             yield (token if switched["changed"] else None), switched
 
-    def _soak(self, token: str | None, ntp_offset: float | None, start: Reading, baseline: Rate) -> None:
+    def _soak(self, token: str | None, ntp_offset: float | None, start: Reading, baseline: Rate) -> float | None:
+        """Returns what a reading of the time costs on the source."""
         name, seconds = self._mark.name, self._settings.soak_seconds
         soaked = self._visit.step(
             "soak", self._settings.health, name=name, token=token, seconds=seconds, ntp_offset=ntp_offset
@@ -200,6 +203,7 @@ class HostChange:
         for text in filter(None, [*soaked["notes"], warning]):
             self._host.warn(text)
         self._record["soak_seconds"] = seconds
+        return soaked["cost_ns"]
 
     def _confirm(
         self, token: str | None, before: Before, persist: str, *, opening: Mark | None, closing: Closing | None = None

@@ -11,8 +11,11 @@ from pathlib import Path
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.census.tally import census_sections
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.findings.judging import judge_host
 
+from tests.support.lab import CLOCKSOURCE
 from tests.support.playbooks import ROOT
+from tests.support.runs import host_files
 from tests.support.synthetic import host_file, run_record
+from tests.support.tuning import succeed
 
 SERVICE = ROOT / "tests/integration/census/service.c"
 OLD_LIBRARY = "libstdcxx-ng=12.2.0"
@@ -88,3 +91,21 @@ def unit(stem, *command, **environment):
 
 def named_copy(program, name):
     return shutil.copy(program, program.with_name(name))
+
+
+def census_and_tune(guest, inventory, results):
+    """Moves a guest that runs `orders` from hpet to tsc. Gives its audit, its change, and the gain by two profiles."""
+
+    def run(playbook, run_id, **variables):
+        succeed(playbook, inventory, timer_results_dir=results, timer_results_run_id=run_id, **variables)
+        return host_files(next(results.glob(f"{run_id}*")))[guest.name]
+
+    profiled = {"timer_profile_unit": "orders", "timer_profile_seconds": 10}
+    guest.run(f"echo hpet > {CLOCKSOURCE}/current_clocksource")
+    audit = run("audit", "census", timer_bench_census_seconds=5)
+    run("profile", "before", **profiled)
+    # QEMU's TSC gains time while two CPUs read it, and is then rightly refused.
+    guest.run("systemctl freeze orders")
+    tuned = run("tune", "tuned", clocksource_name="tsc", clocksource_persist="none")
+    guest.run("systemctl thaw orders")
+    return audit, tuned["change"], run("profile", "after", **profiled)["profile"]["before"]["cores_regained"]

@@ -11,6 +11,7 @@ from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.folded
 from ansible_collections.fleetclock.timers.plugins.module_utils.profiling.profiler import profile_host
 from ansible_collections.fleetclock.timers.plugins.plugin_utils.settings.options import profile_options
 
+from tests.support.lab import send
 from tests.support.playbooks import ROOT
 
 SOURCES = ROOT / "tests/integration/profiling"
@@ -37,6 +38,14 @@ class Workloads:
 
 def build_order_service(folder):
     subprocess.run(["javac", "--release", "8", "-d", folder, ROOT / "bench-src/demo/OrderService.java"], check=True)
+
+
+def start_order_service(guest, scratch):
+    """Starts the demonstration service as the unit `orders`, with a /tmp of its own."""
+    build_order_service(scratch)
+    send(guest, scratch / "OrderService.class", "/opt/OrderService.class")
+    guest.run("systemd-run --unit orders -p PrivateTmp=yes -p User=operator1 java -Xmx32m -cp /opt OrderService")
+    guest.run("until journalctl -u orders | grep -q 'orders a second'; do sleep 1; done")
 
 
 class Running:

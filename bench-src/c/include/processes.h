@@ -20,8 +20,8 @@ struct caller {
 void note_happening(const struct happening *happening);
 struct caller identify_caller(const struct happening *call);
 
-// How many CPUs a worker has kept busy without a rest since it was last asked, that long ago. 0 if it did rest.
-int restless_cpus(int worker, int64_t since_ns);
+// How many CPUs a worker has kept busy without a rest since it was last asked, a turn ago. 0 if it did rest.
+double restless_cpus(int worker, int64_t turn_ns);
 
 struct running {
     struct program program;

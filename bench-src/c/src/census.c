@@ -24,7 +24,8 @@
 #define GRACE_SECONDS 30
 
 enum { BATCHES = 10, MAX_ROWS = 1024, MAX_RUNNING = 1024, MAX_SAMPLES = 1 << 15 };
-enum { SAMPLES_PER_CPU = 300, MOST_SAMPLED_CPUS = 12, SHORTEST_PERIOD = 17, USUAL_PERIOD = 211 };
+// Samples a second. Each costs as much as many calls.
+enum { SAMPLES_PER_CPU = 2000, MOST_SAMPLED_CPUS = 32, SHORTEST_PERIOD = 17, USUAL_PERIOD = 211 };
 
 // Pointers tell equal texts, so a row is found without reading one.
 struct row {
@@ -178,8 +179,8 @@ static void make_up_for_tracing(int64_t turn_ns)
         double traced_cpus = 0;
         for (; end < sample_count && samples[end].worker == samples[first].worker; end++)
             traced_cpus += samples[end].rate * tracing_ns / SECOND;
-        int cpus = traced_cpus > 0.005 ? restless_cpus(samples[first].worker, turn_ns) : 0;
-        double lost = cpus ? fmin(traced_cpus / cpus, tracing_ns / price_ns(TRACED)) : 0;
+        double cpus = traced_cpus > 0.005 ? restless_cpus(samples[first].worker, turn_ns) : 0;
+        double lost = cpus > 0 ? fmin(traced_cpus / cpus, tracing_ns / price_ns(TRACED)) : 0;
         for (int index = first; index < end; index++)
             samples[index].rate /= 1 - lost;
     }
@@ -188,9 +189,9 @@ static void make_up_for_tracing(int64_t turn_ns)
 // Turns.
 
 // A prime, so that a loop over several clocks is not always caught at the same one.
-static uint64_t period_for(double calls)
+static uint64_t period_for(double rate)
 {
-    uint64_t period = fmax(SHORTEST_PERIOD, calls / SAMPLES_PER_CPU / fmin(followed_cpus(), MOST_SAMPLED_CPUS));
+    uint64_t period = fmax(SHORTEST_PERIOD, rate / SAMPLES_PER_CPU / fmin(followed_cpus(), MOST_SAMPLED_CPUS));
     for (uint64_t divisor = 2; divisor * divisor <= period; divisor++)
         if (period % divisor == 0)
             period++, divisor = 1;
@@ -213,11 +214,11 @@ struct course {
     double *cpu_rates; // by call, and then by CPU
 };
 
-static const char *begin_listening(struct course *course, int64_t window_ns)
+static const char *begin_listening(struct course *course)
 {
     uint64_t periods[TIME_CALLS];
     for (int call = 0; call < TIME_CALLS; call++)
-        periods[call] = period_for(course->call_rates[call] * window_ns / SECOND);
+        periods[call] = period_for(course->call_rates[call]);
     course->is_listening = true;
     sample_count = 0;
     return start_listening(periods);
@@ -249,7 +250,7 @@ static const char *take_turn(struct course *course, int64_t began)
 {
     int64_t turn_ns = SHORTEST_TURN_NS * (1 + drand48()), window_ns = turn_ns * course->share;
     double kernel_before = kernel_seconds();
-    const char *obstacle = course->is_listening ? NULL : begin_listening(course, window_ns);
+    const char *obstacle = course->is_listening ? NULL : begin_listening(course);
     if (obstacle)
         return obstacle;
     drain_until(monotonic_ns() + window_ns);

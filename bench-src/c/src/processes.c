@@ -12,7 +12,7 @@ enum { MAX_PROCESSES = 4096, MAX_MAPPINGS = 1 << 18, MAX_TEXTS = 1 << 14, TEXT_S
 #define YOUNG_NS (100 * MILLISECOND)
 // A process is often moved to its cgroup just after it begins.
 #define CGROUP_LASTS_NS (200 * MILLISECOND)
-// A shell takes a little time between two commands.
+// A JVM stops now and then, and a shell takes a little time between two commands.
 #define RESTLESS_SHARE 0.8
 
 // Of code alone.
@@ -34,7 +34,7 @@ struct process {
 static struct process processes[MAX_PROCESSES];
 static struct thread {
     int tid;
-    long long sleeps;
+    long long asked, running_ns, waiting_ns;
 } threads[MAX_THREADS];
 static int mappings_in_all;
 
@@ -224,29 +224,29 @@ struct caller identify_caller(const struct happening *call)
     return caller;
 }
 
-static bool has_never_slept(int tid)
+static double restless_thread_cpus(int tid)
 {
-    long long sleeps = -1;
-    FILE *status = open_text("/proc/%d/status", tid);
-    for (char line[256]; status && fgets(line, sizeof line, status);)
-        sscanf(line, "voluntary_ctxt_switches: %lld", &sleeps);
-    if (status)
-        fclose(status);
-    struct thread before = threads[tid % MAX_THREADS];
-    threads[tid % MAX_THREADS] = (struct thread){tid, sleeps};
-    return sleeps >= 0 && before.tid == tid && before.sleeps == sleeps;
+    char line[100];
+    struct thread before = threads[tid % MAX_THREADS], now = {.tid = tid, .asked = monotonic_ns()};
+    read_line(line, sizeof line, "/proc/%d/schedstat", tid);
+    if (sscanf(line, "%lld %lld", &now.running_ns, &now.waiting_ns) != 2)
+        return 0;
+    threads[tid % MAX_THREADS] = now;
+    double elapsed = now.asked - before.asked, running = now.running_ns - before.running_ns;
+    bool is_restless = before.tid == tid && running + now.waiting_ns - before.waiting_ns >= RESTLESS_SHARE * elapsed;
+    return is_restless ? running / elapsed : 0;
 }
 
-int restless_cpus(int worker, int64_t since_ns)
+double restless_cpus(int worker, int64_t turn_ns)
 {
     if (worker > 0)
-        return has_never_slept(worker);
+        return restless_thread_cpus(worker);
     struct process *parent = known_process(-worker);
     if (!parent)
         return 0;
-    double children = (double)parent->childrens_ns / since_ns;
+    double children = (double)parent->childrens_ns / turn_ns;
     parent->childrens_ns = 0;
-    return children < RESTLESS_SHARE ? 0 : lround(children);
+    return children < RESTLESS_SHARE ? 0 : round(children);
 }
 
 // The auxiliary vector starts with a small number. In a 32-bit process, an address shares that word.

@@ -70,13 +70,8 @@ static size_t ring_bytes;
 
 static const char *refusal(const char *what)
 {
-    char lockdown[100];
-    int error = errno;
-    read_line(lockdown, sizeof lockdown, "/sys/kernel/security/lockdown");
-    if (strstr(lockdown, "[confidentiality]"))
-        return "the kernel is locked down, and allows no tracing";
     static char reason[sizeof tracepoints.obstacle];
-    snprintf(reason, sizeof reason, "the kernel refuses %s: %s", what, strerror(error));
+    snprintf(reason, sizeof reason, "the kernel refuses %s: %s", what, strerror(errno));
     return reason;
 }
 
@@ -177,6 +172,10 @@ const char *follow_processes(void)
         return "it needs root";
     if (!stat("/proc/self/ns/pid", &namespace) && namespace.st_ino != INITIAL_PID_NAMESPACE)
         return "this is a container, which cannot see its host's processes";
+    char lockdown[100];
+    read_line(lockdown, sizeof lockdown, "/sys/kernel/security/lockdown");
+    if (strstr(lockdown, "[confidentiality]"))
+        return "the kernel is locked down, and allows no tracing";
     // Each CPU takes four descriptors.
     struct rlimit files;
     if (!getrlimit(RLIMIT_NOFILE, &files))

@@ -1,7 +1,5 @@
 """The walk-through of docs/profiling.md, and the faults that need a kernel whose settings we may change."""
 
-import base64
-
 import pytest
 
 from lab.inventory import write_inventory
@@ -9,7 +7,7 @@ from tests.support.fake_hosts import said
 from tests.support.playbooks import run_playbook
 from tests.support.runs import host_files
 from tests.support.tuning import succeed
-from tests.support.workloads import build_order_service
+from tests.support.workloads import start_order_service
 
 pytestmark = pytest.mark.slow
 LEFT_BEHIND = "sysctl kernel.perf_event_paranoid kernel.kptr_restrict; ls -d /root/.debug /tmp/perf* /root/perf*; true"
@@ -17,15 +15,7 @@ LEFT_BEHIND = "sysctl kernel.perf_event_paranoid kernel.kptr_restrict; ls -d /ro
 
 @pytest.fixture(scope="module")
 def orders(guest, tmp_path_factory):
-    """The demonstration service, as a unit with a /tmp of its own."""
-    folder = tmp_path_factory.mktemp("demo")
-    build_order_service(folder)
-    guest.run(
-        "base64 -d > /opt/OrderService.class",
-        stdin=base64.b64encode((folder / "OrderService.class").read_bytes()).decode(),
-    )
-    guest.run("systemd-run --unit orders -p PrivateTmp=yes -p User=operator1 java -Xmx32m -cp /opt OrderService")
-    guest.run("until journalctl -u orders | grep -q 'orders a second'; do sleep 1; done")
+    start_order_service(guest, tmp_path_factory.mktemp("demo"))
     return "orders"
 
 

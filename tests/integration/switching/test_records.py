@@ -23,7 +23,7 @@ def test_the_run_ends_with_who_was_changed_and_a_command_that_takes_it_back(flee
     tuned = fleet.run("tune")
 
     assert tuned.returncode == 0, tuned.stdout
-    assert re.search(r"moved +changed +tsc +hpet +1 s +trial.*/boot/grub/grub.cfg", tuned.stdout)
+    assert re.search(r"moved +changed +tsc +hpet +[\d,]+ to [\d,]+ ns +1 s +trial.*/boot/grub/grub.cfg", tuned.stdout)
     assert "Left alone, graviton: " in tuned.stdout
     summary = itemgetter("before", "after", "persist", "outcome")
     assert {name: list(summary(change)) for name, change in changes(tuned).items()} == {

@@ -61,7 +61,7 @@ def qualify(hosts: Mapping[str, Variables], expires: int, work: Path, log: Path)
     own_folder = Path(tempfile.mkdtemp(dir=work))
     folder = RunFolder(own_folder / "results/qualify")
     own = {
-        "clocksource_reboot": True,
+        "clocksource_disposable": True,
         "clocksource_ledger_dir": str(own_folder / "ledger"),
         "timer_results_dir": str(folder.path.parent),
         "timer_results_run_id": folder.id,

@@ -239,7 +239,9 @@ class HostChange:
     def _reboot_plainly(self) -> None:
         self._reboot()
         booted = self._mark._replace(boot=None)
-        checked = self._visit.step("check_reboot", self._settings.health, boot_id=booted.boot_id, closing=booted)
+        # A disposable host was never drained, so this is its last step.
+        closing = booted if booted.drained else self._at_rest()
+        checked = self._visit.step("check_reboot", self._settings.health, boot_id=booted.boot_id, closing=closing)
         self._record.update({"after": checked["current"], "boot": "plain"})
         if booted.drained:
             self._undrain(self._at_rest())

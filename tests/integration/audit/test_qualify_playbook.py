@@ -58,3 +58,9 @@ def test_hosts_in_service_are_drained_and_take_turns_and_only_disposable_ones_go
     assert (canary.events, later.events) == (["drain", "reboot"], []), done.stdout
     assert [spare.events for spare in spares] == [["reboot"]] * 2
     assert done.returncode and "1/3 disposable hosts, all at once: spare1, spare2" in said(done)
+
+
+def test_a_disposable_host_is_judged_after_its_reboot(fleet):
+    fleet.add("spare", "tsc kvm-clock")
+    done = fleet.run("qualify", clocksource_disposable=True, **QUICK)
+    assert done.returncode == 0 and "1 of 1 instance type qualified" in said(done), done.stdout

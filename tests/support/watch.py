@@ -66,7 +66,7 @@ def check_of_this_machine(scratch):
 
 def manifest():
     """The namespace and the DaemonSet."""
-    return list(yaml.safe_load_all((ROOT / "deploy/daemonset.yml").read_text()))
+    return yaml.safe_load((ROOT / "deploy/daemonset.yml").read_text())["items"]
 
 
 def samples(text):

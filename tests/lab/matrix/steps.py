@@ -1,7 +1,10 @@
 """What the matrix asks of several guests."""
 
+from tests.support.audits import audit_of
+from tests.support.c_programs import compile_c, zig
+from tests.support.censuses import SERVICE
 from tests.support.fake_hosts import wait_until
-from tests.support.lab import current_source, testinfra_host
+from tests.support.lab import current_source, send, testinfra_host
 from tests.support.runs import host_files
 from tests.support.tuning import SMOKE, boot_files, booted_with, succeed
 from tests.support.watch import samples
@@ -72,3 +75,15 @@ def watch_figures(guest):
     figures = samples(guest.run(f"cat {path}").stdout)
     assert figures["watch_success"] == 1
     return figures
+
+
+def assert_census_names_the_caller(guest, inventory, scratch, architecture):
+    send(guest, compile_c(zig(architecture), [SERVICE], scratch / "direct"), "/opt/direct")
+    guest.run("setsid timeout 300 /opt/direct direct 5000 100000000 </dev/null >/dev/null 2>&1 & echo $! >/run/direct")
+    record = audit_of(inventory, scratch, timer_bench_census_seconds=3)
+    guest.run("kill $(cat /run/direct)")
+    rows = [row for row in record.get("census", []) if "direct" in row["programs"]]
+    assert [(row["cause"], row["file"], row["clocks"][0]) for row in rows] == [
+        ("program", "/opt/direct", "realtime")
+    ], record["skipped"]
+    assert 1000 < rows[0]["calls_per_second"] < 25_000

@@ -2,7 +2,13 @@ import json
 
 import pytest
 
-from tests.lab.matrix.steps import assert_vvar_timers_keep_time, measured, paths, watch_figures
+from tests.lab.matrix.steps import (
+    assert_census_names_the_caller,
+    assert_vvar_timers_keep_time,
+    measured,
+    paths,
+    watch_figures,
+)
 from tests.support.audits import alarms, audit_of
 from tests.support.fake_hosts import said
 from tests.support.lab import offered_sources
@@ -11,8 +17,6 @@ from tests.support.tuning import SMOKE, succeed
 
 pytestmark = pytest.mark.slow
 GUEST = "arm64"
-# The guest has no init system to bring one.
-SHUTDOWN = "#!/bin/sh\n(sleep 1; reboot) >/dev/null 2>&1 &\n"
 
 
 def test_audit_keeps_the_architected_counter(guest, inventory, tmp_path):
@@ -29,11 +33,14 @@ def test_benchmark_measures_in_c_and_java(inventory, tmp_path):
     assert_vvar_timers_keep_time(record, "arch_sys_counter")
 
 
+def test_a_census_names_the_program_that_calls_the_kernel(guest, inventory, tmp_path):
+    assert_census_names_the_caller(guest, inventory, tmp_path, "aarch64")
+
+
 def test_qualify_reboots_it_and_names_the_architected_counter(guest, inventory, tmp_path):
-    guest.run("cat >/sbin/shutdown; chmod +x /sbin/shutdown", stdin=SHUTDOWN)
     boot = guest.boot_id()
     variables = {**SMOKE, "timer_results_dir": tmp_path, "timer_results_instance_type": "m7g.large"}
-    succeed("qualify", inventory, clocksource_reboot=True, timeout=1200, **variables)
+    succeed("qualify", inventory, clocksource_disposable=True, timeout=1200, **variables)
 
     (entry,) = json.loads((tmp_path / "run/qualification.json").read_text())["types"]
     assert (entry["verdict"], entry["bake"], entry["auto_agrees"]) == ("pass", "arch_sys_counter", True), entry

@@ -118,9 +118,10 @@ pins: $(VENV)/.dev ## Rebuild the pinned requirements from meta/ee-requirements.
 	$(PIN) -o requirements.txt
 	$(PIN) -o requirements-dev.txt --group dev -c requirements.txt
 
-dist: $(VENV)/.bench ## Build the collection's tarball in build/
+dist: $(VENV)/.bench ## Build the collection's tarball, and the watch as one file, in build/
 	ansible-galaxy collection build --force --output-path build
 	ln -f build/fleetclock-timers-$(VERSION).tar.gz build/fleetclock-timers.tar.gz
+	python -m tools.dist_watch build
 
 test-tools:
 	@$(MAKE) --jobs=2 --silent $(VENV)/.dev test-packages

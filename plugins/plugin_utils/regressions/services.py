@@ -55,7 +55,7 @@ def service_regressions(censuses: Sequence[RunCensus], baseline_image: str | Non
             is_wasteful = max(now["missing"].values(), default=0) >= WASTEFUL_CORES
             if not is_wasteful or 2 * len(now["missing"]) < now["hosts"] or image == baseline_image:
                 continue
-            first = next(place for place, one in enumerate(censuses) if name in one.standings.get(image, {}))
+            first = min(place for place, one in enumerate(censuses) if name in one.standings.get(image, {}))
             before = _last_seen(name, censuses if baseline_image else censuses[:first], baseline_image)
             hosts = sum(one["hosts"] for one in before.values())
             if sum(len(one["missing"]) for one in before.values()) < _SOUND_SHARE * hosts:

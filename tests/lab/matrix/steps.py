@@ -78,12 +78,11 @@ def watch_figures(guest):
 
 
 def assert_census_names_the_caller(guest, inventory, scratch, architecture):
-    send(guest, compile_c(zig(architecture), [SERVICE], scratch / "direct"), "/opt/direct")
-    guest.run("setsid timeout 300 /opt/direct direct 5000 100000000 </dev/null >/dev/null 2>&1 & echo $! >/run/direct")
+    send(guest, compile_c(zig(architecture), [SERVICE], scratch / "direct"), "/root/direct")
+    guest.run("setsid timeout 300 /root/direct direct 5000 100000000 </dev/null >/dev/null 2>&1 & echo $! >/run/direct")
     record = audit_of(inventory, scratch, timer_bench_census_seconds=3)
     guest.run("kill $(cat /run/direct)")
-    rows = [row for row in record.get("census", []) if "direct" in row["programs"]]
-    assert [(row["cause"], row["file"], row["clocks"][0]) for row in rows] == [
-        ("program", "/opt/direct", "realtime")
-    ], record["skipped"]
-    assert 1000 < rows[0]["calls_per_second"] < 25_000
+    assert "census" in record, record["skipped"]
+    [row] = [row for row in record["census"] if "direct" in row["programs"]]
+    assert (row["cause"], row["file"], row["clocks"][0]) == ("program", "/root/direct", "realtime")
+    assert 1000 < row["calls_per_second"] < 25_000

@@ -16,7 +16,7 @@ Set them in the inventory, or with `-e`. Every run [checks them](settings.md) fi
 `make generated` builds this page from each role's `meta/argument_specs.yml`.
 
 Each playbook runs one entry point of a role. To use it in a play of your own, name it in `tasks_from`, with
-`import_role` or `include_role`. `ansible-doc -t role fleetclock.timers.ROLE` shows the same examples.
+`import_role` or `include_role`. `ansible-doc -t role fleetclock.timers.ROLE` has an example of each.
 """
 
 
@@ -66,7 +66,11 @@ def _role(path: Path) -> str:
 
 
 def _entry_point(entry: EntryPoint, spec: dict[str, Any]) -> str:
-    return f"\n### {entry.title}\n\n{spec['short_description']}. {_description(spec)}\n\n```yaml\n{spec['examples']}```"
+    text = f"\n### {entry.title}\n\n{spec['short_description']}. {_description(spec)}"
+    # The others' examples differ from this one in little but `tasks_from`.
+    if entry.name == "main":
+        text += f"\n\n```yaml\n{spec['examples']}```"
+    return text
 
 
 def _default(spec: dict[str, Any]) -> str:

@@ -36,4 +36,4 @@ def test_an_entry_point_has_a_description_and_an_example_of_itself(role, name, t
     assert entry_point_of(example) == (role, name)
     named = re.findall(rf"\b(?:{'|'.join(SPECS)})_\w*[a-z]\b", f"{spec['description']} {spec['examples']}")
     assert set(named) <= VARIABLES
-    assert spec["examples"] in (ROOT / "docs/variables.md").read_text()
+    assert spec["short_description"] in (ROOT / "docs/variables.md").read_text()

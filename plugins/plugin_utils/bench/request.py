@@ -46,6 +46,8 @@ class Skipped(FleetclockError):
 class BenchRequest:
     options: BenchOptions
     programs: Mapping[str, Program] = field(default_factory=dict)
+    # One worker, because the host is busy. Unlike the operator's own cap, this allows nothing on a slow source.
+    is_spared: bool = False
 
     @property
     def program_seconds(self) -> int:
@@ -54,7 +56,8 @@ class BenchRequest:
     @property
     def flags(self) -> list[str]:
         """The flags that the C and the Java program both take."""
-        cap = ["--max-workers", str(self.options["max_workers"])] if self.options["max_workers"] else []
+        workers = 1 if self.is_spared else self.options["max_workers"]
+        cap = ["--max-workers", str(workers)] if workers else []
         return ["--json", "--profile", self.options["profile"], *cap]
 
     def require(self, program: str) -> str:

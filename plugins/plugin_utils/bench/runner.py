@@ -35,7 +35,7 @@ def measure_host(request: BenchRequest, send: Send, *, spares_busy: bool = False
     machine.fetch_ahead(_script_ahead(request.options, looks_at_load=looks_at_load))
     outcome: Answer = {"host": gather_host_facts("/", machine), "skipped": [], "errors": []}
     if looks_at_load and (outcome["host"].get("cpus") or 0) > 1 and is_busy(machine):
-        request = replace(request, options={**request.options, "max_workers": 1})
+        request = replace(request, is_spared=True)
         outcome["skipped"].append({"what": "several workers", "reason": _SPARED})
     _measure(request, machine, outcome)
     if isinstance(machine.failure, NoShell):

@@ -18,7 +18,7 @@ from ...module_utils.records.measurement import LANGUAGES, Measurement
 from ..runs.clocks import READ_THE_SOURCE
 from ..runs.host_file import MEASURING_KINDS, current_clocksource
 from ..runs.measurement import key
-from .services import Standings, add_host
+from .services import ServicesByImage, add_host
 
 Values = NDArray[np.float64]
 Costs = NDArray[np.float32]
@@ -102,7 +102,7 @@ class ArchivedRun:
     problems: list[str] = field(default_factory=list)
     # The languages that each host skipped, and why. Only a run that was read from its files has this.
     skips: dict[str, dict[str, str]] = field(default_factory=dict)
-    services: Standings = field(default_factory=dict)
+    services: ServicesByImage = field(default_factory=dict)
 
     @property
     def has_figures(self) -> bool:

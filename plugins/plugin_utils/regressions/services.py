@@ -17,7 +17,7 @@ _TRACE_CORES = WASTEFUL_CORES / 10
 _SOUND_SHARE = 0.1
 
 
-class Standing(TypedDict):
+class OnImage(TypedDict):
     """One service on the hosts of one image."""
 
     hosts: int
@@ -27,35 +27,35 @@ class Standing(TypedDict):
 
 
 # By image, and then by service.
-Standings = dict[str, dict[str, Standing]]
+ServicesByImage = dict[str, dict[str, OnImage]]
 
 
 class RunCensus(NamedTuple):
     run: Run
-    standings: Standings
+    images: ServicesByImage
 
 
-def add_host(standings: Standings, record: HostFile) -> None:
+def add_host(images: ServicesByImage, record: HostFile) -> None:
     image = record["host"].get("image")
     if not image or "census" not in record:
         return
     rows = {row["service"]: row for row in record["census"] if row["service"] not in (OTHERS, UNKNOWN)}
     for name in {*rows, *record.get("census_summary", {}).get("running", ())}:
-        standing = standings.setdefault(image, {}).setdefault(name, Standing(hosts=0, missing={}, remedy=""))
-        standing["hosts"] += 1
+        seen = images.setdefault(image, {}).setdefault(name, OnImage(hosts=0, missing={}, remedy=""))
+        seen["hosts"] += 1
         if name in rows and own_cores(rows[name]) >= _TRACE_CORES:
-            standing["missing"][record["host"]["name"]] = own_cores(rows[name])
-            standing["remedy"] = next(part["remedy"] for part in rows[name]["parts"] if part["cause"] != SOURCE)
+            seen["missing"][record["host"]["name"]] = own_cores(rows[name])
+            seen["remedy"] = next(part["remedy"] for part in rows[name]["parts"] if part["cause"] != SOURCE)
 
 
 def service_regressions(censuses: Sequence[RunCensus], baseline_image: str | None) -> Iterator[VerdictEntry]:
     """Judges the last of the censuses, which are oldest first."""
-    for image, services in sorted(censuses[-1].standings.items()) if censuses else ():
+    for image, services in sorted(censuses[-1].images.items()) if censuses else ():
         for name, now in sorted(services.items()):
             is_wasteful = max(now["missing"].values(), default=0) >= WASTEFUL_CORES
             if not is_wasteful or 2 * len(now["missing"]) < now["hosts"] or image == baseline_image:
                 continue
-            first = min(place for place, one in enumerate(censuses) if name in one.standings.get(image, {}))
+            first = min(place for place, one in enumerate(censuses) if name in one.images.get(image, {}))
             before = _last_seen(name, censuses if baseline_image else censuses[:first], baseline_image)
             hosts = sum(one["hosts"] for one in before.values())
             if sum(len(one["missing"]) for one in before.values()) < _SOUND_SHARE * hosts:
@@ -63,11 +63,11 @@ def service_regressions(censuses: Sequence[RunCensus], baseline_image: str | Non
                 yield _entry(name, image, now, usual, censuses[first].run)
 
 
-def _last_seen(service: str, censuses: Sequence[RunCensus], only_image: str | None) -> Mapping[str, Standing]:
+def _last_seen(service: str, censuses: Sequence[RunCensus], only_image: str | None) -> Mapping[str, OnImage]:
     """The service on each image, in the newest of those censuses that has it."""
-    found: dict[str, Standing] = {}
+    found: dict[str, OnImage] = {}
     for census in reversed(censuses):
-        for image, services in census.standings.items():
+        for image, services in census.images.items():
             if service in services and only_image in (None, "", image):
                 found[image] = services[service]
         if found:
@@ -75,7 +75,7 @@ def _last_seen(service: str, censuses: Sequence[RunCensus], only_image: str | No
     return found
 
 
-def _entry(service: str, image: str, now: Standing, earlier_image: str, first: Run) -> VerdictEntry:
+def _entry(service: str, image: str, now: OnImage, earlier_image: str, first: Run) -> VerdictEntry:
     cores, where = sum(now["missing"].values()), counted(len(now["missing"]), "host")
     return {
         "host": None,

@@ -10,7 +10,7 @@ from tests.support import boot_roots
 from tests.support.own_shell import to_own_shell
 
 
-@pytest.mark.parametrize(("busy_ticks", "asked", "given"), [(60, 0, 1), (20, 0, 0), (60, 8, 8)])
+@pytest.mark.parametrize(("busy_ticks", "asked", "given"), [(60, 0, ["1"]), (20, 0, []), (60, 8, ["8"])])
 def test_a_busy_host_gets_one_worker_unless_told_otherwise(tmp_path, monkeypatch, busy_ticks, asked, given):
     boot_roots.build_running(tmp_path, {"proc/stat": "cpu 0 0 0 0 0 0 0 0\n"})
     # The host's time passes while its shell sleeps.
@@ -24,5 +24,8 @@ def test_a_busy_host_gets_one_worker_unless_told_otherwise(tmp_path, monkeypatch
 
     outcome = runner.measure_host(BenchRequest(options), to_own_shell, spares_busy=True)
 
-    assert [request.options["max_workers"] for request in planned] == [given]
-    assert [skip["what"] for skip in outcome["skipped"]] == ["several workers"] * (given != asked)
+    [request] = planned
+    assert request.flags[4:] == given
+    assert [skip["what"] for skip in outcome["skipped"]] == ["several workers"] * (given == ["1"])
+    # Only the operator's own cap lets JMH and hyperfine loose on hpet.
+    assert request.options["max_workers"] == asked

@@ -78,7 +78,7 @@ def make_plan(settings: LaunchSettings, provider: Provider) -> Plan:
 
 def _image(given: str, provider: Provider) -> str:
     """The image itself, or that of the last build in Packer's manifest."""
-    if not given.endswith(".json"):
+    if not given.lower().endswith(".json"):
         return given
     try:
         manifest = json.loads(Path(given).expanduser().read_bytes())

@@ -103,7 +103,7 @@ lint-python: $(VENV)/.dev
 lint-programs:
 	$(MAKE) -C bench-src/c lint
 	$(MAKE) -C bench-src/java lint
-	git grep -lE '^#!.*(/| )(ba)?sh$$' | xargs shellcheck
+	git grep -lE '^#!.*(/| )(ba)?sh$$' -- ':!*.md' | xargs shellcheck
 
 perf: test-tools ## Measure the speed and accuracy targets; ARGS picks suites by name
 	PYTHONPATH=.collections python -m tests.perf $(ARGS)

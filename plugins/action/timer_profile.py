@@ -20,7 +20,8 @@ from ..plugin_utils.settings.values import settings_of
 from ..plugin_utils.workloads import history
 from ..plugin_utils.workloads.history import Earlier
 
-_WORTH_A_CENSUS, _CENSUS_SECONDS = 0.01, 2
+_WORTH_A_CENSUS = 0.01
+_CENSUS_SECONDS = 2
 
 
 class Arguments(NamedTuple):

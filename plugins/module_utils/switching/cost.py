@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import ctypes
 import time
-from statistics import median
 
 _TIME_UTC = 1
 # Few enough not to burden a slow source.
@@ -28,4 +27,4 @@ def reading_cost_ns() -> float | None:
         # calls timespec_get(now, TIME_UTC) to compare each, and never finds a match.
         search(now, _TIME_UTC, ctypes.byref(count), 0, read_time)
         batches.append(time.thread_time_ns() - began)
-    return round(median(batches) / _CALLS, 1)
+    return round(sorted(batches)[_BATCHES // 2] / _CALLS, 1)

@@ -41,6 +41,8 @@ def benchmark(tmp_path, cache, **variables):
         timer_bench_work_dir=tmp_path / "work dir",
         timer_bench_cache_dir=cache.folder,
         timer_bench_install_tools=False,
+        # Whatever else keeps this machine busy.
+        timer_bench_max_workers=2,
         **variables,
     )
     assert done.returncode == 0, done.stdout

@@ -59,7 +59,9 @@ def test_the_weekly_job_fails_each_host_by_its_own_limits(tmp_path):
     hosts.add("strict", offered="hpet", timer_results_fail_on="warning")
     hosts.add("spot", timer_results_max_unreachable_percent=100).write("vanished", "")
     hosts.add("database").write("vanished", "")
-    finished = hosts.run("weekly", timer_bench_profile="smoke", timer_bench_languages=["c"])
+    finished = hosts.run(
+        "weekly", timer_bench_census_seconds=0, timer_bench_profile="smoke", timer_bench_languages=["c"]
+    )
     lost = {line.split()[1] for line in finished.stdout.splitlines() if line.startswith("fatal: ")}
     assert lost == {"[strict]:", "[database]:"}, finished.stdout
 

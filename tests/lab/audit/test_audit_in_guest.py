@@ -78,8 +78,9 @@ def test_qualify_gives_a_verdict(guest, inventory, tmp_path):
     assert (entry["instance_type"], entry["bake"]) == ("new", "tsc")
     # Emulated figures are weak, and must never pass for hardware's.
     assert entry["verdict"] == ("inconclusive" if record["host"]["emulated"] else "pass")
-    assert {row["clocksource"] for row in record["measurements"]}.isdisjoint({"hpet", "acpi_pm"})
-    assert {"hpet", "acpi_pm"} <= {skip["what"] for skip in record["skipped"]}
+    in_use = record["host"]["clocksource"]["current"]
+    assert {row["clocksource"] for row in record["measurements"]} == {"tsc", in_use}
+    assert "acpi_pm" in [skip["what"] for skip in record["skipped"]]
     assert "clocksource_name=tsc" in (tmp_path / "runs/trial/report.html").read_text()
     assert done.returncode == 0
     assert guest.boot_id() != boot and current_source(guest) == "tsc"

@@ -8,6 +8,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from . import arm64, cache, hypervisor, images, programs, root_tree, saved_state, ssh, write_log
@@ -96,6 +97,8 @@ class Guest:
         lifetime: int = _LIFETIME,
         once: Sequence[str] = (),
     ) -> None:
+        if not self.kind.hpet:
+            machine = replace(machine, hpet=False)
         self.folder.mkdir(parents=True, exist_ok=True)
         with cache.locked(self.folder / "starting"):
             if self.running:

@@ -11,6 +11,7 @@ from .root_tree import AMAZON, ARM64, COMMON, NEWEST, OLDEST, OSTREE, SERVER, Tr
 class Kind(NamedTuple):
     name: str
     uefi: bool = False
+    hpet: bool = True
     # /boot is the third partition.
     separate_boot: bool = False
     # The root is copied to XFS on the third partition. The fourth is an empty XFS.
@@ -28,12 +29,13 @@ class Kind(NamedTuple):
     @property
     def can_be_saved(self) -> bool:
         """A state covers one disk of a plain PC: neither UEFI's variables nor a hypervisor's own disk."""
-        return not (self.uefi or self.always_emulated)
+        return self.hpet and not (self.uefi or self.always_emulated)
 
 
 _BASIC = (Kind("grub"), Kind("uefi", uefi=True), Kind("xen"))
-# Each of these needs a second Debian tree or a copy of the first, so its first start takes longer.
+# Most of these need a second Debian tree or a copy of the first, so their first start takes longer.
 _FURTHER = (
+    Kind("nohpet", hpet=False, image_of="grub"),
     Kind("kvm", hypervisor="kvm", image_of="grub"),
     Kind("domu", hypervisor="xen"),
     Kind("arm64", tree=ARM64),

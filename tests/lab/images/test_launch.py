@@ -12,6 +12,7 @@ from tests.support.audits import audit_of
 from tests.support.fake_hosts import wait_until
 from tests.support.lab import running
 from tests.support.playbooks import run_in_clone
+from tests.support.runs import host_files
 
 pytestmark = pytest.mark.slow
 
@@ -30,7 +31,9 @@ def lab_qualify(folder, *words, arguments=""):
 
 def test_the_labs_image_is_baked_and_passes_on_two_kinds_of_guest(tmp_path):
     done, rows = lab_qualify(tmp_path)
-    assert rows == [("grub", "pass", "tsc", "tsc"), ("kvm", "pass", "kvm-clock", "kvm-clock")]
+    assert rows == [("grub", "pass", "tsc", "tsc"), ("nohpet", "pass", "tsc", "tsc")]
+    offered = [record["host"]["clocksource"]["available"] for record in host_files(tmp_path / "run").values()]
+    assert sorted("hpet" in names for names in offered) == [False, True]
     assert done.returncode == 0 and "2 of 2 instance types qualified." in done.stdout
 
 

@@ -40,3 +40,6 @@ __attribute__((format(printf, 1, 2))) FILE *open_text(const char *format, ...);
 __attribute__((format(printf, 3, 4))) bool read_line(char *line, size_t size, const char *format, ...);
 
 bool comma_list_has(const char *list, const char *word);
+
+// Adds to the text, after a space unless it is empty. What does not fit is cut off.
+__attribute__((format(printf, 3, 4))) void add_sentence(char *text, size_t size, const char *format, ...);

@@ -4,7 +4,6 @@
 #include "fleetclock/span.h"
 
 #include <math.h>
-#include <stdarg.h>
 
 // The most that the kernel's NTP discipline can correct.
 #define VARIATION_PPM 500
@@ -104,17 +103,6 @@ struct health check_health(counter_reader read, struct declaration declared, con
 const char *health_verdict(const struct health *health)
 {
     return health->faults ? "faulty" : health->doubt ? "inconclusive" : "sound";
-}
-
-__attribute__((format(printf, 3, 4))) static void add_sentence(char *text, size_t size, const char *format, ...)
-{
-    size_t used = strlen(text);
-    if (used && used + 1 < size)
-        text[used++] = ' ';
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text + used, size - used, format, arguments);
-    va_end(arguments);
 }
 
 void describe_health(const struct health *health, char *text, size_t size)

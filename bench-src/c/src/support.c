@@ -103,3 +103,14 @@ bool comma_list_has(const char *list, const char *word)
         list += length + 1;
     }
 }
+
+void add_sentence(char *text, size_t size, const char *format, ...)
+{
+    size_t used = strlen(text);
+    if (used && used + 1 < size)
+        text[used++] = ' ';
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, size - used, format, arguments);
+    va_end(arguments);
+}

@@ -93,17 +93,7 @@ static int find_platform(struct facts *facts)
     return -1;
 }
 
-__attribute__((format(printf, 2, 3))) static void say(struct facts *facts, const char *format, ...)
-{
-    char *reasons = facts->judgement->reasons;
-    size_t used = strlen(reasons);
-    if (used && used + 1 < SENTENCE_SIZE)
-        reasons[used++] = ' ';
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reasons + used, SENTENCE_SIZE - used, format, arguments);
-    va_end(arguments);
-}
+#define ADD_REASON(facts, ...) add_sentence((facts)->judgement->reasons, SENTENCE_SIZE, __VA_ARGS__)
 
 // Always true, which tells the caller that the matter is settled.
 static bool decide(struct facts *facts, const char *action, const char *rule)
@@ -123,22 +113,22 @@ static bool demoted_in_use(struct facts *facts)
         if (offers(facts, word) && !is_one_of(word, TICKING_SOURCES))
             strcpy(other, word);
     if (*other)
-        say(facts, SAY_DEMOTED_IN_USE, other);
+        ADD_REASON(facts, SAY_DEMOTED_IN_USE, other);
     else
-        say(facts, SAY_NO_WAY_OUT);
+        ADD_REASON(facts, SAY_NO_WAY_OUT);
     return decide(facts, "investigate", "tsc-lost");
 }
 
 static bool unseen(struct facts *facts)
 {
     if (runs_on(facts, BOOT_STAND_IN)) {
-        say(facts, SAY_BOOTING);
+        ADD_REASON(facts, SAY_BOOTING);
         return decide(facts, "investigate", "booting");
     }
     const char *listed = facts->host->available;
     if (*facts->host->current && *listed && (strcmp(listed, "tsc") || offers(facts, "tsc")))
         return false;
-    say(facts, SAY_UNSEEN);
+    ADD_REASON(facts, SAY_UNSEEN);
     return decide(facts, "investigate", "unseen");
 }
 
@@ -152,7 +142,7 @@ static bool wrong_rate(struct facts *facts)
         snprintf(error, sizeof error, "%d ppm%s", size, size == MAX_FREQUENCY_PPM ? " or more" : "");
     else
         snprintf(error, sizeof error, "%d,%03d ppm", size / 1000, size % 1000);
-    say(facts, SAY_WRONG_RATE, error);
+    ADD_REASON(facts, SAY_WRONG_RATE, error);
     return decide(facts, "investigate", "wrong-rate");
 }
 
@@ -165,9 +155,9 @@ static bool tsc_lost(struct facts *facts)
     for (size_t row = 0; row < COUNT(LOSSES); row++) {
         if (!was_lost_by(facts, LOSSES[row].cause))
             continue;
-        say(facts, "%s", LOSSES[row].reason);
+        ADD_REASON(facts, "%s", LOSSES[row].reason);
         if (has_trait(facts, "vmware") && was_lost_by(facts, "watchdog"))
-            say(facts, SAY_VMWARE_STALL);
+            ADD_REASON(facts, SAY_VMWARE_STALL);
         return decide(facts, "investigate", "tsc-lost");
     }
     return false;
@@ -178,7 +168,7 @@ static bool counter_faulty(struct facts *facts)
 {
     if (!facts->seen->offset_fault)
         return false;
-    say(facts, SAY_COUNTER_FAULTY " %s", facts->seen->offset_fault);
+    ADD_REASON(facts, SAY_COUNTER_FAULTY " %s", facts->seen->offset_fault);
     return decide(facts, "investigate", "counter-faulty");
 }
 
@@ -187,32 +177,34 @@ static bool vdso_off(struct facts *facts)
     bool by_argument = has_word(facts->host->arguments, "vdso=0");
     if (facts->seen->path == PATH_VDSO || !(by_argument || facts->seen->lacks_vdso))
         return false;
-    say(facts, by_argument ? SAY_VDSO_ARGUMENT : SAY_VDSO_MISSING);
+    ADD_REASON(facts, by_argument ? SAY_VDSO_ARGUMENT : SAY_VDSO_MISSING);
     return decide(facts, "investigate", "vdso-off");
 }
 
 static bool on_best(struct facts *facts)
 {
     if (is_costly(facts) && runs_on(facts, "arch_sys_counter")) {
-        say(facts, SAY_ARM_ERRATUM);
+        ADD_REASON(facts, SAY_ARM_ERRATUM);
         return decide(facts, "keep", "arm-erratum");
     }
-    say(facts, "%s", PLATFORMS[facts->platform].reason);
+    ADD_REASON(facts, "%s", PLATFORMS[facts->platform].reason);
     if (facts->host->chosen_by && !runs_on(facts, facts->safe[0]))
-        say(facts, SAY_CHOSEN, facts->host->current, facts->host->chosen_by);
+        ADD_REASON(facts, SAY_CHOSEN, facts->host->current, facts->host->chosen_by);
     if (is_costly(facts))
-        say(facts, runs_on(facts, "xen") ? SAY_COSTLY_XEN : runs_on(facts, "kvm-clock") ? SAY_COSTLY_KVM : SAY_COSTLY);
+        ADD_REASON(facts, runs_on(facts, "xen")         ? SAY_COSTLY_XEN
+                          : runs_on(facts, "kvm-clock") ? SAY_COSTLY_KVM
+                                                        : SAY_COSTLY);
     return decide(facts, is_costly(facts) ? "investigate" : "keep", PLATFORMS[facts->platform].rule);
 }
 
 static bool chosen_off_best(struct facts *facts)
 {
-    say(facts, SAY_CHOSEN, facts->host->current, facts->host->chosen_by);
+    ADD_REASON(facts, SAY_CHOSEN, facts->host->current, facts->host->chosen_by);
     if (is_safe(facts, facts->host->current) && !is_costly(facts)) {
-        say(facts, SAY_CHOICE_IS_SAFE);
+        ADD_REASON(facts, SAY_CHOICE_IS_SAFE);
         return decide(facts, "keep", "deliberate");
     }
-    say(facts, SAY_CHOICE_IN_DOUBT " %s", facts->safe[0], PLATFORMS[facts->platform].reason);
+    ADD_REASON(facts, SAY_CHOICE_IN_DOUBT " %s", facts->safe[0], PLATFORMS[facts->platform].reason);
     return decide(facts, "investigate", "deliberate");
 }
 
@@ -220,16 +212,16 @@ static bool off_best(struct facts *facts)
 {
     const char *current = facts->host->current;
     if (runs_on(facts, "tsc") && !*facts->host->flags) {
-        say(facts, SAY_FLAGS_UNKNOWN);
+        ADD_REASON(facts, SAY_FLAGS_UNKNOWN);
         return decide(facts, "investigate", "flags-unknown");
     }
-    say(facts, "%s", PLATFORMS[facts->platform].reason);
+    ADD_REASON(facts, "%s", PLATFORMS[facts->platform].reason);
     if (is_one_of(current, TICKING_SOURCES))
-        say(facts, SAY_TICKS, current);
+        ADD_REASON(facts, SAY_TICKS, current);
     else if (!runs_on(facts, "tsc") && (is_slow(facts) || facts->seen->path == PATH_SYSCALL))
-        say(facts, SAY_SYSTEM_CALL, current);
+        ADD_REASON(facts, SAY_SYSTEM_CALL, current);
     else if (!runs_on(facts, "tsc"))
-        say(facts, facts->seen->path == PATH_VDSO ? SAY_SMALL_GAIN : SAY_SMALL_GAIN_IF, current);
+        ADD_REASON(facts, facts->seen->path == PATH_VDSO ? SAY_SMALL_GAIN : SAY_SMALL_GAIN_IF, current);
     strcpy(facts->judgement->clocksource, facts->safe[0]);
     return decide(facts, "switch", PLATFORMS[facts->platform].rule);
 }
@@ -238,7 +230,7 @@ static bool by_platform(struct facts *facts)
 {
     bool is_on_safe = is_safe(facts, facts->host->current);
     if (facts->platform < 0 || !(is_slow(facts) || is_on_safe || runs_on(facts, "tsc"))) {
-        say(facts, SAY_NO_RULE, facts->host->current);
+        ADD_REASON(facts, SAY_NO_RULE, facts->host->current);
         return decide(facts, is_costly(facts) ? "investigate" : "keep", "no-rule");
     }
     if (runs_on(facts, facts->safe[0]) || (is_on_safe && !PLATFORMS[facts->platform].insists))
@@ -317,7 +309,7 @@ void judge(const struct situation *seen, struct judgement *judgement)
     for (size_t rule = 0; !RULES[rule](&facts); rule++) {
     }
     if (seen->host->in_container && *seen->host->current)
-        say(&facts, SAY_CONTAINER);
+        ADD_REASON(&facts, SAY_CONTAINER);
 
     find_faults_of_source(&facts);
     if (!judgement->finding_count)

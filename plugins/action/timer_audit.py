@@ -10,6 +10,7 @@ from ..module_utils.records.host_file import AfterReboot, Answer, HostFile, Sect
 from ..plugin_utils.build.c_program import Probes
 from ..plugin_utils.findings.finding import rank
 from ..plugin_utils.findings.judging import findings_for
+from ..plugin_utils.live_run.census import take_census
 from ..plugin_utils.live_run.visit import VisitAction
 from ..plugin_utils.runs.host_file import merge_sections
 from ..plugin_utils.runtime.action import warn
@@ -40,8 +41,6 @@ class ActionModule(VisitAction[Arguments]):
             return {"reboot": _since(record, sections)}
         answer: Answer = {"host": sections["host"], "audit": sections["audit"]}
         if seconds := self.setting("timer_bench_census_seconds"):
-            from ..plugin_utils.live_run.census import take_census
-
             merge_sections(answer, take_census(self, seconds, answer))
         return answer
 

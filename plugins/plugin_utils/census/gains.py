@@ -54,15 +54,16 @@ def add_cores_won(folder: RunFolder) -> None:
         before, after = change.get("cost_before_ns"), change.get("cost_after_ns")
         if change.get("outcome") != "changed" or before is None or after is None:
             continue
+        # On a fast source, a census sees none of the calls that a slower one would tax.
+        if after > before:
+            continue
         runs = _recent_runs(folder, record["run"]["started"]) if runs is None else runs
         if earlier := _last_census(record, runs):
             parts = [part for service in earlier["census"] for part in service["parts"]]
             calls = sum(part["calls_per_second"] for part in parts if part["cause"] == SOURCE)
-            # On a fast source, a census sees none of the calls that a slower one would tax.
-            if after <= before:
-                change["cores_won"] = round(calls * (before - after) / 1e9, 4)
-                change["census_run"] = earlier["run"]["id"]
-                folder.write_host(record)
+            change["cores_won"] = round(calls * (before - after) / 1e9, 4)
+            change["census_run"] = earlier["run"]["id"]
+            folder.write_host(record)
 
 
 def _recent_runs(folder: RunFolder, started: str) -> list[RunFolder]:

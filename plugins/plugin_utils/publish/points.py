@@ -160,6 +160,7 @@ def _service_rows(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[Po
     if "census" not in record:
         return
     services = record["census"]
+    gains = _gains_by_tune(record)
     places = [services[place : place + 1] for place in range(_SERVICE_PLACES)] + [services[_SERVICE_PLACES:]]
     for place, rows in enumerate(places, 1):
         fields: dict[str, object] = dict.fromkeys(_SERVICE_TEXTS, "")
@@ -168,11 +169,14 @@ def _service_rows(record: HostFile, host_tags: Mapping[str, str]) -> Iterator[Po
         elif rows:
             fields["service"] = OTHERS
         fields["calls_per_second"] = sum(row["calls_per_second"] for row in rows)
-        yield PointParts("timer_service", {**host_tags, "place": place}, {**fields, **_cores_of(record, rows)})
+        yield PointParts("timer_service", {**host_tags, "place": place}, {**fields, **_cores_of(rows, gains=gains)})
 
 
-def _cores_of(record: HostFile, services: Sequence[Service]) -> dict[str, float]:
-    gains = bool(services) and is_faster(advise(situation_of(record)))
+def _gains_by_tune(record: HostFile) -> bool:
+    return bool(record["census"]) and is_faster(advise(situation_of(record)))
+
+
+def _cores_of(services: Sequence[Service], *, gains: bool) -> dict[str, float]:
     return {
         "cores": sum(row["cores"] for row in services),
         "own_cores": sum(map(own_cores, services)),
@@ -188,7 +192,8 @@ def _host_row(record: HostFile, verdict: Verdict | None, accepted: Sequence[Ackn
     fields = {"error": "", **flatten(sections), **flatten(host), **state(record, accepted)}
     fields.pop("census_summary_running", None)
     if "census" in record:
-        fields.update({f"census_{name}": value for name, value in _cores_of(record, record["census"]).items()})
+        cores = _cores_of(record["census"], gains=_gains_by_tune(record))
+        fields.update({f"census_{name}": value for name, value in cores.items()})
     # A condition on `time` reaches into a subquery, so "last seen before" needs the time as a field.
     fields["run_started_ms"] = _microseconds(record["run"]["started"]) // 1000
     fields["skipped"] = "\n".join(f"{entry['what']}: {entry['reason']}" for entry in record["skipped"])

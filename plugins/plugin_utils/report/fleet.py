@@ -132,7 +132,7 @@ class HostView:
     def gains_by_tune(self) -> bool:
         return self.todo == "tune" and is_faster(self.advice)
 
-    @property
+    @cached_property
     def tunable_cores(self) -> float:
         """What tune gives back, by the host's census. 0 without one."""
         return cores_regained(self.services).about if self.services and self.gains_by_tune else 0
